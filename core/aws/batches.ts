@@ -1,0 +1,48 @@
+import pMap from 'p-map';
+
+const CALLS_AT_ONCE = 10;
+
+/** Every item of a paginator's pages. */
+export async function collect<Page, Item>(
+  pages: AsyncIterable<Page>,
+  itemsOf: (page: Page) => Item[] | undefined,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const page of pages) items.push(...(itemsOf(page) ?? []));
+  return items;
+}
+
+/** One call an item, a few at a time. Every call has ended before a failure is thrown: Lambda freezes stragglers. */
+export async function forEachCall<Item, Result>(
+  items: readonly Item[],
+  call: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const failures: unknown[] = [];
+  const results: Result[] = [];
+  await pMap(
+    items,
+    async (item, index) => {
+      if (failures.length > 0) return;
+      try {
+        results[index] = await call(item);
+      } catch (error) {
+        failures.push(error);
+      }
+    },
+    { concurrency: CALLS_AT_ONCE },
+  );
+  if (failures.length > 0) throw failures[0];
+  return results;
+}
+
+/** For operations that take at most `size` items. No items make no call: AWS reads an empty list as "all" or an error. */
+export async function inBatches<Item, Result>(
+  items: readonly Item[],
+  size: number,
+  call: (batch: Item[]) => Promise<Result[] | undefined>,
+): Promise<Result[]> {
+  const batches = Array.from({ length: Math.ceil(items.length / size) }, (_, n) =>
+    items.slice(n * size, (n + 1) * size),
+  );
+  return (await forEachCall(batches, call)).flatMap((results) => results ?? []);
+}

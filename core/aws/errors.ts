@@ -1,0 +1,40 @@
+// The one place that reads AWS's error names and, where AWS offers nothing else, its messages.
+import { messageOf } from '../errors.ts';
+
+export function isNamed(error: unknown, ...names: string[]): boolean {
+  return error instanceof Error && names.includes(error.name);
+}
+
+export function isDenied(error: unknown): boolean {
+  return isNamed(
+    error,
+    'AccessDenied',
+    'AccessDeniedException',
+    'UnauthorizedOperation',
+    'AuthorizationErrorException',
+  );
+}
+
+/** Auto Scaling has one code for every request that it will not take, and trying again does not help. */
+export function isInvalid(error: unknown): boolean {
+  return isNamed(error, 'ValidationError');
+}
+
+/** The action was answered already, timed out or has not begun; AWS does not say which. */
+export function isNoLifecycleAction(error: unknown): boolean {
+  return isInvalid(error) && /no active lifecycle action/i.test(messageOf(error));
+}
+
+export function isNoLifecycleHook(error: unknown): boolean {
+  return isInvalid(error) && /no lifecycle hook found/i.test(messageOf(error));
+}
+
+/** Gives undefined in place of the errors that `expected` accepts. */
+export async function unless<T>(expected: (error: unknown) => boolean, call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (expected(error)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,18 @@
+import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import type { Aws } from './connection.ts';
+
+/** Returns once Lambda has queued the event. Lambda tries a failed invocation twice more. */
+export async function invokeLater(aws: Aws, FunctionName: string, event: unknown): Promise<void> {
+  const Payload = JSON.stringify(event);
+  await aws.client(LambdaClient).send(new InvokeCommand({ FunctionName, InvocationType: 'Event', Payload }));
+}
+
+export async function invokeNow<Result>(aws: Aws, FunctionName: string, event: unknown): Promise<Result> {
+  const reply = await aws
+    .client(LambdaClient)
+    .send(new InvokeCommand({ FunctionName, Payload: JSON.stringify(event) }));
+  const result = JSON.parse(reply.Payload?.transformToString() || 'null');
+  // A function's own error arrives with status 200.
+  if (reply.FunctionError) throw new Error(`${FunctionName} failed: ${result?.errorMessage}`);
+  return result;
+}

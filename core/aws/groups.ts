@@ -1,0 +1,103 @@
+import {
+  AutoScalingClient,
+  type AutoScalingGroup,
+  type Instance as AwsInstance,
+  type LaunchTemplateSpecification,
+  type MixedInstancesPolicy,
+  paginateDescribeAutoScalingGroups,
+  paginateDescribeWarmPool,
+  UpdateAutoScalingGroupCommand,
+} from '@aws-sdk/client-auto-scaling';
+import type { Group, Instance, LaunchSetting } from '../group.ts';
+import { collect, inBatches } from './batches.ts';
+import type { Aws } from './connection.ts';
+
+/** Every group of the account and region, or those of the given names that exist. */
+export async function readGroups(aws: Aws, names?: readonly string[]): Promise<Group[]> {
+  const read = (AutoScalingGroupNames?: string[]): Promise<AutoScalingGroup[]> =>
+    collect(
+      paginateDescribeAutoScalingGroups(
+        { client: aws.client(AutoScalingClient), pageSize: 100 },
+        { AutoScalingGroupNames },
+      ),
+      (page) => page.AutoScalingGroups,
+    );
+  return (await (names ? inBatches(names, 50, read) : read())).map(toGroup);
+}
+
+export async function readGroup(aws: Aws, name: string): Promise<Group | undefined> {
+  return (await readGroups(aws, [name]))[0];
+}
+
+export async function readWarmPool(aws: Aws, AutoScalingGroupName: string): Promise<Instance[]> {
+  const pages = paginateDescribeWarmPool({ client: aws.client(AutoScalingClient) }, { AutoScalingGroupName });
+  return (await collect(pages, (page) => page.Instances)).map(toInstance);
+}
+
+export async function updateGroup(
+  aws: Aws,
+  AutoScalingGroupName: string,
+  change: LaunchSetting & { MaxSize?: number },
+): Promise<void> {
+  await aws.client(AutoScalingClient).send(new UpdateAutoScalingGroupCommand({ AutoScalingGroupName, ...change }));
+}
+
+function toGroup(group: AutoScalingGroup): Group {
+  const instances = (group.Instances ?? []).filter((instance) => !instance.LifecycleState?.startsWith('Warmed'));
+  const overrides = group.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? [];
+  return {
+    name: group.AutoScalingGroupName ?? '',
+    arn: group.AutoScalingGroupARN ?? '',
+    minSize: group.MinSize ?? 0,
+    maxSize: group.MaxSize ?? 0,
+    desired: group.DesiredCapacity ?? 0,
+    setting: toSetting(group),
+    instances: instances.map(toInstance),
+    weighted:
+      (group.DesiredCapacityType ?? 'units') !== 'units' ||
+      overrides.some((override) => Number(override.WeightedCapacity ?? 1) !== 1),
+    capacityInService: instances
+      .filter((instance) => instance.LifecycleState === 'InService')
+      .reduce((sum, instance) => sum + Number(instance.WeightedCapacity ?? 1), 0),
+    hasWarmPool: group.WarmPoolConfiguration !== undefined,
+    protectsNewInstances: group.NewInstancesProtectedFromScaleIn ?? false,
+    suspendedProcesses: group.SuspendedProcesses?.flatMap((process) => process.ProcessName ?? []) ?? [],
+    subnetIds: group.VPCZoneIdentifier?.match(/[^,\s]+/g) ?? [],
+    zones: group.AvailabilityZones ?? [],
+    targetGroupArns: group.TargetGroupARNs ?? [],
+    classicLoadBalancers: group.LoadBalancerNames ?? [],
+    tags: Object.fromEntries((group.Tags ?? []).map((tag) => [tag.Key ?? '', tag.Value ?? ''])),
+    deleting: group.Status !== undefined,
+  };
+}
+
+function toInstance(instance: AwsInstance): Instance {
+  const template = instance.LaunchTemplate;
+  return {
+    id: instance.InstanceId ?? '',
+    state: instance.LifecycleState ?? '',
+    healthy: instance.HealthStatus?.toLowerCase() === 'healthy',
+    protected: instance.ProtectedFromScaleIn ?? false,
+    instanceType: instance.InstanceType,
+    source: template ? `${template.LaunchTemplateId}:${template.Version}` : instance.LaunchConfigurationName,
+  };
+}
+
+function toSetting({ LaunchTemplate, MixedInstancesPolicy, LaunchConfigurationName }: AutoScalingGroup): LaunchSetting {
+  if (MixedInstancesPolicy) return { MixedInstancesPolicy: policyById(MixedInstancesPolicy) };
+  return LaunchTemplate ? { LaunchTemplate: byId(LaunchTemplate) } : { LaunchConfigurationName };
+}
+
+// AWS describes a template by ID and name, and refuses a request that holds both.
+function byId({ LaunchTemplateId, Version }: LaunchTemplateSpecification): LaunchTemplateSpecification {
+  return { LaunchTemplateId, Version };
+}
+
+function policyById(policy: MixedInstancesPolicy): MixedInstancesPolicy {
+  const copy = structuredClone(policy);
+  for (const holder of [copy.LaunchTemplate, ...(copy.LaunchTemplate?.Overrides ?? [])]) {
+    if (holder?.LaunchTemplateSpecification)
+      holder.LaunchTemplateSpecification = byId(holder.LaunchTemplateSpecification);
+  }
+  return copy;
+}

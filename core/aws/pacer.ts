@@ -1,0 +1,15 @@
+// EC2 and ECS allow a burst of 100 calls and 20 a second. Staying just below is quicker than backing off.
+const BURST = 90;
+const PER_SECOND = 19;
+
+/** Returns a function that resolves when one more call of that operation fits under the rate limit. */
+export function createPacer(): (operation: string) => Promise<void> {
+  const buckets = new Map<string, { tokens: number; at: number }>();
+  return async (operation) => {
+    const now = Date.now();
+    const bucket = buckets.get(operation) ?? { tokens: BURST, at: now };
+    const tokens = Math.min(BURST, bucket.tokens + ((now - bucket.at) / 1000) * PER_SECOND) - 1;
+    buckets.set(operation, { tokens, at: now });
+    if (tokens < 0) await new Promise((resolve) => setTimeout(resolve, (-tokens / PER_SECOND) * 1000));
+  };
+}

@@ -1,0 +1,33 @@
+import type { Cause, RefusalCode } from './record.ts';
+
+/** A file or argument that the user must correct. The message holds the place and the fix. */
+export class InputError extends Error {
+  override readonly name: string = 'InputError';
+}
+
+export type Problem = Cause<RefusalCode>;
+
+/** One or more checks failed before any change. The first problem gives the cause code. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+  readonly code: RefusalCode;
+  readonly problems: readonly Problem[];
+
+  constructor(problems: readonly [Problem, ...Problem[]], options?: ErrorOptions) {
+    super(problems.map((problem) => problem.message).join('\n'), options);
+    this.code = problems[0].code;
+    this.problems = problems;
+  }
+}
+
+export function refusal(code: RefusalCode, message: string, options?: ErrorOptions): Refusal {
+  return new Refusal([{ code, message }], options);
+}
+
+export function refuseIfAny([first, ...rest]: readonly Problem[]): void {
+  if (first) throw new Refusal([first, ...rest]);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,90 @@
+export const OUTCOMES = ['succeeded', 'unchanged', 'planned', 'cancelled', 'refused', 'rolled-back', 'failed'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export const TRIGGERS = ['event', 'schedule', 'manual', 'chat', 'webhook'] as const;
+export type Trigger = (typeof TRIGGERS)[number];
+
+export const REFUSAL_CODES = [
+  'bad-input',
+  'busy',
+  'paused',
+  'access-denied',
+  'config-changed',
+  'image-not-found',
+  'image-incompatible',
+  'image-quarantined',
+  'group-not-found',
+  'group-not-ready',
+  'cluster-not-found',
+  'shared-template',
+  'lookup-not-found',
+  'lookup-ambiguous',
+  'efs-unreachable',
+  'template-error',
+  'user-data-too-large',
+  'user-data-lint',
+  'not-approved',
+] as const;
+export type RefusalCode = (typeof REFUSAL_CODES)[number];
+
+export const ROLLBACK_CODES = [
+  'never-registered',
+  'wrong-cluster',
+  'agent-disconnected',
+  'boot-failed',
+  'launch-failed',
+  'target-unhealthy',
+  'tasks-failing',
+  'drain-timeout',
+  'step-failed',
+  'alarm',
+] as const;
+export type RollbackCode = (typeof ROLLBACK_CODES)[number];
+
+/** `service-error` is AWS, or the service itself, failing for longer than the retries last. */
+export const OTHER_CODES = ['rollback-failed', 'service-error', 'cancelled'] as const;
+export type CauseCode = RefusalCode | RollbackCode | (typeof OTHER_CODES)[number];
+
+export interface Cause<Code extends CauseCode = CauseCode> {
+  code: Code;
+  message: string;
+}
+
+export interface Warning {
+  code: string;
+  message: string;
+}
+
+/** An execution's output, a row of history and the body of a notification. Times are ISO 8601. */
+export interface RefreshRecord {
+  id: string;
+  kind: 'refresh' | 'rollback';
+  account: string;
+  region: string;
+  fleet: string;
+  groups: string[];
+  imageId: string | null;
+  previousImageId: string | null;
+  trigger: Trigger;
+  requestedBy?: string;
+  approvedBy?: string;
+  reason?: string;
+  outcome: Outcome;
+  startedAt: string;
+  endedAt: string;
+  cause?: Cause;
+  warnings: Warning[];
+}
+
+export function isAutomatic(trigger: Trigger): boolean {
+  return trigger === 'event' || trigger === 'schedule';
+}
+
+export function failsExecution(outcome: Outcome): boolean {
+  return outcome === 'refused' || outcome === 'rolled-back' || outcome === 'failed';
+}
+
+/** Only a success that an instance put to the test publishes its AMI or satisfies `after`. */
+export function isProven(record: Pick<RefreshRecord, 'outcome' | 'warnings'>): boolean {
+  return record.outcome === 'succeeded' && !record.warnings.some((warning) => warning.code === 'unproven');
+}

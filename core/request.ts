@@ -1,0 +1,18 @@
+import type { Trigger } from './record.ts';
+
+/** An execution's input, with its defaults filled in. */
+export interface RefreshRequest {
+  fleet: string;
+  imageId?: string;
+  dryRun: boolean;
+  force: boolean;
+  ignoreQuarantine: boolean;
+  reason?: string;
+  /** Go back to what the fleet ran before its last refresh. */
+  rollback: boolean;
+  trigger: Trigger;
+  requestedBy?: string;
+}
+
+/** What may be sent to the state machine. `takeOver` names a run whose execution has died, and ends that run. */
+export type ExecutionInput = Pick<RefreshRequest, 'fleet'> & Partial<RefreshRequest> & { takeOver?: string };

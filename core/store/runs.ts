@@ -1,0 +1,70 @@
+import type { Fleet } from '../config/types.ts';
+import type { Discovery, LaunchChange, Plan } from '../plan/types.ts';
+import type { Cause, Outcome, RefreshRecord, Warning } from '../record.ts';
+import type { RefreshRequest } from '../request.ts';
+import type { Progress } from '../rollout/progress.ts';
+import type { Stored, Table } from './table.ts';
+
+/** One refresh, from its claim to its record. Times are epoch milliseconds. */
+export interface Run {
+  /** The name of the execution that began it. */
+  id: string;
+  /** The ARN of the one execution that may act on it. */
+  execution: string;
+  request: RefreshRequest;
+  /** As it was at the start: a deploy does not change a refresh under way. */
+  fleet: Fleet;
+  startedAt: number;
+  /** Written at least every few minutes while instances roll: the lock's heartbeat. */
+  updatedAt: number;
+  stage: 'planning' | 'awaiting-approval' | 'awaiting-turn' | 'changing' | 'ended';
+  discovery?: Discovery;
+  userDataDigest?: string;
+  plan?: Plan;
+  approvalDeadline?: number;
+  approvedBy?: string;
+  /** Set before the first write to a group or template. With `plan` and `progress`, it is the undo journal. */
+  touched?: boolean;
+  launch?: LaunchChange;
+  progress?: Progress;
+  warnings: Warning[];
+  /** Set once the outcome is known; cleaning up may still follow. */
+  ending?: { outcome: Outcome; cause?: Cause; blamesImage?: boolean };
+  record?: RefreshRecord;
+}
+
+/** What people ask of a run. It has its own document, so that asking never collides with the run's own writes. */
+export interface Signals {
+  cancel?: { by: string; reason?: string };
+  /** Wakes the execution that awaits approval. */
+  taskToken?: string;
+  decision?: { approved: boolean; by: string; reason?: string };
+}
+
+const runKey = (id: string): { pk: string; sk: string } => ({ pk: `run#${id}`, sk: 'run' });
+const signalsKey = (id: string): { pk: string; sk: string } => ({ pk: `run#${id}`, sk: 'signals' });
+
+export function readRun(table: Table, id: string): Promise<Stored<Run> | undefined> {
+  return table.get<Run>(runKey(id));
+}
+
+/** Throws Conflict if the run was written after `revision` was read; 0 creates it. */
+export function writeRun(table: Table, run: Run, revision: number): Promise<Stored<Run>> {
+  return table.put(runKey(run.id), { ...run, updatedAt: Date.now() }, revision);
+}
+
+export function removeRun(table: Table, id: string): Promise<void> {
+  return table.remove(runKey(id));
+}
+
+export async function readSignals(table: Table, id: string): Promise<Signals> {
+  return (await table.get<Signals>(signalsKey(id)))?.body ?? {};
+}
+
+export async function updateSignals(
+  table: Table,
+  id: string,
+  change: (signals: Signals) => Signals | undefined,
+): Promise<Signals> {
+  return (await table.update<Signals>(signalsKey(id), (signals = {}) => change(signals))) ?? {};
+}

@@ -1,0 +1,12 @@
+// What the stack and its functions agree on.
+
+/** Each is a file in this folder that exports `createHandler(runtime)` and the Lambda entry point `handler`. */
+export const FUNCTIONS = ['prepare', 'rollout', 'dispatch', 'command', 'webhook', 'notify', 'guard'] as const;
+export type FunctionName = (typeof FUNCTIONS)[number];
+
+/** The deployed fleet file, in a layer: Lambda's environment holds only 4 KB. */
+export const DEPLOYMENT_FILE = 'deployment.json';
+export const DEPLOYMENT_PATH = `/opt/${DEPLOYMENT_FILE}`;
+
+/** Every function's `SERVICE` variable holds `ServiceAddress` as JSON, and so does this parameter, for the command line. */
+export const SERVICE_PARAMETER = '/fleet-refresh/service';

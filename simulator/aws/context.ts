@@ -1,0 +1,34 @@
+// What every part of the model shares. Time is Date.now() and setTimeout(), which the runner makes virtual.
+
+export const ACCOUNT = '111122223333';
+export const REGION = 'us-east-1';
+
+export type TimelineEntry =
+  | { type: 'instance'; id: string; group: string; imageId: string; state: string; tasksKilled?: number }
+  | { type: 'booted'; id: string }
+  | { type: 'agent'; id: string; cluster: string; connected: boolean }
+  | { type: 'tasks'; service: string; running: number }
+  | { type: 'empty'; id: string }
+  | { type: 'write'; operation: string }
+  | { type: 'http'; status: number; body: string }
+  | { type: 'message'; channel: 'slack' | 'sns' | 'eventbridge'; body: unknown };
+
+/** `at` is in simulated seconds. */
+export type TimelineRow = { at: number } & TimelineEntry;
+
+/** An event for the default bus; the runner adds the envelope. */
+export interface BusEvent {
+  source: string;
+  'detail-type': string;
+  resources: string[];
+  detail: Record<string, unknown>;
+}
+
+export interface Context {
+  /** Seeded, from 0 up to 1. Each stream has its own sequence, so that one part's draws do not shift another's. */
+  random(stream: string): number;
+  record(entry: TimelineEntry): void;
+  emit(event: BusEvent): void;
+  /** Cuts every paged reply to this many items. */
+  pageSize?: number;
+}

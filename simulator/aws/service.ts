@@ -1,0 +1,54 @@
+// What a modelled AWS service looks like to the gateway, which does the wire format, IAM, rate limits and latency.
+
+/** An error reply. `code` is the code on the wire, such as `InstanceRefreshInProgress`. */
+export class AwsError extends Error {
+  override readonly name = 'AwsError';
+  readonly code: string;
+  readonly status: number;
+
+  constructor(code: string, message: string, status = 400) {
+    super(message);
+    this.code = code;
+    this.status = status;
+  }
+}
+
+/** The model was asked for something that it does not know. This ends the simulation; it is never sent as a reply. */
+export class NotModelled extends Error {
+  override readonly name = 'NotModelled';
+}
+
+export interface Permission {
+  /** Such as `ecs:UpdateContainerInstancesState`. */
+  action: string;
+  /** An ARN, or `*` for an action that AWS does not scope to a resource. */
+  resource: string;
+  /** The condition keys that AWS supplies for this action. */
+  context?: Record<string, string | string[]>;
+}
+
+export interface Caller {
+  arn: string;
+  /** For checks that AWS makes inside an operation, such as Auto Scaling's trial of RunInstances as the caller. */
+  may(permission: Permission): boolean;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: a service holds operations of many input and output types
+export interface Operation<Input = any, Output = any> {
+  /** The input fields that the model understands. Any other is NotModelled. */
+  fields: readonly (keyof Input & string)[];
+  /** Whether this call changes anything; a dry run does not. */
+  writes: boolean | ((input: Input) => boolean);
+  /** What IAM must allow. Left out: the operation's own name on `*`. */
+  needs?(input: Input): Permission[];
+  /** AWS's published limit. Operations that name one `bucket` share it. Left out: a burst of 100 and 20 a second. */
+  rate?: { burst: number; perSecond: number; bucket?: string };
+  /** Input and output have the SDK's shapes: Date for times, Uint8Array for blobs. */
+  run(input: Input, caller: Caller): Omit<Output, '$metadata'> | Promise<Omit<Output, '$metadata'>>;
+}
+
+/** Operations by name. */
+export type Service = Record<string, Operation>;
+
+/** Services by IAM prefix: `autoscaling`, `elasticfilesystem`, `states` and so on. */
+export type Services = Record<string, Service>;
