@@ -1,0 +1,3 @@
+export { loadWorld } from './load.ts';
+export { parseWorld, WorldError } from './parse.ts';
+export type { Fault, World, WorldEvent, WorldFile } from './schema.ts';

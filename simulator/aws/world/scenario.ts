@@ -1,0 +1,66 @@
+// What goes wrong in a world, and what happens in it.
+import { z } from 'zod';
+import { image } from './compute.ts';
+import { count, MOST_INSTANCES, name, seconds, share, strict, text } from './fields.ts';
+import { alarmState } from './platform.ts';
+
+const onImage = {
+  imageId: name,
+  launches: z.array(z.int().min(1)).optional(),
+};
+
+const onInstance = {
+  ...onImage,
+  console: text.optional(),
+  command: name.optional(),
+  after: seconds.optional(),
+};
+
+export const fault = z.discriminatedUnion('kind', [
+  strict({
+    kind: z.enum([
+      'agent-never-registers',
+      'agent-disconnects',
+      'boot-fails',
+      'tasks-crash',
+      'command-fails',
+      'target-unhealthy',
+    ]),
+    ...onInstance,
+  }),
+  strict({ kind: z.literal('launch-fails'), ...onImage, message: name.optional() }),
+  strict({ kind: z.literal('throttle'), rate: share }),
+  strict({ kind: z.literal('lambda-crash'), rate: share }),
+  strict({ kind: z.literal('stale-reads'), seconds }),
+  strict({ kind: z.literal('slack-down') }),
+]);
+
+/** The AMI exists from the event on; the pipeline's tests end `testSeconds` later. */
+const build = z.preprocess(
+  (value) => (typeof value === 'string' ? { name: value } : value),
+  strict({ name, testSeconds: seconds.default(0), tests: z.enum(['pass', 'fail']).default('pass') }),
+);
+
+const at = seconds;
+
+export const event = z.discriminatedUnion('type', [
+  strict({ at, type: z.literal('image'), image, silent: z.boolean().default(false), pipeline: build.optional() }),
+  strict({ at, type: z.literal('parameter'), name, value: text }),
+  strict({ at, type: z.literal('execute'), input: z.unknown().default({}) }),
+  strict({ at, type: z.literal('stop'), fleet: name }),
+  strict({ at, type: z.literal('scale'), group: name, desired: count.max(MOST_INSTANCES) }),
+  strict({ at, type: z.literal('alarm'), name, state: alarmState }),
+  strict({
+    at,
+    type: z.literal('call'),
+    operation: z.string().regex(/^[a-z0-9-]+:[A-Z]\w+$/, 'must be like autoscaling:UpdateAutoScalingGroup'),
+    input: z.record(z.string(), z.unknown()).default({}),
+  }),
+  strict({
+    at,
+    type: z.literal('http'),
+    path: z.string().startsWith('/', 'must start with /, as in /webhook'),
+    headers: z.record(z.string(), text).default({}),
+    body: z.string().default(''),
+  }),
+]);
