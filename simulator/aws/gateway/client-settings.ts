@@ -1,0 +1,64 @@
+import type { HttpRequest } from '@smithy/types';
+import { REGION } from '../context.ts';
+import type { WireReply, WireRequest } from './wire/protocol.ts';
+
+/** For the constructor of any SDK client. */
+export interface SimulatedClientSettings {
+  region: string;
+  credentials: { accessKeyId: string; secretAccessKey: string };
+  requestHandler: { handle(request: HttpRequest): Promise<{ response: WireReply }> };
+}
+
+/** Nothing checks a signature, so this writes only the scope that names the service, and saves the hashing. */
+class ScopeSigner {
+  readonly #authorization: string;
+
+  constructor({ region, service }: { region: string; service: string }) {
+    this.#authorization = `AWS4-HMAC-SHA256 Credential=simulated/00000000/${region}/${service}/aws4_request`;
+  }
+
+  async sign(request: HttpRequest): Promise<HttpRequest> {
+    request.headers.authorization = this.#authorization;
+    return request;
+  }
+}
+
+// A client looks for each of these in the environment and on disk. That would let the machine change a simulation,
+// and virtual time would run on while the client waits for a file.
+const SELF_CONTAINED = {
+  accountIdEndpointMode: 'disabled',
+  authSchemePreference: [],
+  defaultsMode: 'legacy',
+  defaultUserAgentProvider: async () => [],
+  disableClockSkewCorrection: true,
+  disableRequestCompression: true,
+  endpointDiscoveryEnabledProvider: async () => false,
+  ignoreConfiguredEndpointUrls: true,
+  requestMinCompressionSizeBytes: 0,
+  retryMode: 'standard',
+  signerConstructor: ScopeSigner,
+  sigv4aSigningRegionSet: [REGION],
+  useDualstackEndpoint: false,
+  useFipsEndpoint: false,
+  userAgentAppId: async () => undefined,
+};
+
+/** `maxAttempts` is left to the caller, who must set it. */
+export function clientSettingsFor(send: (request: WireRequest) => Promise<WireReply>): SimulatedClientSettings {
+  return {
+    ...SELF_CONTAINED,
+    region: REGION,
+    credentials: { accessKeyId: 'simulated', secretAccessKey: 'simulated' },
+    requestHandler: { handle: async (request) => ({ response: await send(wireRequestOf(request)) }) },
+  };
+}
+
+function wireRequestOf({ method, path, query, headers, body }: HttpRequest): WireRequest {
+  return {
+    method,
+    path,
+    query: query ?? {},
+    headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+    body: Buffer.from(body ?? ''),
+  };
+}

@@ -1,0 +1,113 @@
+// How each service speaks: its protocol, its schemas, and its words for a denial, a throttle and a missing field.
+import * as autoScaling from '@aws-sdk/client-auto-scaling';
+import * as cloudWatch from '@aws-sdk/client-cloudwatch';
+import * as dynamoDb from '@aws-sdk/client-dynamodb';
+import * as ec2 from '@aws-sdk/client-ec2';
+import * as ecs from '@aws-sdk/client-ecs';
+import * as efs from '@aws-sdk/client-efs';
+import * as loadBalancing from '@aws-sdk/client-elastic-load-balancing-v2';
+import * as eventBridge from '@aws-sdk/client-eventbridge';
+import * as imageBuilder from '@aws-sdk/client-imagebuilder';
+import * as lambda from '@aws-sdk/client-lambda';
+import * as secretsManager from '@aws-sdk/client-secrets-manager';
+import * as stepFunctions from '@aws-sdk/client-sfn';
+import * as sns from '@aws-sdk/client-sns';
+import * as ssm from '@aws-sdk/client-ssm';
+import * as sts from '@aws-sdk/client-sts';
+import type { StaticOperationSchema } from '@smithy/types';
+import { NotModelled } from '../service.ts';
+import { jsonProtocol } from './wire/json.ts';
+import type { Operations, Protocol } from './wire/protocol.ts';
+import { queryProtocol } from './wire/query.ts';
+import { restJsonProtocol } from './wire/rest-json.ts';
+import { type OperationShape, operationShape } from './wire/shape.ts';
+
+type ErrorCode = readonly [code: string, status: number];
+
+interface Manner {
+  protocol: Protocol;
+  denied: ErrorCode;
+  throttled: ErrorCode;
+  missing: string;
+}
+
+export interface Endpoint extends Manner {
+  /** The IAM prefix. */
+  prefix: string;
+  operations: Operations;
+}
+
+const QUERY: Manner = {
+  protocol: queryProtocol('query'),
+  denied: ['AccessDenied', 403],
+  throttled: ['Throttling', 400],
+  missing: 'ValidationError',
+};
+const EC2: Manner = {
+  protocol: queryProtocol('ec2'),
+  denied: ['UnauthorizedOperation', 403],
+  throttled: ['RequestLimitExceeded', 503],
+  missing: 'MissingParameter',
+};
+const JSON_1_1: Manner = {
+  protocol: jsonProtocol('1.1'),
+  denied: ['AccessDeniedException', 400],
+  throttled: ['ThrottlingException', 400],
+  missing: 'ValidationException',
+};
+const JSON_1_0: Manner = { ...JSON_1_1, protocol: jsonProtocol('1.0') };
+const REST: Manner = {
+  protocol: restJsonProtocol,
+  denied: ['AccessDeniedException', 403],
+  throttled: ['ThrottlingException', 429],
+  missing: 'ValidationException',
+};
+
+const ENDPOINTS = [
+  endpoint('autoscaling', autoScaling, QUERY),
+  endpoint('cloudwatch', cloudWatch, { ...QUERY, protocol: jsonProtocol('1.0', { queryCodes: true }) }),
+  endpoint('dynamodb', dynamoDb, JSON_1_0),
+  endpoint('ec2', ec2, EC2),
+  endpoint('ecs', ecs, { ...JSON_1_1, missing: 'InvalidParameterException' }),
+  endpoint('elasticfilesystem', efs, REST),
+  endpoint('elasticloadbalancing', loadBalancing, QUERY),
+  endpoint('events', eventBridge, JSON_1_1),
+  endpoint('imagebuilder', imageBuilder, { ...REST, throttled: ['CallRateLimitExceededException', 429] }),
+  endpoint('lambda', lambda, { ...REST, throttled: ['TooManyRequestsException', 429] }),
+  endpoint('secretsmanager', secretsManager, JSON_1_1),
+  endpoint('sns', sns, { ...QUERY, denied: ['AuthorizationError', 403] }),
+  endpoint('ssm', ssm, JSON_1_1),
+  endpoint('states', stepFunctions, JSON_1_0),
+  endpoint('sts', sts, QUERY),
+];
+
+/** Takes an IAM prefix or the name in a signature's scope, which differ only for CloudWatch. */
+export function endpointOf(service: string): Endpoint {
+  const prefix = service === 'monitoring' ? 'cloudwatch' : service;
+  const found = ENDPOINTS.find((endpoint) => endpoint.prefix === prefix);
+  if (!found) throw new NotModelled(`The simulator does not model the service "${service}".`);
+  return found;
+}
+
+/** A client package exports each operation's schema as `Name$`, beside `NameCommand`. */
+function endpoint(prefix: string, client: Record<string, unknown>, manner: Manner): Endpoint {
+  const shapes = new Map<string, OperationShape>();
+  let every: OperationShape[] | undefined;
+  const isOperation = (name: string): boolean => `${name}Command` in client && `${name}$` in client;
+
+  function named(name: string): OperationShape {
+    if (!isOperation(name)) throw new NotModelled(`AWS has no operation ${prefix}:${name}.`);
+    const shape = shapes.get(name) ?? operationShape(client[`${name}$`] as StaticOperationSchema);
+    shapes.set(name, shape);
+    return shape;
+  }
+
+  function all(): OperationShape[] {
+    every ??= Object.keys(client)
+      .filter((name) => name.endsWith('$') && isOperation(name.slice(0, -1)))
+      .map((name) => named(name.slice(0, -1)));
+    return every;
+  }
+
+  return { ...manner, prefix, operations: { named, all } };
+}

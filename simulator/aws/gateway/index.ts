@@ -1,0 +1,129 @@
+// The seam between real AWS clients and the model: HTTP requests go in, and HTTP replies come out.
+import type { Context } from '../context.ts';
+import { AwsError, type Caller, NotModelled, type Services } from '../service.ts';
+import { clientSettingsFor, type SimulatedClientSettings } from './client-settings.ts';
+import { createDispatch, type Dispatch, type Usage } from './dispatch.ts';
+import { type Endpoint, endpointOf } from './endpoints.ts';
+import { ADMINISTRATOR, callerOf, type Principal } from './principal.ts';
+import { fromJson } from './wire/json.ts';
+import type { WireReply, WireRequest } from './wire/protocol.ts';
+import type { Fields } from './wire/shape.ts';
+
+export type { Principal, Usage };
+
+const LATENCY_MS = 25;
+const REPLY_BYTES_PER_MS = 10_000;
+
+export interface GatewayFaults {
+  /** The share of the service's requests that are throttled. */
+  throttleRate?: number;
+  /** The share of the service's writes after which the function dies. */
+  crashRate?: number;
+  /** The function that makes this write, counted from 1, dies after it. */
+  dieAfterWrite?: number;
+}
+
+export interface GatewayOptions {
+  context: Context;
+  faults?: GatewayFaults;
+  /** A client asked for what is not modelled, or a model threw. That call gets no reply: end the simulation. */
+  onFatal(error: Error): void;
+}
+
+/** One process's link to AWS. Once it has crashed or is closed, none of its calls is run or answered. */
+export interface Connection {
+  clientSettings: SimulatedClientSettings;
+  close(): void;
+}
+
+export interface Gateway {
+  readonly usage: Usage;
+  /** Only a connection with `onCrash` is hit by the crash faults. */
+  connect(principal: Principal, hooks?: { onCrash?(): void }): Connection;
+  /** Calls `service:Operation` with JSON input, at once and under no rate limit. Throws AwsError or NotModelled. */
+  call(operation: string, input: unknown, principal?: Principal): Promise<Fields>;
+  /** Answers an administrator outside the simulation, at once. What is not modelled is an error reply. */
+  answer(request: WireRequest): Promise<WireReply>;
+  callerOf(principal: Principal): Caller;
+}
+
+export function createGateway(services: Services, { context, faults = {}, onFatal }: GatewayOptions): Gateway {
+  const { throttleRate = 0, crashRate = 0, dieAfterWrite } = faults;
+  const usage: Usage = { apiCalls: {}, deniedCalls: 0, denials: [], writes: 0 };
+  const dispatch = createDispatch(services, context, usage, throttleRate);
+
+  function diesAfterWrite(): boolean {
+    return ++usage.writes === dieAfterWrite || (crashRate > 0 && context.random('lambda-crash') < crashRate);
+  }
+
+  function connect(principal: Principal, { onCrash }: { onCrash?(): void } = {}): Connection {
+    let open = true;
+    const close = (): void => {
+      open = false;
+    };
+
+    async function send(request: WireRequest, deliver: (reply: WireReply) => void): Promise<void> {
+      if (!open) return;
+      const { reply, wrote } = await exchange(dispatch, request, principal);
+      if (open && wrote && principal.service && onCrash && diesAfterWrite()) {
+        close();
+        onCrash();
+        return;
+      }
+      setTimeout(() => open && deliver(reply), LATENCY_MS + Math.floor(reply.body.length / REPLY_BYTES_PER_MS));
+    }
+
+    const clientSettings = clientSettingsFor(
+      (request) => new Promise((deliver) => send(request, deliver).catch(onFatal)),
+    );
+    return { clientSettings, close };
+  }
+
+  return {
+    usage,
+    connect,
+    callerOf,
+
+    async call(operation, json, principal = ADMINISTRATOR) {
+      const [service = '', name = ''] = operation.split(':');
+      const endpoint = endpointOf(service);
+      const shape = endpoint.operations.named(name);
+      const input = fromJson(shape.input, json ?? {}) as Fields;
+      return (await dispatch({ endpoint, shape, input, principal, limited: false })).output;
+    },
+
+    async answer(request) {
+      const { protocol } = addresseeOf(request);
+      try {
+        return (await exchange(dispatch, request, ADMINISTRATOR)).reply;
+      } catch (error) {
+        if (!(error instanceof NotModelled)) throw error;
+        return protocol.writeError(new AwsError('NotModelled', error.message));
+      }
+    },
+  };
+}
+
+/** All services share one address, so the scope of the signature says which one is meant. */
+function addresseeOf({ headers }: WireRequest): Endpoint {
+  const [, service] = /\/([\w-]+)\/aws4_request/.exec(headers.authorization ?? '') ?? [];
+  if (!service) throw new NotModelled('The request has no Signature Version 4. Sign it, with any credentials.');
+  return endpointOf(service);
+}
+
+async function exchange(
+  dispatch: Dispatch,
+  request: WireRequest,
+  principal: Principal,
+): Promise<{ reply: WireReply; wrote: boolean }> {
+  const endpoint = addresseeOf(request);
+  const { protocol, operations } = endpoint;
+  try {
+    const { shape, input } = protocol.readRequest(request, operations);
+    const { output, wrote } = await dispatch({ endpoint, shape, input, principal, limited: true });
+    return { reply: protocol.writeReply(shape, output), wrote };
+  } catch (error) {
+    if (!(error instanceof AwsError)) throw error;
+    return { reply: protocol.writeError(error), wrote: false };
+  }
+}
