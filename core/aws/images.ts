@@ -1,0 +1,79 @@
+import {
+  type Image as AwsImage,
+  type DescribeImagesRequest,
+  EC2Client,
+  paginateDescribeImages,
+} from '@aws-sdk/client-ec2';
+import type { Tags } from '../config/types.ts';
+import { collect, inBatches } from './batches.ts';
+import type { Aws } from './connection.ts';
+import { FILTER_VALUES, toTags } from './shapes.ts';
+
+export interface Image {
+  id: string;
+  name?: string;
+  state: string;
+  /** Epoch milliseconds, like `deprecatedAt`. */
+  createdAt: number;
+  deprecatedAt?: number;
+  ownerId: string;
+  ownerAlias?: string;
+  tags: Tags;
+  architecture: string;
+  windows: boolean;
+  bootMode?: string;
+  enaSupport?: boolean;
+  requiresImdsTokens: boolean;
+  /** False when the account's Allowed AMIs setting rules it out. */
+  allowed: boolean;
+  rootDevice?: string;
+  rootGiB?: number;
+  /** Patterns of the instance types that the AMI's owner declares. An empty `supportedTypes` means all. */
+  supportedTypes: string[];
+  unsupportedTypes: string[];
+}
+
+/** Missing images are left out: one unknown entry in `ImageIds` would fail the whole call, but a filter does not. */
+export function readImages(aws: Aws, ids: readonly string[]): Promise<Image[]> {
+  return inBatches([...new Set(ids)], FILTER_VALUES, (Values) =>
+    describe(aws, { Filters: [{ Name: 'image-id', Values }], IncludeDeprecated: true, IncludeDisabled: true }),
+  );
+}
+
+/** One owner's images that have any of these names or tag keys. */
+export function findImages(aws: Aws, owner: string, by: 'name' | 'tag-key', values: string[]): Promise<Image[]> {
+  return inBatches(values, FILTER_VALUES, (Values) =>
+    describe(aws, { Owners: [owner], Filters: [{ Name: by, Values }] }),
+  );
+}
+
+function describe(aws: Aws, request: DescribeImagesRequest): Promise<Image[]> {
+  const pages = paginateDescribeImages({ client: aws.client(EC2Client) }, request);
+  return collect(pages, (page) => page.Images?.map(toImage));
+}
+
+function toImage(image: AwsImage): Image {
+  const root = image.BlockDeviceMappings?.find((mapping) => mapping.DeviceName === image.RootDeviceName);
+  const { SupportedInstanceTypes = [], UnsupportedInstanceTypes = [] } = image.InstanceTypeSpecification ?? {};
+  return {
+    id: image.ImageId ?? '',
+    name: image.Name,
+    state: image.State ?? '',
+    createdAt: image.CreationDate ? Date.parse(image.CreationDate) : 0,
+    deprecatedAt: image.DeprecationTime ? Date.parse(image.DeprecationTime) : undefined,
+    ownerId: image.OwnerId ?? '',
+    ownerAlias: image.ImageOwnerAlias,
+    tags: toTags(image.Tags),
+    architecture: image.Architecture ?? '',
+    // The API says `windows`, and the SDK's type `Windows`.
+    windows: image.Platform?.toLowerCase() === 'windows',
+    bootMode: image.BootMode,
+    enaSupport: image.EnaSupport,
+    requiresImdsTokens: image.ImdsSupport === 'v2.0',
+    allowed: image.ImageAllowed ?? true,
+    rootDevice: image.RootDeviceName,
+    rootGiB: root?.Ebs?.VolumeSize,
+    supportedTypes: SupportedInstanceTypes.flatMap((item) => item.InstanceType ?? []),
+    unsupportedTypes: UnsupportedInstanceTypes.flatMap((item) => item.InstanceType ?? []),
+  };
+}

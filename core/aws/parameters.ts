@@ -1,0 +1,49 @@
+import { GetParametersCommand, PutParameterCommand, paginateGetParameterHistory, SSMClient } from '@aws-sdk/client-ssm';
+import { collect, inBatches } from './batches.ts';
+import type { Aws } from './connection.ts';
+import { isNamed } from './errors.ts';
+
+export interface Parameter {
+  /** Nothing is decrypted: for a SecureString this is the ciphertext. */
+  value: string;
+  type: string;
+  version: number;
+}
+
+/** By the name or ARN that was asked for, with any `:version` or `:label`. Missing ones are left out. */
+export async function readParameters(aws: Aws, names: readonly string[]): Promise<Map<string, Parameter>> {
+  const wanted = new Set(names);
+  const found = await inBatches(
+    [...wanted],
+    10,
+    async (Names) => (await aws.client(SSMClient).send(new GetParametersCommand({ Names }))).Parameters,
+  );
+  return new Map(
+    found.flatMap(({ Name, ARN, Selector = '', Value = '', Type = '', Version = 1 }) =>
+      [`${Name}${Selector}`, `${ARN}${Selector}`]
+        .filter((name) => wanted.has(name))
+        .map((name) => [name, { value: Value, type: Type, version: Version }] as const),
+    ),
+  );
+}
+
+/** The values that a parameter has held, newest first. AWS keeps the last 100. */
+export async function readParameterHistory(aws: Aws, Name: string): Promise<string[]> {
+  const pages = paginateGetParameterHistory({ client: aws.client(SSMClient), pageSize: 50 }, { Name });
+  const versions = await collect(pages, (page) => page.Parameters);
+  return versions.sort((a, b) => (b.Version ?? 0) - (a.Version ?? 0)).flatMap((version) => version.Value ?? []);
+}
+
+/** Without `overwrite`, a parameter that exists keeps its value. */
+export async function writeParameter(
+  aws: Aws,
+  Name: string,
+  Value: string,
+  { overwrite }: { overwrite: boolean },
+): Promise<void> {
+  try {
+    await aws.client(SSMClient).send(new PutParameterCommand({ Name, Value, Type: 'String', Overwrite: overwrite }));
+  } catch (error) {
+    if (!isNamed(error, 'ParameterAlreadyExists')) throw error;
+  }
+}

@@ -1,0 +1,8 @@
+import type { Tags } from '../config/types.ts';
+
+/** EC2 takes this many filter values in one request. */
+export const FILTER_VALUES = 200;
+
+export function toTags(list: readonly { Key?: string; Value?: string }[] = []): Tags {
+  return Object.fromEntries(list.map((tag) => [tag.Key ?? '', tag.Value ?? '']));
+}

@@ -1,0 +1,50 @@
+import type { Aws } from '../aws/connection.ts';
+import type { Image } from '../aws/images.ts';
+import type { Fleet } from '../config/types.ts';
+import { whyNotInRule, whyNotLaunchable } from './rule.ts';
+import { type Offer, offerByParameter, offerByPipeline, offerBySearch } from './sources.ts';
+
+export interface Candidate {
+  imageId: string;
+  name?: string;
+  /** Epoch milliseconds. `minAge` counts from here. */
+  createdAt: number;
+}
+
+export interface ImageCatalog {
+  /** The fleet's AMIs that can launch, newest first, however young. Empty where `failure` has an error. */
+  candidates(fleet: Fleet): Candidate[];
+  /** Why the fleet's AMIs are unknown: a Refusal for a rule that must be corrected, else AWS's error. */
+  failure(fleet: Fleet): Error | undefined;
+}
+
+type Source = (aws: Aws, fleets: Fleet[]) => Promise<Offer>;
+
+function sourceOf({ image }: Fleet): Source {
+  if (image.parameter) return offerByParameter;
+  return image.pipeline ? offerByPipeline : offerBySearch;
+}
+
+/** Fleets share their reads, so the calls grow with the pages of images, not with the number of fleets. */
+export async function readImageCatalog(aws: Aws, fleets: readonly Fleet[]): Promise<ImageCatalog> {
+  const read = async (source: Source): Promise<[Source, Offer]> => {
+    const own = fleets.filter((fleet) => sourceOf(fleet) === source);
+    return [source, await source(aws, own).catch((error: Error) => () => error)];
+  };
+  const offers = new Map(await Promise.all([...new Set(fleets.map(sourceOf))].map(read)));
+  const offerTo = (fleet: Fleet): Image[] | Error => offers.get(sourceOf(fleet))?.(fleet) ?? [];
+  return {
+    candidates(fleet) {
+      const offer = offerTo(fleet);
+      if (offer instanceof Error) return [];
+      return [...new Map(offer.map((image) => [image.id, image])).values()]
+        .filter((image) => !whyNotLaunchable(image) && !whyNotInRule(image, fleet.image, aws.account))
+        .sort((a, b) => b.createdAt - a.createdAt || (fleet.image.parameter ? 0 : b.id.localeCompare(a.id)))
+        .map(({ id, name, createdAt }) => ({ imageId: id, name, createdAt }));
+    },
+    failure(fleet) {
+      const offer = offerTo(fleet);
+      return offer instanceof Error ? offer : undefined;
+    },
+  };
+}

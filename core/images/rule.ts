@@ -1,0 +1,34 @@
+import type { Image } from '../aws/images.ts';
+import type { ImageRule } from '../config/types.ts';
+import { describeTags, matchesPattern } from '../discovery/match.ts';
+
+/** Why an AMI is not one of the fleet's, or undefined when it is. Reads on from the AMI's ID. */
+export function whyNotInRule(image: Image, rule: ImageRule, account: string): string | undefined {
+  const owners = rule.owners.map((owner) => (owner === 'self' ? account : owner));
+  if (!owners.some((owner) => owner === image.ownerId || owner === image.ownerAlias))
+    return `is owned by ${image.ownerId}, who is not in image.owners (${rule.owners.join(', ')})`;
+  if (rule.exclude.includes(image.id)) return 'is listed in image.exclude';
+  if (rule.name !== undefined && !matchesPattern(image.name ?? '', rule.name))
+    return `is named ${image.name}, which does not match image.name (${rule.name})`;
+  const lacks = ([key, pattern]: [string, string]): boolean =>
+    !Object.hasOwn(image.tags, key) || !matchesPattern(image.tags[key] ?? '', pattern);
+  if (rule.tags && Object.entries(rule.tags).some(lacks)) return `lacks ${describeTags(rule.tags)} of image.tags`;
+  return undefined;
+}
+
+/** Why EC2 would not launch an AMI, or undefined when it would. Reads on from the AMI's ID. */
+export function whyNotLaunchable(image: Image | undefined): string | undefined {
+  if (!image) return 'does not exist in this region, or is not shared with this account';
+  if (image.state !== 'available') return `is ${image.state}, not available`;
+  return image.allowed ? undefined : "is ruled out by the account's Allowed AMIs setting";
+}
+
+export function describeRule({ name, tags, parameter, pipeline, owners }: ImageRule): string {
+  const parts = [
+    name && `the name ${name}`,
+    tags && describeTags(tags),
+    parameter && `parameter ${parameter}`,
+    pipeline && `a tested build of pipeline ${pipeline}`,
+  ];
+  return `${parts.filter(Boolean).join(' and ')}, owned by ${owners.join(' or ')}`;
+}

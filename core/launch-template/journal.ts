@@ -1,0 +1,1 @@
+export type { LaunchJournal } from './types.ts';
