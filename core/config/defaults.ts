@@ -1,0 +1,32 @@
+import { isMapping } from './mistake.ts';
+import type { FleetEntry } from './schema.ts';
+
+/** Sets of keys that rule each other out. */
+export type Alternatives = readonly (readonly string[])[];
+
+export const IMAGE_SOURCES: Alternatives = [['name', 'tags'], ['parameter'], ['pipeline']];
+export const USER_DATA_SOURCES: Alternatives = [['template'], ['file'], ['parts']];
+
+function alternativesAt(path: string): Alternatives {
+  if (path === '.image') return IMAGE_SOURCES;
+  return path === '.userData' ? USER_DATA_SOURCES : [];
+}
+
+function merge(base: unknown, own: unknown, path: string): unknown {
+  if (own === undefined) return base;
+  // Turning approval on keeps the timeout that the defaults give it.
+  if (path === '.approval' && own === true && isMapping(base)) return base;
+  if (!isMapping(base) || !isMapping(own) || path.startsWith('.discover.')) return own;
+
+  const alternatives = alternativesAt(path);
+  const chosen = alternatives.find((keys) => keys.some((key) => own[key] !== undefined));
+  const overruled = chosen ? alternatives.filter((keys) => keys !== chosen).flat() : [];
+  const merged = new Map(Object.entries(base).filter(([key]) => !overruled.includes(key)));
+  for (const [key, value] of Object.entries(own)) merged.set(key, merge(merged.get(key), value, `${path}.${key}`));
+  return Object.fromEntries(merged);
+}
+
+/** Mappings merge key by key. A fleet's list, lookup, or source of AMIs or user data replaces the default one. */
+export function withDefaults(defaults: FleetEntry | undefined, fleet: FleetEntry): FleetEntry {
+  return merge(defaults, fleet, '') as FleetEntry;
+}

@@ -1,0 +1,122 @@
+// Turns checked entries into the types that the service reads. Every default value is here.
+import { parseDuration } from './duration.ts';
+import type { FleetEntry, FleetFile, LookupEntry, PartEntry, StepEntry } from './schema.ts';
+import type {
+  Deployment,
+  Fleet,
+  ImageRule,
+  Lookup,
+  RolloutRule,
+  Step,
+  Tags,
+  UserDataPart,
+  UserDataRule,
+} from './types.ts';
+
+type TagsEntry = Record<string, string | number | boolean>;
+
+const seconds = (text: string): number => parseDuration(text) ?? 0;
+const optionalSeconds = (text?: string): number | undefined => (text === undefined ? undefined : seconds(text));
+
+function mapValues<From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+}
+
+const tagsOf = (tags: TagsEntry = {}): Tags => mapValues(tags, String);
+
+function imageOf({ tags, owners, minAge = '0s', maxAge, exclude = [], ...rest }: FleetEntry['image'] = {}): ImageRule {
+  return {
+    ...rest,
+    tags: tags && tagsOf(tags),
+    owners: owners?.map(String) ?? (rest.parameter ? ['self', 'amazon'] : ['self']),
+    minAge: seconds(minAge),
+    maxAge: optionalSeconds(maxAge),
+    exclude,
+  };
+}
+
+function lookupOf({ efs, accessPoint, securityGroup, parameter = '' }: LookupEntry): Lookup {
+  if (efs) return { efs: { ...efs, tags: efs.tags && tagsOf(efs.tags), attribute: efs.attribute ?? 'id' } };
+  if (accessPoint) return { accessPoint: { tags: tagsOf(accessPoint.tags) } };
+  if (!securityGroup) return { parameter };
+  return { securityGroup: { ...securityGroup, tags: securityGroup.tags && tagsOf(securityGroup.tags) } };
+}
+
+function partsOf({ template, file, ...headers }: PartEntry): UserDataPart[] {
+  const path = template ?? file;
+  return path === undefined ? [] : [{ path, interpolate: template !== undefined, ...headers }];
+}
+
+function userDataOf({ template, file, parts, gzip, vars, ignoreLint }: FleetEntry['userData'] = {}): UserDataRule {
+  return {
+    parts: (parts ?? [{ template, file }]).flatMap(partsOf),
+    multipart: parts !== undefined,
+    gzip: gzip ?? false,
+    vars: vars ?? {},
+    ignoreLint: ignoreLint ?? [],
+  };
+}
+
+function rolloutOf(rollout: FleetEntry['rollout'] = {}): RolloutRule {
+  const { minHealthyPercentage = 100, trial = {} } = rollout;
+  const { hosts = 1, duration = '2m' } = trial === 0 ? { hosts: 0 } : trial;
+  return {
+    minHealthyPercentage,
+    maxHealthyPercentage: rollout.maxHealthyPercentage ?? (minHealthyPercentage < 100 ? 100 : 125),
+    trial: { hosts, duration: seconds(duration) },
+    bakeTime: seconds(rollout.bakeTime ?? '0s'),
+    readyTimeout: optionalSeconds(rollout.readyTimeout),
+    drainTimeout: seconds(rollout.drainTimeout ?? '30m'),
+    standaloneTasks: rollout.standaloneTasks ?? 'wait',
+    maxFailures: rollout.maxFailures ?? 2,
+    alarms: [...new Set(rollout.alarms)],
+  };
+}
+
+function stepOf({ name, when = 'launch', timeout = '5m', onFailure = 'fail', ...action }: StepEntry): Step {
+  const common = { name, when, timeout: seconds(timeout), onFailure };
+  if (action.task) return { ...common, task: action.task, roles: action.roles ?? [] };
+  return action.invoke ? { ...common, invoke: action.invoke } : { ...common, run: action.run ?? '' };
+}
+
+export function expandFleet(name: string, entry: FleetEntry): Fleet {
+  const { group = '', window, approval } = entry;
+  return {
+    name,
+    group: typeof group === 'string' ? { name: group } : { tags: tagsOf(group.tags) },
+    image: imageOf(entry.image),
+    automatic: entry.automatic ?? true,
+    cluster: entry.cluster,
+    instanceRoles: [entry.instanceRole ?? []].flat(),
+    discover: mapValues(entry.discover ?? {}, lookupOf),
+    userData: userDataOf(entry.userData),
+    rollout: rolloutOf(entry.rollout),
+    steps: (entry.steps ?? []).map(stepOf),
+    after: [entry.after ?? []]
+      .flat()
+      .map((item) => (typeof item === 'string' ? { fleet: item } : item))
+      .map(({ fleet, soak = '0s' }) => ({ fleet, soak: seconds(soak) })),
+    window: window && {
+      cron: window.cron?.trim() ?? '',
+      duration: seconds(window.duration ?? '0s'),
+      timezone: window.timezone ?? 'UTC',
+    },
+    approval: approval ? { timeout: seconds((approval !== true && approval.timeout) || '3d') } : undefined,
+    publish: entry.publish,
+  };
+}
+
+export function expandFile(file: FleetFile, fleets: Fleet[], files: Deployment['files']): Deployment {
+  const { notify, slack, webhook } = file;
+  const deployment: Deployment = {
+    fleets,
+    maxConcurrent: file.maxConcurrent ?? fleets.length,
+    permissionsBoundary: file.permissionsBoundary,
+    notify: notify && { topic: notify.topic, outcomes: notify.outcomes ?? ['refused', 'rolled-back', 'failed'] },
+    slack: slack && { ...slack, operators: slack.operators ?? [] },
+    webhook: webhook && { secret: webhook.secret, actions: webhook.actions ?? ['start', 'plan', 'status'] },
+    files,
+  };
+  // Drops the keys that are undefined, so that it equals what the functions read back.
+  return JSON.parse(JSON.stringify(deployment));
+}

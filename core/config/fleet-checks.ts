@@ -1,0 +1,139 @@
+// What the schema cannot say about one fleet, once the defaults are merged in. Paths start inside the fleet.
+import { Cron } from 'croner';
+import { messageOf } from '../errors.ts';
+import { builtInNames } from '../user-data/variables.ts';
+import { type Alternatives, IMAGE_SOURCES, USER_DATA_SOURCES } from './defaults.ts';
+import { type Mistake, type Path, suggest, valueAt } from './mistake.ts';
+import type { FleetEntry } from './schema.ts';
+import type { Fleet } from './types.ts';
+
+type Mistakes = Generator<Mistake>;
+
+function* atMostOne(entry: FleetEntry, path: Path, alternatives: Alternatives): Mistakes {
+  const [first, second] = alternatives.flatMap(
+    (keys) => keys.find((key) => valueAt(entry, [...path, key]) !== undefined) ?? [],
+  );
+  if (second) yield { path: [...path, second], message: `cannot be used together with ${first}. Keep one of them.` };
+}
+
+function* exactlyOne(entry: FleetEntry, path: Path, alternatives: Alternatives): Mistakes {
+  if (valueAt(entry, path) === undefined) return;
+  const keys = alternatives.flat();
+  if (keys.every((key) => valueAt(entry, [...path, key]) === undefined)) {
+    yield { path, absent: true, message: `is incomplete. Add ${keys.join(' or ')}.` };
+  }
+  yield* atMostOne(entry, path, alternatives);
+}
+
+function* required(entry: FleetEntry, path: Path, example: string): Mistakes {
+  if (valueAt(entry, path) !== undefined) return;
+  yield { path, absent: true, message: `is missing. Add it, for example "${path.at(-1)}: ${example}".` };
+}
+
+function* checkChoices(entry: FleetEntry): Mistakes {
+  yield* required(entry, ['group'], 'web-asg');
+  yield* required(entry, ['image'], '{ name: web-base-* }');
+  yield* exactlyOne(entry, ['image'], IMAGE_SOURCES);
+  yield* atMostOne(entry, ['userData'], USER_DATA_SOURCES);
+  for (const index of entry.userData?.parts?.keys() ?? []) {
+    yield* exactlyOne(entry, ['userData', 'parts', index], [['template'], ['file']]);
+  }
+  for (const name of Object.keys(entry.discover ?? {})) {
+    const path = ['discover', name];
+    yield* exactlyOne(entry, path, [['efs'], ['accessPoint'], ['securityGroup'], ['parameter']]);
+    yield* exactlyOne(entry, [...path, 'efs'], [['creationToken'], ['tags'], ['id']]);
+    yield* exactlyOne(entry, [...path, 'accessPoint'], [['tags']]);
+    yield* exactlyOne(entry, [...path, 'securityGroup'], [['name', 'tags']]);
+  }
+}
+
+function* checkSteps(entry: FleetEntry): Mistakes {
+  const names = new Set<string>();
+  for (const [index, step] of entry.steps?.entries() ?? []) {
+    const path = ['steps', index];
+    yield* exactlyOne(entry, path, [['run'], ['invoke'], ['task']]);
+    if (names.has(step.name)) {
+      yield { path: [...path, 'name'], message: `repeats "${step.name}". Give each step its own name.` };
+    }
+    names.add(step.name);
+    if (step.task && !entry.cluster) {
+      yield {
+        path: [...path, 'task'],
+        message: "needs an ECS cluster. Set the fleet's cluster, or use run or invoke.",
+      };
+    }
+    if (step.roles && (step.run || step.invoke)) {
+      yield { path: [...path, 'roles'], message: 'applies only to a task step. Remove it.' };
+    }
+  }
+}
+
+function* checkNumbers({ rollout, image }: Fleet): Mistakes {
+  const highest = rollout.minHealthyPercentage + 100;
+  if (rollout.maxHealthyPercentage > highest) {
+    const message = `may be at most 100 above minHealthyPercentage. Lower it to ${highest}, or raise the minimum.`;
+    yield { path: ['rollout', 'maxHealthyPercentage'], message };
+  }
+  if (image.maxAge !== undefined && image.maxAge < image.minAge) {
+    const message = 'is shorter than minAge, so every AMI would be overdue before it is used. Raise it.';
+    yield { path: ['image', 'maxAge'], message };
+  }
+}
+
+function* checkVariables(fleet: Fleet): Mistakes {
+  const builtIn = builtInNames(fleet);
+  const message = 'is a variable that the service sets itself. Remove it, or use another name.';
+  for (const name of Object.keys(fleet.discover)) {
+    if (builtIn.includes(name)) yield { path: ['discover', name], message };
+  }
+  for (const name of Object.keys(fleet.userData.vars)) {
+    const path = ['userData', 'vars', name];
+    if (builtIn.includes(name)) yield { path, message };
+    else if (Object.hasOwn(fleet.discover, name)) yield { path, message: 'is also under discover. Keep one of them.' };
+  }
+}
+
+function cronProblem(cron: string): string | undefined {
+  // With six fields croner reads seconds first, and EventBridge a year last.
+  if (cron.trim().split(/\s+/).length !== 5) return 'it needs five fields';
+  try {
+    return new Cron(cron.trim()).nextRun() ? undefined : 'that date never comes';
+  } catch (error) {
+    return messageOf(error).replace(/^CronPattern: |\.$/g, '');
+  }
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+function* checkWindow(entry: FleetEntry): Mistakes {
+  if (!entry.window) return;
+  const { cron, timezone } = entry.window;
+  yield* required(entry, ['window', 'cron'], "'0 2 * * MON-THU'");
+  yield* required(entry, ['window', 'duration'], '4h');
+  const problem = cron && cronProblem(cron);
+  if (problem) {
+    const fix = 'Write minute, hour, day of month, month and day of week, as in "0 2 * * MON-THU".';
+    yield { path: ['window', 'cron'], message: `cannot be "${cron}": ${problem}. ${fix}` };
+  }
+  if (timezone && !isTimeZone(timezone)) {
+    const guess = suggest(timezone, Intl.supportedValuesOf('timeZone'));
+    const fix = guess.endsWith('?') ? guess : 'Use an IANA name such as Europe/Berlin.';
+    yield { path: ['window', 'timezone'], message: `names "${timezone}", which is no time zone. ${fix}` };
+  }
+}
+
+export function checkFleet(entry: FleetEntry, fleet: Fleet): Mistake[] {
+  return [
+    ...checkChoices(entry),
+    ...checkSteps(entry),
+    ...checkNumbers(fleet),
+    ...checkVariables(fleet),
+    ...checkWindow(entry),
+  ];
+}

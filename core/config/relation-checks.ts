@@ -1,0 +1,89 @@
+// What must hold between fleets.
+import { type Mistake, suggest } from './mistake.ts';
+import type { Fleet } from './types.ts';
+
+function groupKey({ group }: Fleet): string {
+  return 'name' in group ? group.name : JSON.stringify(Object.entries(group.tags).sort());
+}
+
+function* checkUnique(
+  fleets: Fleet[],
+  key: string,
+  identify: (fleet: Fleet) => string | undefined,
+  fix: string,
+): Generator<Mistake> {
+  const owners = new Map<string, string>();
+  for (const fleet of fleets) {
+    const identity = identify(fleet);
+    if (!identity) continue;
+    const owner = owners.get(identity);
+    if (owner === undefined) owners.set(identity, fleet.name);
+    else yield { path: ['fleets', fleet.name, key], message: `is ${identity}, as in the fleet "${owner}". ${fix}` };
+  }
+}
+
+/** Searching for a near name costs a pass over all names, so only the first few unknown ones get it. */
+const MAX_SUGGESTIONS = 20;
+
+function* checkPredecessorsExist(fleets: Fleet[], names: string[]): Generator<Mistake> {
+  const known = new Set(names);
+  let suggestions = 0;
+  for (const { name, after } of fleets) {
+    for (const [index, { fleet }] of after.entries()) {
+      if (known.has(fleet)) continue;
+      const hint = suggestions++ < MAX_SUGGESTIONS ? ` ${suggest(fleet, names)}` : '';
+      yield { path: ['fleets', name, 'after', index], message: `names "${fleet}", which is no fleet here.${hint}` };
+    }
+  }
+}
+
+/** Takes away each fleet that waits for none, again and again. What stays waits on a cycle. */
+function stuckFleets(fleets: Fleet[]): Map<string, Set<string>> {
+  const followers = new Map(fleets.map(({ name }): [string, string[]] => [name, []]));
+  const waiting = new Map<string, Set<string>>();
+  for (const { name, after } of fleets) {
+    const predecessors = new Set(after.map(({ fleet }) => fleet).filter((fleet) => followers.has(fleet)));
+    waiting.set(name, predecessors);
+    for (const predecessor of predecessors) followers.get(predecessor)?.push(name);
+  }
+  const free = [...waiting].filter(([, predecessors]) => predecessors.size === 0).map(([name]) => name);
+  for (const name of free) {
+    waiting.delete(name);
+    for (const follower of followers.get(name) ?? []) {
+      waiting.get(follower)?.delete(name);
+      if (waiting.get(follower)?.size === 0) free.push(follower);
+    }
+  }
+  return waiting;
+}
+
+function* checkCycles(fleets: Fleet[]): Generator<Mistake> {
+  const stuck = stuckFleets(fleets);
+  const seen = new Set<string>();
+  for (let name of stuck.keys()) {
+    const trail: string[] = [];
+    while (!seen.has(name)) {
+      seen.add(name);
+      trail.push(name);
+      [name = name] = stuck.get(name) ?? [];
+    }
+    if (!trail.includes(name)) continue;
+    const cycle = [...trail.slice(trail.indexOf(name)), name].join(' -> ');
+    const message = `makes a cycle (${cycle}), in which no fleet can go first. Remove one of its links.`;
+    yield { path: ['fleets', name, 'after'], message };
+  }
+}
+
+/** `names` also holds the fleets that were too wrong to read. */
+export function checkRelations(fleets: Fleet[], names: string[]): Mistake[] {
+  if (names.length === 0) {
+    const example = '{ group: web-asg, image: { name: web-base-* } }';
+    return [{ path: ['fleets'], message: `is empty. Add a fleet, for example "web: ${example}".` }];
+  }
+  return [
+    ...checkUnique(fleets, 'group', groupKey, 'A group can belong to one fleet only.'),
+    ...checkUnique(fleets, 'publish', (fleet) => fleet.publish, 'Give each fleet its own parameter.'),
+    ...checkPredecessorsExist(fleets, names),
+    ...checkCycles(fleets),
+  ];
+}

@@ -1,0 +1,99 @@
+// Checks the file against the schema, and words what is wrong for the person who wrote it.
+import * as z from 'zod';
+import { isMapping, type Mistake, type Path, suggest, valueAt } from './mistake.ts';
+import { type FleetFile, fleetFileSchema } from './schema.ts';
+
+type Issue = z.core.$ZodIssue;
+
+const TYPE_NAMES: Record<string, string> = {
+  object: 'a mapping of keys to values',
+  record: 'a mapping of names to values',
+  array: 'a list, such as [a, b]',
+  boolean: 'true or false',
+};
+
+/** The wording for issues whose schema has none. It completes "… must be", except for unknown keys. */
+function expectation(issue: z.core.$ZodRawIssue): string {
+  switch (issue.code) {
+    case 'unrecognized_keys':
+      return issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape).join() : '';
+    case 'invalid_type':
+      return TYPE_NAMES[issue.expected] ?? issue.expected;
+    case 'invalid_value':
+      return issue.values.join(' or ');
+    case 'too_small':
+      return 'a list with at least one item';
+    default:
+      return 'text, a finite number, true, false, a list or a mapping';
+  }
+}
+
+function quote(value: unknown, path: Path): string {
+  if (Array.isArray(value)) return value.length > 0 ? 'a list' : 'an empty list';
+  if (isMapping(value)) return Object.keys(value).length > 0 ? 'a mapping' : 'an empty mapping';
+  // What is wrong under `secret` may well be the secret itself.
+  if (path.at(-1) === 'secret') return 'something else';
+  return typeof value === 'string' ? JSON.stringify(value.slice(0, 80)) : String(value);
+}
+
+/** Whether a branch of a union failed only because the value is of another kind altogether. */
+function isOtherKind([issue]: Issue[]): boolean {
+  if (!issue || issue.path.length > 0) return false;
+  if (issue.code === 'invalid_union') return issue.errors.every(isOtherKind);
+  return issue.code === 'invalid_type' || issue.code === 'invalid_value';
+}
+
+function explain(issue: Issue, parent: Path, root: unknown): Mistake[] {
+  const path = [...parent, ...(issue.path as Path)];
+  if (issue.code === 'unrecognized_keys') {
+    const known = issue.message.split(',');
+    return issue.keys.map((key) => ({ path: [...path, key], message: `is not a known key. ${suggest(key, known)}` }));
+  }
+  if (issue.code === 'invalid_key') return [{ path, message: `is a bad name. Use ${issue.issues[0]?.message}.` }];
+  const meant = issue.code === 'invalid_union' ? issue.errors.find((branch) => !isOtherKind(branch)) : undefined;
+  if (meant) return meant.flatMap((inner) => explain(inner, path, root));
+
+  const given = valueAt(root, path);
+  if (given === undefined) return [{ path, message: `is missing. Add it: ${issue.message}.` }];
+  if (given === null) return [{ path, message: `is empty. It must be ${issue.message}.` }];
+  if (issue.code === 'invalid_value' && issue.values.length > 1) {
+    return [{ path, message: `cannot be ${quote(given, path)}. ${suggest(String(given), issue.values.map(String))}` }];
+  }
+  const wantsQuotes = issue.code === 'invalid_type' && issue.message === 'text' && typeof given !== 'object';
+  const hint = wantsQuotes ? ' Put it in quotes.' : '';
+  return [{ path, message: `must be ${issue.message}, but is ${quote(given, path)}.${hint}` }];
+}
+
+/** A copy without the refused values. A list goes whole, since its other items would otherwise move. */
+function without(root: unknown, mistakes: Mistake[]): unknown {
+  const copy: unknown = JSON.parse(JSON.stringify(root ?? null));
+  for (const { path } of mistakes) {
+    const present = valueAt(root, path) === undefined ? path.slice(0, -1) : path;
+    const last = present.findLastIndex((key) => typeof key === 'string');
+    const parent = valueAt(copy, present.slice(0, last));
+    if (last >= 0 && isMapping(parent)) delete parent[String(present[last])];
+  }
+  return copy;
+}
+
+export interface Shape {
+  mistakes: Mistake[];
+  /** What is left without the refused values, so that the later checks can still report on the rest. */
+  file?: FleetFile;
+}
+
+/** Each round removes a level of values that a removal left incomplete; the schema is no deeper than this. */
+const MAX_ROUNDS = 6;
+
+export function checkShape(value: unknown): Shape {
+  let mistakes: Mistake[] | undefined;
+  let rest = value;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const result = fleetFileSchema.safeParse(rest, { error: expectation });
+    if (result.success) return { mistakes: mistakes ?? [], file: result.data };
+    const found = result.error.issues.flatMap((issue) => explain(issue, [], rest));
+    mistakes ??= found;
+    rest = without(rest, found);
+  }
+  return { mistakes: mistakes ?? [] };
+}

@@ -1,0 +1,122 @@
+// Reads the fleet file's YAML within its limits, and remembers the line of every key and list item.
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, type YAMLError } from 'yaml';
+import { InputError, messageOf } from '../errors.ts';
+import { readInputFile } from './input-file.ts';
+import { formatPath, type Mistake, type Path } from './mistake.ts';
+import { decodeText } from './text.ts';
+
+const MAX_DEPTH = 100;
+const MAX_ALIASES = 5000;
+/** What 1 MB could hold without aliases. */
+const MAX_EXPANDED_SIZE = 2 * 1024 * 1024;
+const TOO_DEEP = `values are nested more than ${MAX_DEPTH} deep, which is the limit. Flatten them.`;
+
+export interface YamlFile {
+  value: unknown;
+  mistakes: Mistake[];
+  /** Of the value at `path`, or of the nearest one above it. */
+  lineOf(path: Path): number;
+}
+
+interface Extent {
+  size: number;
+  depth: number;
+}
+
+interface Walk {
+  lines: Map<string, number>;
+  anchors: Map<string, Extent>;
+  aliases: number;
+  mistakes: Mistake[];
+  lineAt(node: unknown): number;
+  refuse(node: unknown, message: string): never;
+}
+
+/** YAML reads `012345678901` and `1.10` as numbers, which loses digits of an account ID or a tag. */
+function keepDigits(scalar: Scalar, path: Path, walk: Walk): void {
+  const { value, source = '' } = scalar;
+  if (typeof value !== 'number' && typeof value !== 'boolean') return;
+  if (!path.includes('vars')) {
+    if (path.at(-2) === 'tags' || path.at(-2) === 'owners') scalar.value = source;
+  } else if (/^[-+]?0\d/.test(source) || (source.replace(/\D/g, '').length > 15 && String(value) !== source)) {
+    walk.mistakes.push({ path, message: `would become ${value}. Put it in quotes to keep it as ${source}.` });
+  }
+}
+
+function childrenOf(node: unknown, walk: Walk): [key: string | number, place: unknown, value: unknown][] {
+  if (isSeq(node)) return node.items.map((item, index) => [index, item, item]);
+  if (!isMap(node)) return [];
+  const seen = new Set<string>();
+  return node.items.map(({ key, value }) => {
+    if (!isScalar(key)) return walk.refuse(key ?? node, 'a key must be plain text. Put a value with { or [ in quotes.');
+    const name = key.source ?? String(key.value);
+    if (name === '__proto__') walk.refuse(key, '"__proto__" is reserved. Use another name.');
+    if (seen.has(name)) walk.refuse(key, `the key "${name}" is given twice. Remove or rename one of them.`);
+    seen.add(name);
+    if (name !== '<<') key.value = name;
+    return [name, key, value];
+  });
+}
+
+/** Measures a node as it would be with its aliases written out, without writing them out. */
+function measure(node: unknown, path: Path, walk: Walk): Extent {
+  if (path.length > MAX_DEPTH) walk.refuse(node, TOO_DEEP);
+  if (isAlias(node)) {
+    if (++walk.aliases > MAX_ALIASES) walk.refuse(node, `there are over ${MAX_ALIASES} aliases. Use defaults instead.`);
+    const unknown = `*${node.source} refers to no complete anchor above it. Put text that starts with * in quotes.`;
+    return walk.anchors.get(node.source) ?? walk.refuse(node, unknown);
+  }
+  const anchor = isNode(node) ? node.anchor : undefined;
+  if (anchor) walk.anchors.delete(anchor);
+  if (isScalar(node)) keepDigits(node, path, walk);
+  const extent = { size: 1 + (isScalar(node) ? String(node.value).length : 0), depth: 0 };
+  for (const [key, place, value] of childrenOf(node, walk)) {
+    const childPath = [...path, key];
+    walk.lines.set(formatPath(childPath), walk.lineAt(place));
+    const child = measure(value, childPath, walk);
+    extent.size += child.size + (typeof key === 'string' ? key.length : 0);
+    extent.depth = Math.max(extent.depth, child.depth + 1);
+    if (path.length + extent.depth > MAX_DEPTH) walk.refuse(place, TOO_DEEP);
+    if (extent.size > MAX_EXPANDED_SIZE) walk.refuse(place, 'aliases expand the file past its limit. Use fewer.');
+  }
+  if (anchor) walk.anchors.set(anchor, extent);
+  return extent;
+}
+
+function describeSyntax(error: YAMLError): string {
+  if (error.code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
+  if (error.code === 'MULTIPLE_DOCS') return 'a second YAML document starts here. Put all fleets in one.';
+  if (error.code === 'TAB_AS_INDENT') return 'YAML cannot be indented with tabs. Use spaces.';
+  return `this is not valid YAML: ${error.message}. Check the indentation, and quote values that hold : # { [ or *.`;
+}
+
+export function readYamlFile(file: string): YamlFile {
+  const text = decodeText(readInputFile(file), file).replace(/\r\n?/g, '\n');
+  const lineCounter = new LineCounter();
+  // The library's own check for repeated keys is quadratic.
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false });
+  // An unknown tag, such as !Ref, is only a warning to the library.
+  const syntaxError = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  if (syntaxError) {
+    throw new InputError(`${file}:${lineCounter.linePos(syntaxError.pos[0]).line}: ${describeSyntax(syntaxError)}`);
+  }
+
+  const walk: Walk = {
+    lines: new Map(),
+    anchors: new Map(),
+    aliases: 0,
+    mistakes: [],
+    lineAt: (node) => lineCounter.linePos((isNode(node) && node.range?.[0]) || 0).line,
+    refuse(node, message) {
+      throw new InputError(`${file}:${walk.lineAt(node)}: ${message}`);
+    },
+  };
+  measure(document.contents, [], walk);
+  const lineOf = (path: Path): number =>
+    path.length === 0 ? 1 : (walk.lines.get(formatPath(path)) ?? lineOf(path.slice(0, -1)));
+  try {
+    return { value: document.toJS({ maxAliasCount: -1 }), mistakes: walk.mistakes, lineOf };
+  } catch (cause) {
+    throw new InputError(`${file}:1: this is not valid YAML: ${messageOf(cause)}.`, { cause });
+  }
+}

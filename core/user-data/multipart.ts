@@ -1,0 +1,24 @@
+// The bytes of Terraform's cloudinit_config, which writes two headers itself and the rest by Go's mime/multipart.
+import type { UserDataPart } from '../config/types.ts';
+
+const BOUNDARY = 'MIMEBOUNDARY';
+
+export type MimePart = Pick<UserDataPart, 'contentType' | 'filename' | 'mergeType'> & { content: string };
+
+function partText({ contentType = 'text/plain', filename, mergeType, content }: MimePart): string {
+  // Go sorts the headers and respells MIME-Version.
+  const headers = [
+    filename && `Content-Disposition: attachment; filename="${filename}"`,
+    'Content-Transfer-Encoding: 7bit',
+    `Content-Type: ${contentType}`,
+    'Mime-Version: 1.0',
+    mergeType && `X-Merge-Type: ${mergeType}`,
+  ];
+  return `--${BOUNDARY}\r\n${headers.filter(Boolean).join('\r\n')}\r\n\r\n${content}\r\n`;
+}
+
+export function joinParts(parts: MimePart[]): string {
+  // The provider ends its first line with a bare line feed.
+  const head = `Content-Type: multipart/mixed; boundary="${BOUNDARY}"\nMIME-Version: 1.0\r\n\r\n`;
+  return `${head}${parts.map(partText).join('')}--${BOUNDARY}--\r\n`;
+}
