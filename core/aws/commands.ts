@@ -1,0 +1,63 @@
+import {
+  GetCommandInvocationCommand,
+  paginateDescribeInstanceInformation,
+  paginateListCommandInvocations,
+  SendCommandCommand,
+  SSMClient,
+} from '@aws-sdk/client-ssm';
+import { collect, inBatches } from './batches.ts';
+import type { Aws } from './connection.ts';
+import { isNamed, unless } from './errors.ts';
+
+export const INSTANCES_PER_COMMAND = 50;
+
+export interface Script {
+  text: string;
+  powerShell: boolean;
+  timeout: number;
+  comment: string;
+}
+
+/** Those of the instances whose SSM agent is online. */
+export async function readManaged(aws: Aws, instanceIds: readonly string[]): Promise<Set<string>> {
+  const config = { client: aws.client(SSMClient), pageSize: 50 };
+  const known = await inBatches(instanceIds, 50, (Values) =>
+    collect(
+      paginateDescribeInstanceInformation(config, { Filters: [{ Key: 'InstanceIds', Values }] }),
+      (page) => page.InstanceInformationList,
+    ),
+  );
+  return new Set(
+    known.flatMap(({ InstanceId, PingStatus }) => (InstanceId && PingStatus === 'Online' ? [InstanceId] : [])),
+  );
+}
+
+/** The command's ID, or undefined if SSM cannot reach one of the instances. */
+export async function sendCommand(aws: Aws, InstanceIds: string[], script: Script): Promise<string | undefined> {
+  const command = new SendCommandCommand({
+    InstanceIds,
+    DocumentName: script.powerShell ? 'AWS-RunPowerShellScript' : 'AWS-RunShellScript',
+    Parameters: { commands: [script.text], executionTimeout: [String(script.timeout)] },
+    TimeoutSeconds: Math.max(30, script.timeout),
+    Comment: script.comment.slice(0, 100),
+    // By default the first instance that fails stops the command for the rest.
+    MaxErrors: '100%',
+  });
+  const reply = await unless((error) => isNamed(error, 'InvalidInstanceId'), aws.client(SSMClient).send(command));
+  return reply?.Command?.CommandId;
+}
+
+/** Statuses by instance. A new command can list none yet. */
+export async function readCommandStatuses(aws: Aws, CommandId: string): Promise<Map<string, string>> {
+  const pages = paginateListCommandInvocations({ client: aws.client(SSMClient), pageSize: 50 }, { CommandId });
+  const invocations = await unless(
+    (error) => isNamed(error, 'InvalidCommandId'),
+    collect(pages, (page) => page.CommandInvocations),
+  );
+  return new Map(invocations?.map(({ InstanceId, Status }) => [InstanceId ?? '', Status ?? '']));
+}
+
+export async function readCommandOutput(aws: Aws, CommandId: string, InstanceId: string): Promise<string> {
+  const reply = await aws.client(SSMClient).send(new GetCommandInvocationCommand({ CommandId, InstanceId }));
+  return [reply.StandardOutputContent, reply.StandardErrorContent].filter(Boolean).join('\n');
+}

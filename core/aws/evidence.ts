@@ -1,0 +1,67 @@
+// Reads that tell whether, and why not, an instance came up.
+import { AutoScalingClient, paginateDescribeScalingActivities } from '@aws-sdk/client-auto-scaling';
+import { DescribeInstanceStatusCommand, EC2Client, GetConsoleOutputCommand } from '@aws-sdk/client-ec2';
+import { DescribeServicesCommand, ECSClient } from '@aws-sdk/client-ecs';
+import { inBatches } from './batches.ts';
+import type { Aws } from './connection.ts';
+import { isNamed, unless } from './errors.ts';
+
+export interface FailedLaunch {
+  startedAt: number;
+  /** The activity's description and status message, which name the instance if there was one. */
+  text: string;
+}
+
+const ACTIVITIES_READ = 100;
+
+/** Launches that failed since the given time and since the last one that worked, newest first. */
+export async function readFailedLaunches(
+  aws: Aws,
+  AutoScalingGroupName: string,
+  since: number,
+): Promise<FailedLaunch[]> {
+  const failed: FailedLaunch[] = [];
+  let read = 0;
+  const config = { client: aws.client(AutoScalingClient), pageSize: ACTIVITIES_READ };
+  for await (const page of paginateDescribeScalingActivities(config, { AutoScalingGroupName })) {
+    for (const { StartTime, StatusCode, StatusMessage, Description = '' } of page.Activities ?? []) {
+      const startedAt = StartTime?.getTime() ?? 0;
+      const isLaunch = Description.startsWith('Launching');
+      if (startedAt < since || (isLaunch && StatusCode === 'Successful') || ++read > ACTIVITIES_READ) return failed;
+      if (isLaunch && (StatusCode === 'Failed' || StatusCode === 'Cancelled')) {
+        const text =
+          StatusMessage && !Description.includes(StatusMessage) ? `${Description}: ${StatusMessage}` : Description;
+        failed.push({ startedAt, text });
+      }
+    }
+  }
+  return failed;
+}
+
+/** Those of the instances whose system and instance status checks both pass. */
+export async function readPassingStatusChecks(aws: Aws, instanceIds: readonly string[]): Promise<Set<string>> {
+  const statuses = await inBatches(instanceIds, 100, async (InstanceIds) => {
+    const call = aws.client(EC2Client).send(new DescribeInstanceStatusCommand({ InstanceIds }));
+    return (await unless((error) => isNamed(error, 'InvalidInstanceID.NotFound'), call))?.InstanceStatuses;
+  });
+  const passing = statuses.filter(
+    (status) => status.InstanceStatus?.Status === 'ok' && status.SystemStatus?.Status === 'ok',
+  );
+  return new Set(passing.map((status) => status.InstanceId ?? ''));
+}
+
+export async function readConsole(aws: Aws, InstanceId: string): Promise<string> {
+  const read = (Latest?: boolean): Promise<{ Output?: string }> =>
+    aws.client(EC2Client).send(new GetConsoleOutputCommand({ InstanceId, Latest }));
+  // Only Nitro instances give the latest output; the others give what was buffered at boot.
+  const reply = (await unless((error) => isNamed(error, 'UnsupportedOperation'), read(true))) ?? (await read());
+  return Buffer.from(reply.Output ?? '', 'base64').toString();
+}
+
+/** The newest event of each service. */
+export async function readServiceEvents(aws: Aws, cluster: string, names: readonly string[]): Promise<string[]> {
+  return inBatches(names, 10, async (services) => {
+    const reply = await aws.client(ECSClient).send(new DescribeServicesCommand({ cluster, services }));
+    return reply.services?.flatMap((service) => service.events?.[0]?.message ?? []);
+  });
+}

@@ -1,0 +1,73 @@
+import {
+  AutoScalingClient,
+  CompleteLifecycleActionCommand,
+  DeleteLifecycleHookCommand,
+  DescribeLifecycleHooksCommand,
+  PutLifecycleHookCommand,
+  RecordLifecycleActionHeartbeatCommand,
+} from '@aws-sdk/client-auto-scaling';
+import type { Aws } from './connection.ts';
+import { isNoLifecycleAction, isNoLifecycleHook, unless } from './errors.ts';
+
+export type Hook = 'launch' | 'terminate';
+
+export const HOOK_NAMES: Record<Hook, string> = {
+  launch: 'fleet-refresh-launch',
+  terminate: 'fleet-refresh-terminate',
+};
+
+/** A hook holds for 100 of these or 48 hours, whichever is less. */
+export const HEARTBEAT_SECONDS = 3600;
+
+const HOOKS = [
+  { hook: 'terminate', LifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING', DefaultResult: 'CONTINUE' },
+  { hook: 'launch', LifecycleTransition: 'autoscaling:EC2_INSTANCE_LAUNCHING', DefaultResult: 'ABANDON' },
+] as const;
+
+const isPast = (error: unknown): boolean => isNoLifecycleAction(error) || isNoLifecycleHook(error);
+
+export async function readHookNames(aws: Aws, AutoScalingGroupName: string): Promise<string[]> {
+  const reply = await aws.client(AutoScalingClient).send(new DescribeLifecycleHooksCommand({ AutoScalingGroupName }));
+  return reply.LifecycleHooks?.flatMap((hook) => hook.LifecycleHookName ?? []) ?? [];
+}
+
+export async function putHooks(aws: Aws, AutoScalingGroupName: string): Promise<void> {
+  for (const { hook, ...rest } of HOOKS) {
+    const input = {
+      AutoScalingGroupName,
+      LifecycleHookName: HOOK_NAMES[hook],
+      HeartbeatTimeout: HEARTBEAT_SECONDS,
+      ...rest,
+    };
+    await aws.client(AutoScalingClient).send(new PutLifecycleHookCommand(input));
+  }
+}
+
+/** Deleting a hook abandons whatever waits on it at launch, and releases whatever waits at termination. */
+export async function deleteHooks(aws: Aws, AutoScalingGroupName: string): Promise<void> {
+  for (const LifecycleHookName of [HOOK_NAMES.launch, HOOK_NAMES.terminate]) {
+    const command = new DeleteLifecycleHookCommand({ AutoScalingGroupName, LifecycleHookName });
+    await unless(isNoLifecycleHook, aws.client(AutoScalingClient).send(command));
+  }
+}
+
+export async function answerHook(
+  aws: Aws,
+  AutoScalingGroupName: string,
+  hook: Hook,
+  InstanceId: string,
+  LifecycleActionResult: 'CONTINUE' | 'ABANDON',
+): Promise<void> {
+  const input = { AutoScalingGroupName, LifecycleHookName: HOOK_NAMES[hook], InstanceId, LifecycleActionResult };
+  await unless(isPast, aws.client(AutoScalingClient).send(new CompleteLifecycleActionCommand(input)));
+}
+
+export async function extendHook(
+  aws: Aws,
+  AutoScalingGroupName: string,
+  hook: Hook,
+  InstanceId: string,
+): Promise<void> {
+  const input = { AutoScalingGroupName, LifecycleHookName: HOOK_NAMES[hook], InstanceId };
+  await unless(isPast, aws.client(AutoScalingClient).send(new RecordLifecycleActionHeartbeatCommand(input)));
+}

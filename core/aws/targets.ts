@@ -1,0 +1,46 @@
+import {
+  DeregisterTargetsCommand,
+  DescribeTargetHealthCommand,
+  ElasticLoadBalancingV2Client,
+  RegisterTargetsCommand,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Aws } from './connection.ts';
+
+export interface Target {
+  state: string;
+  /** Such as `Target.ResponseCodeMismatch`. */
+  reason?: string;
+  description?: string;
+}
+
+/** By instance ID. An instance on several ports is as healthy as the worst of them. */
+export async function readTargets(aws: Aws, TargetGroupArn: string): Promise<Map<string, Target>> {
+  const reply = await aws
+    .client(ElasticLoadBalancingV2Client)
+    .send(new DescribeTargetHealthCommand({ TargetGroupArn }));
+  const targets = new Map<string, Target>();
+  for (const { Target, TargetHealth } of reply.TargetHealthDescriptions ?? []) {
+    const id = Target?.Id ?? '';
+    if ((targets.get(id)?.state ?? 'healthy') !== 'healthy') continue;
+    targets.set(id, {
+      state: TargetHealth?.State ?? '',
+      reason: TargetHealth?.Reason,
+      description: TargetHealth?.Description,
+    });
+  }
+  return targets;
+}
+
+export async function registerTargets(aws: Aws, TargetGroupArn: string, instanceIds: readonly string[]): Promise<void> {
+  const Targets = instanceIds.map((Id) => ({ Id }));
+  await aws.client(ElasticLoadBalancingV2Client).send(new RegisterTargetsCommand({ TargetGroupArn, Targets }));
+}
+
+export async function deregisterTargets(
+  aws: Aws,
+  TargetGroupArn: string,
+  instanceIds: readonly string[],
+): Promise<void> {
+  const Targets = instanceIds.map((Id) => ({ Id }));
+  await aws.client(ElasticLoadBalancingV2Client).send(new DeregisterTargetsCommand({ TargetGroupArn, Targets }));
+}

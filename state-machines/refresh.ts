@@ -1,0 +1,135 @@
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import {
+  Choice,
+  Condition,
+  Errors,
+  Fail,
+  type IChainable,
+  IntegrationPattern,
+  type IStateMachine,
+  JsonPath,
+  Succeed,
+  TaskInput,
+  Timeout,
+  Wait,
+  WaitTime,
+} from 'aws-cdk-lib/aws-stepfunctions';
+import { LambdaInvoke, StepFunctionsStartExecution } from 'aws-cdk-lib/aws-stepfunctions-tasks';
+import type { Construct } from 'constructs';
+import type { Next, StepName } from '../core/workflow/cursor.ts';
+import { invoke, REFUSAL, retryWithBackoff, SUPERSEDED } from './tasks.ts';
+
+export interface Workers {
+  prepare: IFunction;
+  rollout: IFunction;
+}
+
+const nextIs = (next: Next): Condition => Condition.stringEquals('$.next', next);
+
+/** One refresh of one fleet. The state between steps is a `Cursor`; all else is in the table. */
+export function refreshDefinition(scope: Construct, { prepare, rollout }: Workers, roll: IStateMachine): IChainable {
+  const owner = JsonPath.executionId;
+  const step = (name: StepName, comment: string, stateName: string = name): LambdaInvoke =>
+    retryWithBackoff(invoke(scope, stateName, prepare, { step: name, owner, state: JsonPath.entirePayload }, comment));
+
+  const claim = step('Claim', 'Checks the input and takes the lock');
+  const discover = step('Discover', 'Finds the AMI, the groups, the EFS ID and the other template variables');
+  const render = step('RenderUserData', 'Renders the user data and keeps only its digest');
+  const preflight = step('Preflight', 'Reports every problem that can be seen before a change');
+  const checkApproval = step('CheckApproval', 'Goes on only if an operator approved');
+  const takeTurn = step('TakeTurn', 'Waits for the window, the cluster and a free place, then checks again');
+  const createVersion = step('CreateVersion', 'Creates the launch template version');
+  const promote = step('Promote', 'Publishes a proven AMI');
+  const cleanUp = step('CleanUp', 'Restores version aliases and makes $Latest safe');
+  const record = step('Record', 'Stores and announces the result, and gives up the lock');
+  const noteError = step('NoteError', 'Turns a step that kept failing into a reason to go back');
+
+  const runId = JsonPath.stringAt('$.runId');
+  const startRefresh = retryWithBackoff(
+    invoke(
+      scope,
+      'StartRefresh',
+      rollout,
+      { runId, owner, polls: 0 },
+      'Puts the gate on and starts the instance refresh',
+    ),
+  );
+  const pollUntilRegistered = StepFunctionsStartExecution.jsonPath(scope, 'PollUntilRegistered', {
+    comment: 'Polls until every new instance is proven and every old one drained, or until the fleet is back',
+    stateMachine: roll,
+    integrationPattern: IntegrationPattern.RUN_JOB,
+    associateWithParent: true,
+    input: TaskInput.fromObject({ runId, owner, polls: 0 }),
+    outputPath: '$.Output',
+  });
+  const awaitApproval = retryWithBackoff(
+    LambdaInvoke.jsonPath(scope, 'AwaitApproval', {
+      lambdaFunction: prepare,
+      integrationPattern: IntegrationPattern.WAIT_FOR_TASK_TOKEN,
+      payload: TaskInput.fromObject({
+        step: 'AwaitApproval' satisfies StepName,
+        owner,
+        state: JsonPath.entirePayload,
+        taskToken: JsonPath.taskToken,
+      }),
+      taskTimeout: Timeout.at('$.waitSeconds'),
+      resultPath: JsonPath.DISCARD,
+      retryOnServiceExceptions: false,
+    }),
+    16,
+    [Errors.TIMEOUT],
+  );
+
+  const superseded = Fail.jsonPath(scope, 'Superseded', {
+    error: SUPERSEDED,
+    cause: 'Another execution took this refresh over.',
+  });
+  const keepState = { resultPath: '$.error' };
+  awaitApproval.addCatch(checkApproval, { errors: [Errors.TIMEOUT], resultPath: JsonPath.DISCARD });
+  for (const state of [discover, render, preflight, checkApproval, takeTurn, createVersion]) {
+    state.addCatch(cleanUp, { errors: [REFUSAL], resultPath: JsonPath.DISCARD });
+  }
+  const fallible = [discover, render, preflight, awaitApproval, checkApproval, takeTurn, createVersion];
+  for (const state of [...fallible, startRefresh, pollUntilRegistered, promote]) {
+    state.addCatch(superseded, { errors: [SUPERSEDED] });
+    state.addCatch(noteError, keepState);
+  }
+  cleanUp.addCatch(record, keepState);
+
+  const waitForTurn = Wait.jsonPath(scope, 'WaitForTurn', { time: WaitTime.secondsPath('$.waitSeconds') });
+  const outwait = Wait.jsonPath(scope, 'OutwaitStoppedStep', { time: WaitTime.secondsPath('$.waitSeconds') });
+  const end = Choice.jsonPath(scope, 'Outcome')
+    .when(
+      nextIs('fail'),
+      Fail.jsonPath(scope, 'NotRefreshed', { errorPath: '$.record.cause.code', causePath: '$.record.cause.message' }),
+    )
+    .otherwise(Succeed.jsonPath(scope, 'Done', { outputPath: '$.record' }));
+
+  discover.next(render).next(preflight);
+  preflight.next(
+    Choice.jsonPath(scope, 'Proceed?')
+      .when(nextIs('approve'), awaitApproval.next(checkApproval).next(takeTurn))
+      .when(nextIs('change'), createVersion)
+      .otherwise(record),
+  );
+  takeTurn.next(
+    Choice.jsonPath(scope, 'OurTurn?').when(nextIs('wait'), waitForTurn.next(takeTurn)).otherwise(createVersion),
+  );
+  createVersion.next(startRefresh).next(pollUntilRegistered);
+  pollUntilRegistered.next(
+    Choice.jsonPath(scope, 'RolloutDone?')
+      .when(Condition.booleanEquals('$.done', true), promote)
+      .otherwise(pollUntilRegistered),
+  );
+  promote.next(cleanUp).next(record).next(end);
+  noteError.next(Choice.jsonPath(scope, 'GoBack?').when(nextIs('roll'), pollUntilRegistered).otherwise(cleanUp));
+
+  return claim.next(
+    Choice.jsonPath(scope, 'Claimed?')
+      .when(nextIs('plan'), discover)
+      .when(nextIs('roll'), pollUntilRegistered)
+      .when(nextIs('wait'), outwait.next(promote))
+      .when(nextIs('record'), record)
+      .otherwise(end),
+  );
+}

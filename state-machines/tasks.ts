@@ -1,0 +1,40 @@
+import { Duration } from 'aws-cdk-lib';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { Errors, type RetryProps, TaskInput } from 'aws-cdk-lib/aws-stepfunctions';
+import { LambdaInvoke } from 'aws-cdk-lib/aws-stepfunctions-tasks';
+import type { Construct } from 'constructs';
+
+/** Error names that the functions throw on purpose. Trying again would give the same answer. */
+export const REFUSAL = 'Refusal';
+export const SUPERSEDED = 'Superseded';
+
+/** Every step can run twice, so every other failure is tried again: for about 4 minutes, or 10 with 35 attempts. */
+export function retryWithBackoff(task: LambdaInvoke, maxAttempts = 16, finalErrors: string[] = []): LambdaInvoke {
+  const patiently: RetryProps = {
+    errors: [Errors.ALL],
+    interval: Duration.seconds(1),
+    backoffRate: 1.5,
+    maxDelay: Duration.seconds(20),
+    maxAttempts,
+  };
+  task.addRetry({ errors: [REFUSAL, SUPERSEDED, ...finalErrors], maxAttempts: 0 });
+  task.addRetry(patiently);
+  return task;
+}
+
+/** A state whose output is the function's result. */
+export function invoke(
+  scope: Construct,
+  name: string,
+  lambdaFunction: IFunction,
+  payload: Record<string, unknown>,
+  comment: string,
+): LambdaInvoke {
+  return LambdaInvoke.jsonPath(scope, name, {
+    comment,
+    lambdaFunction,
+    payload: TaskInput.fromObject(payload),
+    outputPath: '$.Payload',
+    retryOnServiceExceptions: false,
+  });
+}
