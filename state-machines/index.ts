@@ -10,7 +10,7 @@ export type MachineName = 'refresh' | 'roll' | 'step';
 export function createMachines(
   scope: Construct,
   workers: Workers,
-  settings: (name: MachineName) => StateMachineProps,
+  settings: (name: MachineName) => Omit<StateMachineProps, 'definition' | 'definitionBody'>,
 ): Record<MachineName, StateMachine> {
   const create = (name: MachineName, id: string, define: (states: Construct) => IChainable): StateMachine =>
     new StateMachine(scope, id, {

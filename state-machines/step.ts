@@ -1,5 +1,5 @@
-import { Stack } from 'aws-cdk-lib';
 import { CustomState, type IChainable } from 'aws-cdk-lib/aws-stepfunctions';
+import { Stack } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 
 /** Calls a user's `invoke` step, so that no function of ours waits on it. The result stays out of the history's output. */

@@ -1,0 +1,32 @@
+import type { RefreshRecord } from '../record.ts';
+
+export const STEP_NAMES = [
+  'Claim',
+  'Discover',
+  'RenderUserData',
+  'Preflight',
+  'AwaitApproval',
+  'CheckApproval',
+  'TakeTurn',
+  'CreateVersion',
+  'NoteError',
+  'Promote',
+  'CleanUp',
+  'Record',
+] as const;
+export type StepName = (typeof STEP_NAMES)[number];
+
+/** Which way the state machine goes at its next choice. */
+export type Next = 'plan' | 'approve' | 'wait' | 'change' | 'roll' | 'clean-up' | 'record' | 'succeed' | 'fail';
+
+/** The state that passes from step to step. It stays small, and never holds user data. */
+export interface Cursor {
+  runId: string;
+  next?: Next;
+  waitSeconds?: number;
+  /** What the step found, for people who read the execution. */
+  found?: Record<string, unknown>;
+  /** Put here by a Catch. */
+  error?: { Error?: string; Cause?: string };
+  record?: RefreshRecord;
+}
