@@ -1,20 +1,26 @@
-import { rmSync } from 'node:fs';
-import { build } from 'esbuild';
+import { existsSync, rmSync } from 'node:fs';
+import { type BuildOptions, build } from 'esbuild';
+import { FUNCTIONS } from '../functions/catalog.ts';
+import { handlerBundles, shared } from './bundles.ts';
 
-rmSync('dist', { recursive: true, force: true });
-
-await build({
+const cli: BuildOptions = {
+  ...shared,
   entryPoints: ['cli/main.ts'],
   outdir: 'dist/cli',
-  bundle: true,
   splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  mainFields: ['module', 'main'],
-  external: ['aws-cdk-lib', 'constructs'],
-  // Bundled CommonJS packages still call require() for Node's own modules.
-  banner: {
-    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
-  },
-});
+};
+
+// CommonJS, because both kinds of CDK app can import that.
+const construct: BuildOptions = {
+  ...shared,
+  entryPoints: ['infra/index.ts'],
+  outfile: 'dist/construct/index.cjs',
+  format: 'cjs',
+  define: { 'import.meta.url': '__filename' },
+  banner: {},
+};
+
+for (const folder of ['cli', 'functions', 'construct']) rmSync(`dist/${folder}`, { recursive: true, force: true });
+const landed = FUNCTIONS.filter((name) => existsSync(`functions/${name}.ts`));
+const bundles = [cli, handlerBundles(landed), ...(existsSync('state-machines/index.ts') ? [construct] : [])];
+await Promise.all(bundles.map((options) => build(options)));

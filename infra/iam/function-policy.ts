@@ -1,0 +1,43 @@
+import type { Deployment } from '../../core/config/types.ts';
+import type { FunctionName } from '../../functions/catalog.ts';
+import { arnIn, logGroupName } from '../names.ts';
+import { CALLS } from './calls.ts';
+import { taskRoles } from './fleet-scopes.ts';
+import { type Action, scopesOf } from './scopes.ts';
+import { allow, on, type Scope, type Site, type Statement, unique } from './statement.ts';
+
+const LAUNCH: Action[] = ['ec2:CreateTags', 'ec2:RunInstances', 'iam:PassRole'];
+
+/** What AWS also asks of the caller of an action. Auto Scaling tries a launch template with the caller's rights. */
+const ALSO_NEEDS: Partial<Record<Action, Action[]>> = {
+  'autoscaling:StartInstanceRefresh': LAUNCH,
+  'autoscaling:UpdateAutoScalingGroup': LAUNCH,
+  'ec2:RunInstances': LAUNCH,
+  'elasticfilesystem:DescribeMountTargetSecurityGroups': ['ec2:DescribeNetworkInterfaceAttribute'],
+};
+
+export function functionStatements(role: FunctionName, deployment: Deployment, site: Site): Statement[] {
+  const scopes = scopesOf(role, deployment, site);
+  const actions = unique(CALLS[role].flatMap((action) => [action, ...(ALSO_NEEDS[action] ?? [])])).sort();
+  const granted = actions.filter((action) => scopes[action].length > 0);
+  const byScope = new Map<Scope, Action[]>();
+  for (const action of granted) byScope.set(scopes[action], [...(byScope.get(scopes[action]) ?? []), action]);
+
+  const ifGranted = (action: Action, statements: Statement[]): Statement[] =>
+    granted.includes(action) ? statements : [];
+  const logStreams = arnIn(site, 'logs', `log-group:${logGroupName(role)}:*`);
+  return [
+    ...allow(['logs:CreateLogStream', 'logs:PutLogEvents'], on([logStreams])),
+    ...[...byScope].flatMap(([scope, names]) => allow(names, scope)),
+    ...ifGranted('ecs:StartTask', allow(['iam:PassRole'], taskRoles(site, deployment.fleets))),
+    ...ifGranted('secretsmanager:GetSecretValue', allow(['kms:Decrypt'], keysUsedBy('secretsmanager', site))),
+    ...ifGranted('sns:Publish', allow(['kms:Decrypt', 'kms:GenerateDataKey'], keysUsedBy('sns', site))),
+  ];
+}
+
+/** The key of a secret or topic is not known offline. It serves only calls to that service, which are narrowed. */
+function keysUsedBy(service: string, site: Site): Scope {
+  return on([arnIn({ ...site, region: '*', account: '*' }, 'kms', 'key/*')], {
+    StringLike: { 'kms:ViaService': `${service}.*.amazonaws.com` },
+  });
+}

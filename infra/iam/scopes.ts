@@ -1,0 +1,184 @@
+// How far each action is narrowed. Which resources and condition keys an action supports comes from
+// https://docs.aws.amazon.com/service-authorization/latest/reference/
+import type { Deployment } from '../../core/config/types.ts';
+import type { FunctionName } from '../../functions/catalog.ts';
+import { arnIn, functionName, machineArn, machineName } from '../names.ts';
+import * as named from './fleet-scopes.ts';
+import { on, type Scope, type Site } from './statement.ts';
+
+export type Action = keyof ReturnType<typeof scopesOf>;
+
+/** For actions that support no resource. */
+const ANYWHERE: Scope = on(['*']);
+
+const INVOKES: Partial<Record<FunctionName, FunctionName>> = { webhook: 'command' };
+
+export function scopesOf(role: FunctionName, deployment: Deployment, site: Site) {
+  return {
+    ...groupScopes(deployment, site),
+    ...launchScopes(deployment, site),
+    ...clusterScopes(deployment, site),
+    ...lookupScopes(role, deployment, site),
+    ...serviceScopes(role, deployment, site),
+  };
+}
+
+function each<const Name extends string>(actions: Name[], scope: Scope): Record<Name, Scope> {
+  return Object.fromEntries(actions.map((action) => [action, scope])) as Record<Name, Scope>;
+}
+
+function groupScopes({ fleets }: Deployment, site: Site) {
+  const alarms = fleets.some((fleet) => fleet.rollout.alarms.length > 0);
+  return {
+    ...each(
+      [
+        'autoscaling:DescribeAutoScalingGroups',
+        'autoscaling:DescribeInstanceRefreshes',
+        'autoscaling:DescribeLaunchConfigurations',
+        'autoscaling:DescribeLifecycleHooks',
+        'autoscaling:DescribeScalingActivities',
+        'autoscaling:DescribeWarmPool',
+        'ec2:DescribeInstanceStatus',
+        'ec2:DescribeInstances',
+        'elasticloadbalancing:DescribeTargetHealth',
+        'ssm:DescribeInstanceInformation',
+        'ssm:GetCommandInvocation',
+        'ssm:ListCommandInvocations',
+      ],
+      ANYWHERE,
+    ),
+    ...each(
+      [
+        'autoscaling:CancelInstanceRefresh',
+        'autoscaling:CompleteLifecycleAction',
+        'autoscaling:DeleteLifecycleHook',
+        'autoscaling:PutLifecycleHook',
+        'autoscaling:RecordLifecycleActionHeartbeat',
+        'autoscaling:SetInstanceProtection',
+        'autoscaling:StartInstanceRefresh',
+        'autoscaling:UpdateAutoScalingGroup',
+      ],
+      named.groups(site, fleets),
+    ),
+    // The fleet file names no target groups: they are whichever a group has at the time.
+    ...each(
+      ['elasticloadbalancing:DeregisterTargets', 'elasticloadbalancing:RegisterTargets'],
+      on([arnIn(site, 'elasticloadbalancing', 'targetgroup/*')]),
+    ),
+    // CloudWatch returns composite alarms only to a caller that may describe every alarm.
+    'cloudwatch:DescribeAlarms': alarms ? ANYWHERE : [],
+    'ec2:GetConsoleOutput': on([arnIn(site, 'ec2', 'instance/*')]),
+    'ssm:SendCommand': named.commandTargets(site, fleets),
+  };
+}
+
+function launchScopes({ fleets }: Deployment, site: Site) {
+  const anyOwner = { ...site, account: '*' };
+  return {
+    ...each(
+      [
+        'ec2:DescribeImages',
+        'ec2:DescribeInstanceTypes',
+        'ec2:DescribeLaunchTemplateVersions',
+        'ec2:DescribeLaunchTemplates',
+        'ec2:DescribeNetworkInterfaceAttribute',
+        'ec2:DescribeSecurityGroups',
+        'ec2:DescribeSubnets',
+      ],
+      ANYWHERE,
+    ),
+    // The fleet file names no templates either.
+    ...each(
+      ['ec2:CreateLaunchTemplate', 'ec2:CreateLaunchTemplateVersion', 'ec2:ModifyLaunchTemplate'],
+      on([arnIn(site, 'ec2', 'launch-template/*')]),
+    ),
+    // Only ever a dry run, which IAM cannot tell from a real one. Images, snapshots and subnets may be shared.
+    'ec2:RunInstances': on([
+      arnIn(anyOwner, 'ec2', '*'),
+      arnIn(anyOwner, 'license-manager', 'license-configuration:*'),
+      arnIn(anyOwner, 'resource-groups', 'group/*'),
+    ]),
+    'ec2:CreateTags': on([arnIn(site, 'ec2', '*')], {
+      StringEquals: { 'ec2:CreateAction': ['CreateLaunchTemplate', 'RunInstances'] },
+    }),
+    'iam:PassRole': named.instanceRoles(site, fleets),
+  };
+}
+
+function clusterScopes({ fleets }: Deployment, site: Site) {
+  const clusters = named.clusterArns(site, fleets);
+  const withEcs = (scope: Scope): Scope => (clusters.length > 0 ? scope : []);
+  return {
+    // A host that is missing from its cluster is looked for in every other.
+    ...each(
+      [
+        'ecs:DescribeCapacityProviders',
+        'ecs:DescribeClusters',
+        'ecs:DescribeContainerInstances',
+        'ecs:ListContainerInstances',
+      ],
+      withEcs(on([arnIn(site, 'ecs', '*')])),
+    ),
+    ...each(
+      [
+        'ecs:DescribeServices',
+        'ecs:DescribeTasks',
+        'ecs:ListServices',
+        'ecs:ListTasks',
+        'ecs:StopTask',
+        'ecs:UpdateContainerInstancesState',
+      ],
+      named.inClusters(site, fleets, ['*']),
+    ),
+    'ecs:DeregisterContainerInstance': on(clusters),
+    'ecs:ListClusters': withEcs(ANYWHERE),
+    'ecs:StartTask': named.taskDefinitions(site, fleets),
+  };
+}
+
+function lookupScopes(role: FunctionName, { fleets }: Deployment, site: Site) {
+  const published = named.publishedParameters(fleets);
+  const images = named.imageParameters(fleets);
+  const readable = [...images, ...published, ...(role === 'prepare' ? named.discoveredParameters(fleets) : [])];
+  const pipelines = named.pipelines(site, fleets);
+  return {
+    // File systems are found by tag or token, and in user data that the fleet file does not hold.
+    ...each(
+      [
+        'elasticfilesystem:DescribeAccessPoints',
+        'elasticfilesystem:DescribeFileSystems',
+        'elasticfilesystem:DescribeMountTargetSecurityGroups',
+        'elasticfilesystem:DescribeMountTargets',
+      ],
+      ANYWHERE,
+    ),
+    ...each(['ssm:GetParameter', 'ssm:GetParameters'], named.parameters(site, readable)),
+    'ssm:GetParameterHistory': named.parameters(site, images),
+    'ssm:PutParameter': named.parameters(site, published),
+    'imagebuilder:ListImagePipelineImages': pipelines,
+    'imagebuilder:ListImagePipelines': pipelines.length > 0 ? ANYWHERE : [],
+  };
+}
+
+function serviceScopes(role: FunctionName, deployment: Deployment, site: Site) {
+  const machine = role === 'rollout' ? 'step' : 'refresh';
+  return {
+    ...each(
+      ['dynamodb:DeleteItem', 'dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'],
+      on([arnIn(site, 'dynamodb', `table/${site.table}`)]),
+    ),
+    'events:PutEvents': on([arnIn(site, 'events', 'event-bus/default')], {
+      StringEquals: { 'events:source': 'fleet-refresh' },
+    }),
+    'lambda:InvokeFunction': on([arnIn(site, 'lambda', `function:${functionName(INVOKES[role] ?? 'notify')}`)]),
+    'secretsmanager:GetSecretValue': on(named.secretArns(site, secretsOf(role, deployment))),
+    'sns:Publish': on(deployment.notify ? [deployment.notify.topic] : []),
+    'states:DescribeExecution': on([arnIn(site, 'states', `execution:${machineName(machine)}:*`)]),
+    'states:SendTaskSuccess': ANYWHERE,
+    'states:StartExecution': on([machineArn(site, machine)]),
+  };
+}
+
+function secretsOf(role: FunctionName, { slack, webhook }: Deployment): string[] {
+  return [slack, role === 'webhook' ? webhook : undefined].flatMap((channel) => channel?.secret ?? []);
+}

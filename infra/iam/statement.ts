@@ -1,0 +1,39 @@
+import type { Place } from '../../core/aws/connection.ts';
+
+export type Condition = Record<string, Record<string, string | string[]>>;
+
+export interface Statement {
+  Effect: 'Allow' | 'Deny';
+  Action: string[];
+  Resource: string[];
+  Condition?: Condition;
+}
+
+export interface PolicyDocument {
+  Version: '2012-10-17';
+  Statement: Statement[];
+}
+
+/** Where an action is allowed: any one entry will do. Empty when the fleet file has no use for the action. */
+export type Scope = Pick<Statement, 'Resource' | 'Condition'>[];
+
+/** What the documents need to know of a deployed stack. */
+export interface Site extends Place {
+  table: string;
+}
+
+export function documentOf(Statement: Statement[]): PolicyDocument {
+  return { Version: '2012-10-17', Statement };
+}
+
+export function on(resources: string[], Condition?: Condition): Scope {
+  return resources.length > 0 ? [{ Resource: unique(resources), ...(Condition && { Condition }) }] : [];
+}
+
+export function allow(Action: string[], scope: Scope): Statement[] {
+  return scope.map((entry) => ({ Effect: 'Allow', Action, ...entry }));
+}
+
+export function unique<Item>(items: Item[]): Item[] {
+  return [...new Set(items)];
+}

@@ -1,0 +1,38 @@
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { Construct } from 'constructs';
+import { deploymentFrom, loadDeployment } from '../core/config/load.ts';
+import type { FleetFile } from '../core/config/schema.ts';
+import { prebuiltCode } from './code.ts';
+import type { Alarms } from './monitoring.ts';
+import { createService, type ServiceOptions } from './service.ts';
+
+export type { Alarms, FleetFile };
+
+export interface FleetRefreshProps extends ServiceOptions {
+  /** The path of a fleet file, or its content. Values must be literal: CDK tokens are not resolved. */
+  readonly config: string | FleetFile;
+  /** What user data paths are relative to, when `config` is not a path. The working directory by default. */
+  readonly baseDir?: string;
+}
+
+/** The whole service. Its functions and state machines have fixed names, so an account holds one in each region. */
+export class FleetRefresh extends Construct {
+  /** An execution of it is a refresh. */
+  readonly stateMachine: IStateMachine;
+  /** Locks, journals and history. */
+  readonly table: ITable;
+  readonly alarms: Alarms;
+  /** What `/slack` and `/webhook` are appended to. Undefined when neither is configured. */
+  readonly url?: string;
+
+  constructor(scope: Construct, id: string, { config, baseDir = '.', ...options }: FleetRefreshProps) {
+    super(scope, id);
+    const deployment = typeof config === 'string' ? loadDeployment(config) : deploymentFrom(config, baseDir);
+    const parts = createService(this, deployment, prebuiltCode, options);
+    this.stateMachine = parts.stateMachine;
+    this.table = parts.table;
+    this.alarms = parts.alarms;
+    this.url = parts.url;
+  }
+}

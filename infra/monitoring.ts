@@ -1,0 +1,96 @@
+import {
+  Alarm,
+  type AlarmProps,
+  AlarmStatusWidget,
+  Dashboard,
+  GraphWidget,
+  type IMetric,
+  LogQueryWidget,
+  MathExpression,
+  Metric,
+  TreatMissingData,
+} from 'aws-cdk-lib/aws-cloudwatch';
+import { Duration, Stack } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+import { FUNCTIONS } from '../functions/catalog.ts';
+import type { Functions } from './functions.ts';
+import { logGroupName, SERVICE_NAME } from './names.ts';
+import { TICK } from './rules.ts';
+
+const NAMESPACE = 'FleetRefresh';
+const HOUR = Duration.hours(1);
+
+export interface Alarms {
+  readonly failedRefresh: Alarm;
+  readonly silentLock: Alarm;
+  readonly overdueImage: Alarm;
+}
+
+export function createAlarms(scope: Construct, topicArn: string | undefined): Alarms {
+  const create = (name: string, metricName: string, props: Omit<AlarmProps, 'metric' | 'threshold'>): Alarm => {
+    const metric = new Metric({ namespace: NAMESPACE, metricName, statistic: 'Maximum', period: TICK });
+    const alarm = new Alarm(scope, name, { alarmName: `${SERVICE_NAME}-${name}`, metric, threshold: 1, ...props });
+    if (topicArn) alarm.addAlarmAction({ bind: () => ({ alarmActionArn: topicArn }) });
+    return alarm;
+  };
+  return {
+    failedRefresh: create('failed-refresh', 'FailedRefreshes', {
+      alarmDescription: 'A refresh did not go through. "fleet-refresh history" says why, and what to do.',
+      evaluationPeriods: 1,
+      treatMissingData: TreatMissingData.NOT_BREACHING,
+    }),
+    // The dispatcher reports on every tick, so no data means that the service itself is down.
+    silentLock: create('silent-lock', 'SilentLocks', {
+      alarmDescription:
+        'A refresh holds its lock and has gone silent, or the service is not running. ' +
+        'Its hook may be blocking every launch in the group: see "fleet-refresh status" and "fleet-refresh cleanup".',
+      evaluationPeriods: 3,
+      treatMissingData: TreatMissingData.BREACHING,
+    }),
+    overdueImage: create('overdue-ami', 'OverdueFleets', {
+      alarmDescription: 'A fleet runs an AMI older than its maxAge. "fleet-refresh status" says what blocks it.',
+      evaluationPeriods: 1,
+      treatMissingData: TreatMissingData.IGNORE,
+    }),
+  };
+}
+
+export function createDashboard(scope: Construct, alarms: Alarms, functions: Functions): void {
+  const graph = (title: string, left: IMetric[]): GraphWidget => new GraphWidget({ title, left, width: 12 });
+  const errors = FUNCTIONS.map((name) => functions[name].metricErrors({ label: name }));
+  new Dashboard(scope, 'Dashboard', {
+    // Dashboard names are shared by all regions.
+    dashboardName: `${SERVICE_NAME}-${Stack.of(scope).region}`,
+    defaultInterval: Duration.days(14),
+    widgets: [
+      [new AlarmStatusWidget({ title: 'Alarms', alarms: Object.values(alarms), width: 24 })],
+      [
+        graph('Refreshes by outcome', [search('Refreshes', 'Fleet,Outcome', 'Sum')]),
+        graph('Minutes a refresh took', [search('Duration', 'Fleet', 'Maximum', 60)]),
+      ],
+      [
+        graph('Days since the oldest running AMI was made', [search('ImageAge', 'Fleet', 'Maximum', 86_400)]),
+        graph('Function errors', errors),
+      ],
+      [
+        new LogQueryWidget({
+          title: 'Warnings and errors',
+          width: 24,
+          logGroupNames: FUNCTIONS.map(logGroupName),
+          queryLines: [
+            'fields @timestamp, functionName, fleet, message',
+            'filter level in ["WARN", "ERROR"]',
+            'sort @timestamp desc',
+            'limit 50',
+          ],
+        }),
+      ],
+    ],
+  });
+}
+
+/** A search finds every fleet's series, so the dashboard does not grow with the fleet file. */
+function search(metric: string, dimensions: string, statistic: string, divisor?: number): IMetric {
+  const series = `SEARCH('{${NAMESPACE},${dimensions}} MetricName="${metric}"', '${statistic}', ${HOUR.toSeconds()})`;
+  return new MathExpression({ expression: divisor ? `${series} / ${divisor}` : series, label: '', period: HOUR });
+}

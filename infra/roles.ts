@@ -1,0 +1,45 @@
+import { CfnManagedPolicy, CfnRole, type IRole, Role } from 'aws-cdk-lib/aws-iam';
+import { Token } from 'aws-cdk-lib/core';
+import { Construct } from 'constructs';
+import type { Deployment } from '../core/config/types.ts';
+import { pack } from './iam/packing.ts';
+import type { Site } from './iam/statement.ts';
+import type { RoleName } from './names.ts';
+import { permissionsOf } from './permissions.ts';
+
+/** Policies are sized for these wherever the real value is not known until deployment. */
+const LONGEST_SITE: Site = {
+  partition: 'aws-us-gov',
+  region: 'ap-southeast-10',
+  account: '111122223333',
+  table: 't'.repeat(255),
+};
+
+/** The roles are closed to CDK's own grants, so that they hold what `permissions` prints and nothing else. */
+export function createRoles(parent: Construct, deployment: Deployment, site: Site): (name: RoleName) => IRole {
+  const documents = permissionsOf(deployment, site);
+  const unknown = (Object.keys(site) as (keyof Site)[]).filter((key) => Token.isUnresolved(site[key]));
+  const measure = (value: unknown): number =>
+    unknown.reduce((json, key) => json.replaceAll(site[key], LONGEST_SITE[key]), JSON.stringify(value)).length;
+
+  return (name) => {
+    const scope = new Construct(parent, `${name}-role`);
+    const { inline, managed } = pack(name, documents[name].Statement, measure);
+    const policies = managed.map(
+      (policyDocument, n) => new CfnManagedPolicy(scope, `Policy${n + 1}`, { policyDocument }),
+    );
+    const Service = name.endsWith('-machine') ? 'states.amazonaws.com' : 'lambda.amazonaws.com';
+    const role = new CfnRole(scope, 'Resource', {
+      description: `fleet-refresh: ${name}`,
+      assumeRolePolicyDocument: {
+        Version: '2012-10-17',
+        Statement: [{ Effect: 'Allow', Action: 'sts:AssumeRole', Principal: { Service } }],
+      },
+      permissionsBoundary: deployment.permissionsBoundary,
+      // IAM refuses a policy without statements.
+      policies: inline.Statement.length > 0 ? [{ policyName: name, policyDocument: inline }] : undefined,
+      managedPolicyArns: policies.length > 0 ? policies.map((policy) => policy.ref) : undefined,
+    });
+    return Role.fromRoleArn(scope, 'Closed', role.attrArn, { mutable: false });
+  };
+}

@@ -1,0 +1,61 @@
+import { type EventPattern, Rule, type RuleProps, Schedule } from 'aws-cdk-lib/aws-events';
+import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { Duration } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+import type { Fleet } from '../core/config/types.ts';
+import { imageParameters } from './iam/fleet-scopes.ts';
+import { unique } from './iam/statement.ts';
+
+export const TICK: Duration = Duration.minutes(5);
+
+/** An event pattern holds 2,048 characters by default. */
+const LONGEST_NAME_LIST = 1_700;
+
+/** Events are only hints to the dispatcher, and the schedule makes up for any that is lost. */
+export function createRules(scope: Construct, dispatch: IFunction, fleets: Fleet[], refreshMachineArn: string): void {
+  const route = (id: string, description: string, trigger: Pick<RuleProps, 'eventPattern' | 'schedule'>): void => {
+    const rule = new Rule(scope, id, {
+      description,
+      ...trigger,
+      targets: [{ bind: () => ({ arn: dispatch.functionArn }) }],
+    });
+    dispatch.addPermission(id, { principal: new ServicePrincipal('events.amazonaws.com'), sourceArn: rule.ruleArn });
+  };
+
+  route('Schedule', 'Looks for due refreshes and dead executions', { schedule: Schedule.rate(TICK) });
+  route('ImageAvailable', 'An AMI became available', {
+    eventPattern: { source: ['aws.ec2'], detailType: ['EC2 AMI State Change'], detail: { State: ['available'] } },
+  });
+  route('RefreshEnded', 'A refresh ended, or its execution died', {
+    eventPattern: {
+      source: ['aws.states'],
+      detailType: ['Step Functions Execution Status Change'],
+      detail: { stateMachineArn: [refreshMachineArn], status: ['SUCCEEDED', 'FAILED', 'TIMED_OUT', 'ABORTED'] },
+    },
+  });
+
+  if (fleets.some((fleet) => fleet.image.pipeline)) {
+    route('ImageBuilt', 'An Image Builder image passed its tests', {
+      eventPattern: {
+        source: ['aws.imagebuilder'],
+        detailType: ['EC2 Image Builder Image State Change'],
+        detail: { state: { status: ['AVAILABLE'] } },
+      },
+    });
+  }
+  const parameters = unique(imageParameters(fleets));
+  if (parameters.length > 0) {
+    route('ParameterChanged', 'A parameter that names an AMI changed', { eventPattern: parameterChanges(parameters) });
+  }
+}
+
+function parameterChanges(names: string[]): EventPattern {
+  // An event holds the bare name, never an ARN, version or label.
+  const matchable = JSON.stringify(names).length <= LONGEST_NAME_LIST && names.every((name) => !name.includes(':'));
+  return {
+    source: ['aws.ssm'],
+    detailType: ['Parameter Store Change'],
+    detail: { operation: ['Create', 'Update', 'LabelParameterVersion'], ...(matchable && { name: names }) },
+  };
+}

@@ -1,0 +1,98 @@
+import { AttributeType, BillingMode, type ITable, Table } from 'aws-cdk-lib/aws-dynamodb';
+import { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { CfnParameter } from 'aws-cdk-lib/aws-ssm';
+import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { CfnOutput, CfnResource, CustomResource, Duration, RemovalPolicy, Stack } from 'aws-cdk-lib/core';
+import type { Construct } from 'constructs';
+import type { Deployment } from '../core/config/types.ts';
+import type { ServiceAddress } from '../core/service.ts';
+import { SERVICE_PARAMETER } from '../functions/catalog.ts';
+import { createMachines } from '../state-machines/index.ts';
+import { createApi } from './api.ts';
+import type { CodeSource } from './code.ts';
+import { createFunctions, type Functions } from './functions.ts';
+import { type Alarms, createAlarms, createDashboard } from './monitoring.ts';
+import { functionName, machineArn, machineName } from './names.ts';
+import { createRoles } from './roles.ts';
+import { createRules } from './rules.ts';
+
+export interface ServiceOptions {
+  /** How long logs are kept. Three months by default. */
+  readonly logRetention?: RetentionDays;
+  /** The name of the table that an earlier, removed stack left behind. By default the stack makes a new one. */
+  readonly existingTable?: string;
+}
+
+interface ServiceParts {
+  table: ITable;
+  stateMachine: IStateMachine;
+  alarms: Alarms;
+  url?: string;
+}
+
+export function createService(
+  scope: Construct,
+  deployment: Deployment,
+  code: CodeSource,
+  { logRetention = RetentionDays.THREE_MONTHS, existingTable }: ServiceOptions = {},
+): ServiceParts {
+  const { account, region, partition } = Stack.of(scope);
+  const place = { account, region, partition };
+  const table = existingTable ? Table.fromTableName(scope, 'Table', existingTable) : createTable(scope);
+  const address: ServiceAddress = {
+    ...place,
+    table: table.tableName,
+    refreshMachine: machineArn(place, 'refresh'),
+    stepMachine: machineArn(place, 'step'),
+    commandFunction: functionName('command'),
+    notifyFunction: functionName('notify'),
+  };
+  new CfnParameter(scope, 'Address', {
+    name: SERVICE_PARAMETER,
+    type: 'String',
+    description: 'Where the fleet-refresh command finds this stack',
+    value: JSON.stringify(address),
+  });
+
+  const roleOf = createRoles(scope, deployment, { ...place, table: table.tableName });
+  const functions = createFunctions(scope, { deployment, address, code, logRetention, roleOf });
+  const machines = createMachines(scope, functions, (name) => ({
+    stateMachineName: machineName(name),
+    role: roleOf(`${name}-machine`),
+  }));
+  createRules(scope, functions.dispatch, deployment.fleets, machines.refresh.stateMachineArn);
+
+  const paths = (['slack', 'webhook'] as const).filter((path) => deployment[path]);
+  const url =
+    paths.length > 0 ? createApi(scope, { webhook: functions.webhook, paths, place, logRetention }) : undefined;
+  for (const path of paths) new CfnOutput(scope, `${path}-url`, { value: `${url}/${path}` });
+
+  const alarms = createAlarms(scope, deployment.notify?.topic);
+  createDashboard(scope, alarms, functions);
+  createGuard(scope, functions, deployment);
+  return { table, stateMachine: machines.refresh, alarms, url };
+}
+
+/** CloudFormation names it, so that a table left by an earlier stack is never in the way of a new one. */
+function createTable(scope: Construct): ITable {
+  return new Table(scope, 'Table', {
+    partitionKey: { name: 'pk', type: AttributeType.STRING },
+    sortKey: { name: 'sk', type: AttributeType.STRING },
+    billingMode: BillingMode.PAY_PER_REQUEST,
+    timeToLiveAttribute: 'expiresAt',
+    pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+    removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+  });
+}
+
+/** It depends on every other resource, so CloudFormation deletes it first, and none of them if it refuses. */
+function createGuard(scope: Construct, functions: Functions, { fleets }: Deployment): void {
+  const guarded = scope.node.findAll().filter(CfnResource.isCfnResource);
+  const guard = new CustomResource(scope, 'DeletionGuard', {
+    resourceType: 'Custom::FleetRefreshGuard',
+    serviceToken: functions.guard.functionArn,
+    serviceTimeout: Duration.minutes(5),
+    properties: { Fleets: fleets.map((fleet) => fleet.name) },
+  });
+  guard.node.addDependency(...guarded);
+}
