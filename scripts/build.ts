@@ -22,5 +22,5 @@ const construct: BuildOptions = {
 
 for (const folder of ['cli', 'functions', 'construct']) rmSync(`dist/${folder}`, { recursive: true, force: true });
 const landed = FUNCTIONS.filter((name) => existsSync(`functions/${name}.ts`));
-const bundles = [cli, handlerBundles(landed), ...(existsSync('state-machines/index.ts') ? [construct] : [])];
+const bundles = [cli, handlerBundles(landed), construct];
 await Promise.all(bundles.map((options) => build(options)));

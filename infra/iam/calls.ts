@@ -53,6 +53,7 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'ssm:DescribeInstanceInformation',
     'ssm:PutParameter',
     'states:DescribeExecution',
+    'states:SendTaskSuccess',
   ],
   rollout: [
     ...USE_TABLE,
@@ -69,6 +70,7 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'autoscaling:RecordLifecycleActionHeartbeat',
     'autoscaling:SetInstanceProtection',
     'autoscaling:StartInstanceRefresh',
+    'autoscaling:TerminateInstanceInAutoScalingGroup',
     'autoscaling:UpdateAutoScalingGroup',
     'cloudwatch:DescribeAlarms',
     'ec2:DescribeImages',

@@ -56,6 +56,7 @@ function groupScopes({ fleets }: Deployment, site: Site) {
         'autoscaling:RecordLifecycleActionHeartbeat',
         'autoscaling:SetInstanceProtection',
         'autoscaling:StartInstanceRefresh',
+        'autoscaling:TerminateInstanceInAutoScalingGroup',
         'autoscaling:UpdateAutoScalingGroup',
       ],
       named.groups(site, fleets),
