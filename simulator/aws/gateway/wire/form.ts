@@ -54,7 +54,7 @@ export function fromForm(shape: Shape, node: FormNode | undefined, dialect: Dial
 
 function keyOf({ xmlName, traits }: Shape, dialect: Dialect): string {
   if (dialect === 'query') return xmlName;
-  return traits.ec2QueryName ?? xmlName.charAt(0).toUpperCase() + xmlName.slice(1);
+  return String(traits.ec2QueryName ?? xmlName.charAt(0).toUpperCase() + xmlName.slice(1));
 }
 
 function numbered(node: FormNode | undefined): FormNode[] {

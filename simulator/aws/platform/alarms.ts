@@ -1,0 +1,69 @@
+import type { DescribeAlarmsInput, DescribeAlarmsOutput, MetricAlarm, StateValue } from '@aws-sdk/client-cloudwatch';
+import type { Context } from '../context.ts';
+import { pageOf } from '../paging.ts';
+import { AwsError, NotModelled, type Operation, type Service } from '../service.ts';
+import type { World } from '../world/index.ts';
+import { arnOf, longAgo } from './resources.ts';
+
+const MOST_NAMES = 100;
+
+export interface Alarms {
+  set(name: string, state: StateValue): void;
+  stateOf(name: string): StateValue | undefined;
+  snapshot(): MetricAlarm[];
+}
+
+export function createCloudWatch(world: World, context: Context): { service: Service; alarms: Alarms } {
+  const alarms = new Map<string, MetricAlarm>(
+    world.MetricAlarms.map((alarm) => [
+      alarm.AlarmName,
+      { AlarmArn: alarmArn(alarm.AlarmName), StateUpdatedTimestamp: longAgo(world), ...alarm },
+    ]),
+  );
+
+  const DescribeAlarms: Operation<DescribeAlarmsInput, DescribeAlarmsOutput> = {
+    fields: ['AlarmNames', 'AlarmTypes', 'StateValue', 'MaxRecords', 'NextToken'],
+    writes: false,
+    rate: { burst: 9, perSecond: 9 },
+    needs: ({ AlarmNames }) =>
+      (AlarmNames?.length ? AlarmNames : ['*']).map((name) => ({
+        action: 'cloudwatch:DescribeAlarms',
+        resource: alarmArn(name),
+      })),
+    run({ AlarmNames = [], AlarmTypes = ['MetricAlarm'], StateValue, MaxRecords, NextToken }) {
+      if (AlarmNames.length > MOST_NAMES) {
+        throw new AwsError('ValidationError', `AlarmNames must have at most ${MOST_NAMES} members.`);
+      }
+      const matching = (AlarmTypes.includes('MetricAlarm') ? [...alarms.values()] : [])
+        .filter(({ AlarmName = '' }) => AlarmNames.length === 0 || AlarmNames.includes(AlarmName))
+        .filter((alarm) => StateValue === undefined || alarm.StateValue === StateValue);
+      const request = { token: NextToken, requested: MaxRecords, byDefault: 50, most: 100 };
+      const { items, next } = pageOf(context, matching, ({ AlarmName = '' }) => AlarmName, request);
+      return { MetricAlarms: items, CompositeAlarms: [], NextToken: next };
+    },
+  };
+
+  function set(name: string, StateValue: StateValue): void {
+    const alarm = alarms.get(name);
+    if (!alarm) throw new NotModelled(`The world has no alarm ${name}.`);
+    if (alarm.StateValue === StateValue) return;
+    const now = new Date();
+    const StateReason = `The simulated metric moved the alarm to ${StateValue}.`;
+    alarms.set(name, {
+      ...alarm,
+      StateValue,
+      StateReason,
+      StateUpdatedTimestamp: now,
+      StateTransitionedTimestamp: now,
+    });
+  }
+
+  return {
+    service: { DescribeAlarms },
+    alarms: { set, stateOf: (name) => alarms.get(name)?.StateValue, snapshot: () => [...alarms.values()] },
+  };
+}
+
+function alarmArn(name: string): string {
+  return arnOf('cloudwatch', `alarm:${name}`);
+}

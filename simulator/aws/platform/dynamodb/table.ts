@@ -1,0 +1,75 @@
+import { type Item, invalid, sizeOf } from './items.ts';
+
+const LARGEST_ITEM = 400 * 1024;
+const LONGEST_PARTITION_KEY = 2048;
+const LONGEST_SORT_KEY = 1024;
+
+/** Both keys are strings. */
+export interface TableDefinition {
+  name: string;
+  partitionKey: string;
+  sortKey: string;
+}
+
+/** Expired items stay, as they may in DynamoDB for days. */
+export class Table {
+  readonly partitionKey: string;
+  readonly sortKey: string;
+  readonly #partitions = new Map<string, Map<string, Item>>();
+
+  constructor({ partitionKey, sortKey }: TableDefinition) {
+    this.partitionKey = partitionKey;
+    this.sortKey = sortKey;
+  }
+
+  get(key: Item): Item | undefined {
+    if (Object.keys(key).length !== 2) throw invalid('The provided key element does not match the schema');
+    const [partition, sort] = this.#placeOf(key);
+    return this.#partitions.get(partition)?.get(sort);
+  }
+
+  put(item: Item): void {
+    const [partition, sort] = this.#placeOf(item);
+    if (sizeOf(item) > LARGEST_ITEM) throw invalid('Item size has exceeded the maximum allowed size');
+    this.#partitions.set(partition, (this.#partitions.get(partition) ?? new Map()).set(sort, item));
+  }
+
+  delete(key: Item): void {
+    const [partition, sort] = this.#placeOf(key);
+    this.#partitions.get(partition)?.delete(sort);
+  }
+
+  /** In key order: one partition, or all. */
+  items(partition?: string): Item[] {
+    const partitions = partition === undefined ? [...this.#partitions.keys()] : [partition];
+    return partitions
+      .flatMap((name) => [...(this.#partitions.get(name)?.values() ?? [])])
+      .map((item) => ({ item, position: this.positionOf(item) }))
+      .sort((a, b) => Buffer.compare(a.position, b.position))
+      .map(({ item }) => item);
+  }
+
+  /** DynamoDB orders strings by their UTF-8 bytes. */
+  positionOf(item: Item): Buffer {
+    return Buffer.from(this.#placeOf(item).join('\0'));
+  }
+
+  keyOf(item: Item): Item {
+    const [partition, sort] = this.#placeOf(item);
+    return { [this.partitionKey]: { S: partition }, [this.sortKey]: { S: sort } };
+  }
+
+  #placeOf(item: Item): [string, string] {
+    return [keyText(item, this.partitionKey, LONGEST_PARTITION_KEY), keyText(item, this.sortKey, LONGEST_SORT_KEY)];
+  }
+}
+
+function keyText(item: Item, name: string, longest: number): string {
+  const text = item[name]?.S;
+  if (!text || Buffer.byteLength(text) > longest) {
+    throw invalid(
+      `One or more parameter values were invalid: the key ${name} must be a string of 1 to ${longest} bytes`,
+    );
+  }
+  return text;
+}

@@ -1,0 +1,117 @@
+import type * as sdk from '@aws-sdk/client-imagebuilder';
+import { ACCOUNT, type Context, REGION } from '../context.ts';
+import { pageOf } from '../paging.ts';
+import { NotModelled, type Operation, type Service } from '../service.ts';
+import type { World } from '../world/index.ts';
+import { arnOf } from './resources.ts';
+
+const RECIPE_VERSION = '1.0.0';
+const PAGE = { byDefault: 25, most: 100 };
+
+export interface Build {
+  pipeline: string;
+  imageId: string;
+  /** The AMI's name. */
+  name?: string;
+  status: sdk.ImageStatus;
+  createdAt?: Date;
+}
+
+export interface ImageBuilder {
+  /** Adds the build of that AMI, or moves it to that status. */
+  record(build: Build, options?: { silent?: boolean }): void;
+  snapshot(): World['ImagePipelines'];
+}
+
+interface Pipeline extends sdk.ImagePipeline {
+  name: string;
+  arn: string;
+  /** By AMI, oldest first. */
+  builds: Map<string, sdk.ImageSummary>;
+}
+
+export function createImageBuilder(world: World, context: Context): { service: Service; imageBuilder: ImageBuilder } {
+  const pipelines: Pipeline[] = world.ImagePipelines.map(({ images: _, ...pipeline }) => ({
+    status: 'ENABLED',
+    ...pipeline,
+    arn: pipeline.arn ?? arnOf('imagebuilder', `image-pipeline/${slugOf(pipeline.name)}`),
+    builds: new Map(),
+  }));
+
+  const ListImagePipelines: Operation<sdk.ListImagePipelinesRequest, sdk.ListImagePipelinesResponse> = {
+    fields: ['filters', 'maxResults', 'nextToken'],
+    writes: false,
+    run({ filters = [], maxResults, nextToken }) {
+      const matching = pipelines.filter((pipeline) => filters.every((filter) => passes(pipeline, filter)));
+      const request = { ...PAGE, token: nextToken, requested: maxResults };
+      const { items, next } = pageOf(context, matching, ({ arn }) => arn, request);
+      return { imagePipelineList: items, nextToken: next };
+    },
+  };
+
+  const ListImagePipelineImages: Operation<sdk.ListImagePipelineImagesRequest, sdk.ListImagePipelineImagesResponse> = {
+    fields: ['imagePipelineArn', 'maxResults', 'nextToken'],
+    writes: false,
+    needs: ({ imagePipelineArn = '' }) => [
+      { action: 'imagebuilder:ListImagePipelineImages', resource: imagePipelineArn },
+    ],
+    run({ imagePipelineArn, maxResults, nextToken }) {
+      // An unknown pipeline has no images; it is no error.
+      const builds = [...(pipelines.find(({ arn }) => arn === imagePipelineArn)?.builds.values() ?? [])];
+      const request = { ...PAGE, token: nextToken, requested: maxResults };
+      const { items, next } = pageOf(context, builds, ({ arn = '' }) => arn, request);
+      return { imageSummaryList: items, nextToken: next };
+    },
+  };
+
+  function record(build: Build, { silent = false } = {}): void {
+    const { imageId, status } = build;
+    const builds = pipelines.find(({ name }) => name === build.pipeline)?.builds;
+    if (!builds) throw new NotModelled(`The world has no Image Builder pipeline ${build.pipeline}.`);
+    const before = builds.get(imageId) ?? summaryOf(build, builds.size + 1);
+    builds.set(imageId, { ...before, state: { status } });
+    if (silent) return;
+    context.emit({
+      source: 'aws.imagebuilder',
+      'detail-type': 'EC2 Image Builder Image State Change',
+      resources: [before.arn ?? ''],
+      detail: { 'previous-state': before.state, state: { status } },
+    });
+  }
+
+  function snapshot(): World['ImagePipelines'] {
+    return pipelines.map(({ builds, ...pipeline }) => ({
+      ...pipeline,
+      images: [...builds].map(([imageId, { state }]) => ({ imageId, status: state?.status })),
+    })) as World['ImagePipelines'];
+  }
+
+  return { service: { ListImagePipelines, ListImagePipelineImages }, imageBuilder: { record, snapshot } };
+}
+
+/** An ARN holds the name in lower case, with hyphens for spaces and underscores. */
+function slugOf(name: string): string {
+  return name.toLowerCase().replace(/[ _]/g, '-');
+}
+
+function passes(pipeline: Pipeline, { name, values = [] }: sdk.Filter): boolean {
+  if (name !== 'name' && name !== 'status')
+    throw new NotModelled(`The simulator does not model the pipeline filter ${name}.`);
+  return values.includes(pipeline[name] ?? '');
+}
+
+/** An image is named after its recipe, which need not have the pipeline's name. */
+function summaryOf({ pipeline, imageId, name, createdAt = new Date() }: Build, number: number): sdk.ImageSummary {
+  const recipe = `${slugOf(pipeline)}-recipe`;
+  const version = `${RECIPE_VERSION}/${number}`;
+  return {
+    arn: arnOf('imagebuilder', `image/${recipe}/${version}`),
+    name: recipe,
+    type: 'AMI',
+    version,
+    owner: ACCOUNT,
+    dateCreated: createdAt.toISOString(),
+    state: { status: 'BUILDING' },
+    outputResources: { amis: [{ region: REGION, accountId: ACCOUNT, image: imageId, name }] },
+  };
+}

@@ -1,0 +1,74 @@
+import { createHash } from 'node:crypto';
+import type * as sdk from '@aws-sdk/client-ssm';
+import type { Context } from '../../context.ts';
+import { pageOf } from '../../paging.ts';
+import { AwsError, type Operation, type Permission, type Service } from '../../service.ts';
+import { type ParameterStore, type ParameterVersion, parameterArn, parseReference } from './store.ts';
+
+const MOST_NAMES = 10;
+const STANDARD_THROUGHPUT = { burst: 40, perSecond: 40, bucket: 'parameter reads' };
+
+export function parameterReads(store: ParameterStore, context: Context): Service {
+  const GetParameter: Operation<sdk.GetParameterRequest, sdk.GetParameterResult> = {
+    fields: ['Name', 'WithDecryption'],
+    writes: false,
+    rate: STANDARD_THROUGHPUT,
+    needs: ({ Name = '' }) => [permission('GetParameter', Name)],
+    run({ Name = '', WithDecryption }) {
+      const version = store.find(Name);
+      if (version) return { Parameter: describe(version, WithDecryption, Name) };
+      const code = store.history(Name).length > 0 ? 'ParameterVersionNotFound' : 'ParameterNotFound';
+      throw new AwsError(code, `Parameter ${Name} not found.`);
+    },
+  };
+
+  const GetParameters: Operation<sdk.GetParametersRequest, sdk.GetParametersResult> = {
+    fields: ['Names', 'WithDecryption'],
+    writes: false,
+    rate: STANDARD_THROUGHPUT,
+    needs: ({ Names = [] }) => Names.map((name) => permission('GetParameters', name)),
+    run({ Names = [], WithDecryption }) {
+      if (Names.length < 1 || Names.length > MOST_NAMES) {
+        throw new AwsError('ValidationException', `Names must have from 1 to ${MOST_NAMES} members.`);
+      }
+      const Parameters: sdk.Parameter[] = [];
+      const InvalidParameters: string[] = [];
+      for (const name of new Set(Names.toSorted())) {
+        const version = store.find(name);
+        if (version) Parameters.push(describe(version, WithDecryption, name));
+        else InvalidParameters.push(name);
+      }
+      return { Parameters, InvalidParameters };
+    },
+  };
+
+  const GetParameterHistory: Operation<sdk.GetParameterHistoryRequest, sdk.GetParameterHistoryResult> = {
+    fields: ['Name', 'WithDecryption', 'MaxResults', 'NextToken'],
+    writes: false,
+    needs: ({ Name = '' }) => [permission('GetParameterHistory', Name)],
+    run({ Name = '', WithDecryption, MaxResults, NextToken }) {
+      const history = store.history(Name);
+      if (history.length === 0) throw new AwsError('ParameterNotFound', `Parameter ${Name} not found.`);
+      const request = { token: NextToken, requested: MaxResults, byDefault: 50, most: 50 };
+      const { items, next } = pageOf(context, history, ({ Version }) => String(Version), request);
+      return { Parameters: items.map((version) => describe(version, WithDecryption)), NextToken: next };
+    },
+  };
+
+  return { GetParameter, GetParameters, GetParameterHistory };
+}
+
+function permission(operation: string, reference: string): Permission {
+  return { action: `ssm:${operation}`, resource: parseReference(reference).arn };
+}
+
+function describe(version: ParameterVersion, decrypt: boolean | undefined, reference = ''): sdk.Parameter {
+  const { selector } = parseReference(reference);
+  const sealed = version.Type === 'SecureString' && !decrypt;
+  return {
+    ...version,
+    ARN: parameterArn(version.Name),
+    Selector: selector && `:${selector}`,
+    Value: sealed ? createHash('sha512').update(`${version.Name}:${version.Version}`).digest('base64') : version.Value,
+  };
+}
