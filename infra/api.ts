@@ -5,6 +5,7 @@ import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { RemovalPolicy } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { Place } from '../core/aws/connection.ts';
+import { acknowledge } from './acknowledgements.ts';
 import { arnIn, SERVICE_NAME } from './names.ts';
 
 interface ApiProps {
@@ -53,5 +54,6 @@ export function createApi(parent: Construct, { webhook, paths, place, logRetenti
       sourceArn: arnIn(place, 'execute-api', `${api.ref}/*/*/${path}`),
     });
   }
+  acknowledge(scope, 'AwsSolutions-APIG4');
   return api.attrApiEndpoint;
 }

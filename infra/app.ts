@@ -1,5 +1,6 @@
 // The app that cdk.json names: `npx cdk deploy [-c config=FILE] [-c table=NAME]`.
 import { existsSync } from 'node:fs';
+import type { App } from 'aws-cdk-lib/core';
 import { InputError } from '../core/errors.ts';
 import { FleetRefresh } from './index.ts';
 import { CONSTRUCT_ID } from './names.ts';
@@ -8,7 +9,7 @@ import { createApp, createStack } from './stack.ts';
 const FLEET_FILE = 'fleets.yaml';
 const EXAMPLE = 'examples/demo/fleets.yaml';
 
-const app = createApp();
+export const app: App = createApp();
 const given: string | undefined = app.node.tryGetContext('config') ?? (existsSync(FLEET_FILE) ? FLEET_FILE : undefined);
 if (!given) process.stderr.write(`There is no ${FLEET_FILE} here. Using ${EXAMPLE}, which cannot be deployed.\n`);
 

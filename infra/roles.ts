@@ -2,6 +2,7 @@ import { CfnManagedPolicy, CfnRole, type IRole, Role } from 'aws-cdk-lib/aws-iam
 import { Token } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { Deployment } from '../core/config/types.ts';
+import { acknowledge } from './acknowledgements.ts';
 import { pack } from './iam/packing.ts';
 import type { Site } from './iam/statement.ts';
 import type { RoleName } from './names.ts';
@@ -40,6 +41,7 @@ export function createRoles(parent: Construct, deployment: Deployment, site: Sit
       policies: inline.Statement.length > 0 ? [{ policyName: name, policyDocument: inline }] : undefined,
       managedPolicyArns: policies.length > 0 ? policies.map((policy) => policy.ref) : undefined,
     });
+    acknowledge(scope, 'AwsSolutions-IAM5');
     return Role.fromRoleArn(scope, 'Closed', role.attrArn, { mutable: false });
   };
 }

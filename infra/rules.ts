@@ -51,8 +51,9 @@ export function createRules(scope: Construct, dispatch: IFunction, fleets: Fleet
 }
 
 function parameterChanges(names: string[]): EventPattern {
-  // An event holds the bare name, never an ARN, version or label.
-  const matchable = JSON.stringify(names).length <= LONGEST_NAME_LIST && names.every((name) => !name.includes(':'));
+  // An event holds the bare name, never an ARN.
+  const matchable =
+    JSON.stringify(names).length <= LONGEST_NAME_LIST && names.every((name) => !name.startsWith('arn:'));
   return {
     source: ['aws.ssm'],
     detailType: ['Parameter Store Change'],

@@ -8,6 +8,7 @@ import type { Deployment } from '../core/config/types.ts';
 import type { ServiceAddress } from '../core/service.ts';
 import { SERVICE_PARAMETER } from '../functions/catalog.ts';
 import { createMachines } from '../state-machines/index.ts';
+import { acknowledge } from './acknowledgements.ts';
 import { createApi } from './api.ts';
 import type { CodeSource } from './code.ts';
 import { createFunctions, type Functions } from './functions.ts';
@@ -60,6 +61,7 @@ export function createService(
     stateMachineName: machineName(name),
     role: roleOf(`${name}-machine`),
   }));
+  for (const machine of Object.values(machines)) acknowledge(machine, 'AwsSolutions-SF1', 'AwsSolutions-SF2');
   createRules(scope, functions.dispatch, deployment.fleets, machines.refresh.stateMachineArn);
 
   const paths = (['slack', 'webhook'] as const).filter((path) => deployment[path]);

@@ -95,13 +95,7 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'states:DescribeExecution',
     'states:StartExecution',
   ],
-  dispatch: [
-    ...USE_TABLE,
-    ...FIND_IMAGES,
-    'ssm:PutParameter',
-    'states:DescribeExecution',
-    'states:StartExecution',
-  ],
+  dispatch: [...USE_TABLE, ...FIND_IMAGES, 'ssm:PutParameter', 'states:DescribeExecution', 'states:StartExecution'],
   command: [
     ...USE_TABLE,
     ...FIND_IMAGES,

@@ -30,7 +30,7 @@ export function commandTargets(place: Place, fleets: Fleet[]): Scope {
 
 export function clusterArns(place: Place, fleets: Fleet[]): string[] {
   const names = unique(fleets.flatMap((fleet) => fleet.cluster ?? []));
-  return names.map((name) => arnOr(name, arnIn(place, 'ecs', `cluster/${name}`)));
+  return names.map((name) => arnIn(place, 'ecs', `cluster/${name}`));
 }
 
 /** By condition, since older tasks, services and container instances have no cluster in their ARN. */
@@ -74,9 +74,8 @@ export function publishedParameters(fleets: Fleet[]): string[] {
 
 export function parameters(place: Place, names: string[]): Scope {
   return on(
-    names.map((selector) => {
-      // A version or label after the name is no part of the ARN, and AWS's public parameters have no account.
-      const name = selector.replace(/:[^:/]+$/, '');
+    names.map((name) => {
+      // AWS's public parameters have no account.
       const owner = name.startsWith('/aws/') ? { ...place, account: '' } : place;
       return arnOr(name, arnIn(owner, 'ssm', `parameter/${name.replace(/^\//, '')}`));
     }),
@@ -88,12 +87,16 @@ export function pipelines(place: Place, fleets: Fleet[]): Scope {
   const names = fleets.flatMap((fleet) => fleet.image.pipeline ?? []);
   const arn = (name: string): string =>
     arnIn(place, 'imagebuilder', `image-pipeline/${name.toLowerCase().replace(/[ _]/g, '-')}`);
-  return on(names.map((name) => arnOr(name, arn(name))));
+  return on(names.map(arn));
 }
 
-/** Secrets Manager ends each ARN with a hyphen and six random characters. */
+/** Secrets Manager ends each ARN with a hyphen and six random characters, which a given ARN may leave out. */
 export function secretArns(place: Place, secrets: string[]): string[] {
-  return secrets.map((secret) => arnOr(secret, arnIn(place, 'secretsmanager', `secret:${secret}-??????`)));
+  return secrets.flatMap((secret) =>
+    secret.startsWith('arn:')
+      ? [secret, `${secret}-??????`]
+      : arnIn(place, 'secretsmanager', `secret:${secret}-??????`),
+  );
 }
 
 /** A role's name is unique in its account whatever its path, so the second pattern names no other role. */

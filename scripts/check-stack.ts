@@ -1,0 +1,39 @@
+// Runs `cdk synth` offline with CDK's own validation and cdk-nag, then asl-validator on each state machine.
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import validateDefinition from 'asl-validator';
+import { STACK_NAME } from '../infra/names.ts';
+import type { Synthesized } from '../infra/synthesize.ts';
+
+const FLEET_FILES = ['examples/demo/fleets.yaml', 'test/infra/every-feature.yaml'];
+
+/** Without credentials, the toolkit makes no call to AWS. */
+const OFFLINE = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('AWS_'))),
+  AWS_CONFIG_FILE: 'cdk.out/none',
+  AWS_SHARED_CREDENTIALS_FILE: 'cdk.out/none',
+  AWS_EC2_METADATA_DISABLED: 'true',
+};
+
+function synth(fleetFile: string): Synthesized['template'] {
+  const toolkit = createRequire(import.meta.url).resolve('aws-cdk/bin/cdk');
+  const flags = ['--app', 'npx tsx scripts/nag-app.ts', '--context', `config=${fleetFile}`, '--no-lookups', '--quiet'];
+  execFileSync(process.execPath, [toolkit, 'synth', ...flags], { stdio: 'inherit', env: OFFLINE });
+  return JSON.parse(readFileSync(`cdk.out/${STACK_NAME}.template.json`, 'utf8'));
+}
+
+/** The parts that CloudFormation fills in are all within ARNs. */
+function textOf(definition: string | { 'Fn::Join': [string, unknown[]] }): string {
+  if (typeof definition === 'string') return definition;
+  return definition['Fn::Join'][1].map((part) => (typeof part === 'string' ? part : 'aws')).join('');
+}
+
+for (const fleetFile of FLEET_FILES) {
+  for (const { Type, Properties } of Object.values(synth(fleetFile).Resources)) {
+    if (Type !== 'AWS::StepFunctions::StateMachine') continue;
+    const { isValid, errorsText } = validateDefinition(JSON.parse(textOf(Properties.DefinitionString)));
+    if (!isValid) throw new Error(`${Properties.StateMachineName} is not a valid state machine:\n${errorsText('\n')}`);
+  }
+  console.log(`The stack for ${fleetFile} is valid.`);
+}
