@@ -2,9 +2,13 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import validateDefinition from 'asl-validator';
 import { STACK_NAME } from '../infra/names.ts';
 import type { Synthesized } from '../infra/synthesize.ts';
+
+const require = createRequire(import.meta.url);
+/** The package ships no types. */
+const validateDefinition: (definition: unknown) => { isValid: boolean; errorsText(separator: string): string } =
+  require('asl-validator');
 
 const FLEET_FILES = ['examples/demo/fleets.yaml', 'test/infra/every-feature.yaml'];
 
@@ -17,7 +21,7 @@ const OFFLINE = {
 };
 
 function synth(fleetFile: string): Synthesized['template'] {
-  const toolkit = createRequire(import.meta.url).resolve('aws-cdk/bin/cdk');
+  const toolkit = require.resolve('aws-cdk/bin/cdk');
   const flags = ['--app', 'npx tsx scripts/nag-app.ts', '--context', `config=${fleetFile}`, '--no-lookups', '--quiet'];
   execFileSync(process.execPath, [toolkit, 'synth', ...flags], { stdio: 'inherit', env: OFFLINE });
   return JSON.parse(readFileSync(`cdk.out/${STACK_NAME}.template.json`, 'utf8'));
