@@ -6,6 +6,7 @@ import type { Construct } from 'constructs';
 import type { Deployment } from '../core/config/types.ts';
 import type { ServiceAddress } from '../core/service.ts';
 import { FUNCTIONS, type FunctionName } from '../functions/catalog.ts';
+import { acknowledge } from './acknowledgements.ts';
 import type { CodeSource } from './code.ts';
 import { functionName, logGroupName } from './names.ts';
 
@@ -39,7 +40,7 @@ export function createFunctions(scope: Construct, props: FunctionsProps): Functi
 
   const create = (name: FunctionName): LambdaFunction => {
     const { seconds, megabytes = 256, description } = SETTINGS[name];
-    return new LambdaFunction(scope, name, {
+    const created = new LambdaFunction(scope, name, {
       functionName: functionName(name),
       description,
       runtime: Runtime.NODEJS_24_X,
@@ -57,6 +58,8 @@ export function createFunctions(scope: Construct, props: FunctionsProps): Functi
         removalPolicy: RemovalPolicy.DESTROY,
       }),
     });
+    acknowledge(created, 'AwsSolutions-L1');
+    return created;
   };
   return Object.fromEntries(FUNCTIONS.map((name) => [name, create(name)])) as Functions;
 }
