@@ -1,0 +1,155 @@
+// A modelled account in virtual time, with the services that run a stack: Lambda, Step Functions, EventBridge, HTTP APIs.
+import { type Account, createAccount } from '../aws/account.ts';
+import type { Context, TimelineRow } from '../aws/context.ts';
+import { createGateway, type Gateway, type GatewayFaults } from '../aws/gateway/index.ts';
+import type { World } from '../aws/world/index.ts';
+import { type Activity, createActivity } from './activity.ts';
+import { type Clock, installClock } from './clock.ts';
+import { type Bus, createBus } from './events/bus.ts';
+import { createHttpApi, type HttpApi } from './http-api.ts';
+import { createLambda, type Lambda } from './lambda/lambda.ts';
+import type { SandboxSupplies } from './lambda/sandbox.ts';
+import { type Random, seededRandom, seedProcess, uuidFrom } from './random.ts';
+import type { Stack } from './stack/types.ts';
+import { createExecutions, type Executions } from './states/executions.ts';
+import { statesService } from './states/service.ts';
+import { runTask } from './states/tasks.ts';
+import { createTokens } from './states/tokens.ts';
+
+export interface CloudOptions {
+  world: World;
+  seed?: number;
+  /** The handlers that a stack's functions can name. */
+  code?: SandboxSupplies['code'];
+  /** The function that makes this write, counted from 1, dies after it. */
+  dieAfterWrite?: number;
+}
+
+export interface LogLine {
+  at: number;
+  functionName: string;
+  line: string;
+}
+
+export interface Cloud {
+  clock: Clock;
+  activity: Activity;
+  account: Account;
+  gateway: Gateway;
+  lambda: Lambda;
+  executions: Executions;
+  api: HttpApi;
+  record: Context['record'];
+  timeline: TimelineRow[];
+  logs: LogLine[];
+  /** Every different JSON text that passed between states. */
+  payloads: Set<string>;
+  /** Creates the stack, or updates it. */
+  deploy(stack: Stack): void;
+  /** Lets time pass until `isDone`, which is asked whenever nothing more can happen at an instant. */
+  runUntil(isDone: () => boolean): Promise<void>;
+}
+
+let previous: Promise<unknown> = Promise.resolve();
+
+/** The clock and chance are the whole process's, so one cloud exists at a time and later callers wait. */
+export function withCloud<Result>(options: CloudOptions, use: (cloud: Cloud) => Promise<Result>): Promise<Result> {
+  const result = previous.then(async () => {
+    const random = seededRandom(options.seed ?? 1);
+    const unseed = seedProcess(random);
+    const clock = installClock(Date.parse(options.world.startTime));
+    try {
+      return await use(createCloud(options, clock, random));
+    } finally {
+      clock.uninstall();
+      unseed();
+    }
+  });
+  previous = result.catch(() => {});
+  return result;
+}
+
+function createCloud({ world, code = {}, dieAfterWrite }: CloudOptions, clock: Clock, random: Random): Cloud {
+  const activity = createActivity();
+  const timeline: TimelineRow[] = [];
+  const logs: LogLine[] = [];
+  const payloads = new Set<string>();
+  const newId = (): string => uuidFrom(random, 'runner');
+  const record: Context['record'] = (entry) => void timeline.push({ at: clock.elapsed(), ...entry });
+  let bus: Bus | undefined;
+  const context: Context = { random, record, emit: (event) => bus?.emit(event), pageSize: world.pageSize };
+
+  const account = createAccount(world, context);
+  const services = { ...account.services };
+  const faults = { ...faultsOf(world), dieAfterWrite };
+  const gateway = createGateway(services, { context, faults, onFatal: activity.fail });
+  const lambda = createLambda({
+    activity,
+    gateway,
+    code,
+    newId,
+    fetch: account.platform.slack.fetch,
+    writeLog: (functionName, line) => void logs.push({ at: clock.elapsed(), functionName, line }),
+    userFunctionFails: (arn, event) => account.commandFails((event as { instanceId?: string })?.instanceId ?? '', arn),
+  });
+  bus = createBus({ lambda, record, newId });
+  const api = createHttpApi(lambda, newId);
+  const tokens = createTokens();
+  const executions: Executions = createExecutions({
+    activity,
+    newId,
+    emit: context.emit,
+    runTask: (task, execution) => runTask(task, execution, { gateway, executions, tokens }),
+    onPayload: (payload) => void payloads.add(payload),
+  });
+  Object.assign(services, {
+    lambda: lambda.service,
+    events: bus.service,
+    states: statesService(executions, tokens, context),
+  });
+
+  const tables = new Set<string>();
+  function deploy(stack: Stack): void {
+    for (const table of stack.tables.filter(({ name }) => !tables.has(name))) {
+      account.platform.tables.create(table);
+      tables.add(table.name);
+    }
+    for (const { name, value } of stack.parameters) account.platform.parameters.putHidden(name, value);
+    lambda.deploy(stack.functions);
+    executions.deploy(stack.machines);
+    bus?.deploy(stack.rules);
+    api.deploy(stack.api);
+  }
+
+  async function runUntil(isDone: () => boolean): Promise<void> {
+    for (;;) {
+      await clock.drain();
+      activity.throwIfFailed();
+      if (isDone()) return;
+      clock.step();
+    }
+  }
+
+  return {
+    clock,
+    activity,
+    account,
+    gateway,
+    lambda,
+    executions,
+    api,
+    record,
+    timeline,
+    logs,
+    payloads,
+    deploy,
+    runUntil,
+  };
+}
+
+function faultsOf({ faults }: World): GatewayFaults {
+  return {
+    throttleRate: faults.find((fault) => fault.kind === 'throttle')?.rate,
+    crashRate: faults.find((fault) => fault.kind === 'lambda-crash')?.rate,
+  };
+}

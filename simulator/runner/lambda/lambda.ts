@@ -1,0 +1,133 @@
+import type { InvokeCommandInput, InvokeCommandOutput } from '@aws-sdk/client-lambda';
+import { matchesArn } from '../../aws/iam/patterns.ts';
+import { AwsError, type Operation, type Service } from '../../aws/service.ts';
+import type { Activity } from '../activity.ts';
+import { sleep } from '../clock.ts';
+import { arnOf } from '../stack/template.ts';
+import type { StackFunction } from '../stack/types.ts';
+import { failure, type Reply, type Sandbox, type SandboxSupplies, startSandbox } from './sandbox.ts';
+
+// https://docs.aws.amazon.com/lambda/latest/dg/gettingstarted-limits.html
+const MAX_SYNC_BYTES = 6 * 1024 * 1024;
+const MAX_ASYNC_BYTES = 1024 * 1024;
+/** A queued event is tried at once, a minute after a failure, and two minutes after the next. */
+const ASYNC_DELAYS_MS = [50, 60_000, 120_000];
+const USER_FUNCTION_MS = 1000;
+
+export interface LambdaSupplies extends SandboxSupplies {
+  activity: Activity;
+  newId(): string;
+  /** Whether a function that is not part of the stack fails on this event. */
+  userFunctionFails(arn: string, event: unknown): boolean;
+}
+
+export interface Lambda {
+  service: Service;
+  usage: { invocations: number; milliseconds: number };
+  /** Invocations under way end on the code that they began with. */
+  deploy(functions: StackFunction[]): void;
+  /** Whether the function's resource policy lets this AWS service invoke it. */
+  admits(arn: string, service: string, sourceArn: string): boolean;
+  /** While they are down, the stack's functions fail before they run any code. */
+  setDown(isDown: boolean): void;
+  invoke(arn: string, payload: string): Promise<Reply>;
+  invokeLater(arn: string, payload: string): void;
+}
+
+export function createLambda(supplies: LambdaSupplies): Lambda {
+  const usage = { invocations: 0, milliseconds: 0 };
+  let isDown = false;
+  let deployed = new Map<string, { fn: StackFunction; warm: Sandbox[] }>();
+
+  async function run(arn: string, payload: string): Promise<Reply> {
+    const target = deployed.get(arn);
+    if (!target) return runUserFunction(arn, payload);
+    if (isDown) return failure('Runtime.ImportModuleError', 'The function is down.');
+    const began = Date.now();
+    usage.invocations++;
+    const sandbox = target.warm.pop() ?? (await startSandbox(target.fn, supplies));
+    const reply = await sandbox.invoke(payload, supplies.newId());
+    usage.milliseconds += Math.max(1, Date.now() - began);
+    if (sandbox.isAlive()) target.warm.push(sandbox);
+    if (Buffer.byteLength(reply.payload) <= MAX_SYNC_BYTES) return reply;
+    return failure('Function.ResponseSizeTooLarge', 'Response payload size exceeded maximum allowed payload size.');
+  }
+
+  async function runUserFunction(arn: string, payload: string): Promise<Reply> {
+    await sleep(USER_FUNCTION_MS);
+    if (supplies.userFunctionFails(arn, JSON.parse(payload))) return failure('Error', 'The simulated function failed.');
+    return { payload: 'null', failed: false };
+  }
+
+  function invoke(arn: string, payload: string): Promise<Reply> {
+    const reply = run(arn, payload);
+    supplies.activity.track(`an invocation of ${arn}`, reply);
+    return reply;
+  }
+
+  function invokeLater(arn: string, payload: string): void {
+    const deliver = async (): Promise<void> => {
+      for (const delay of ASYNC_DELAYS_MS) {
+        await sleep(delay);
+        if (!(await run(arn, payload)).failed) return;
+      }
+    };
+    supplies.activity.track(`a queued invocation of ${arn}`, deliver());
+  }
+
+  const Invoke: Operation<InvokeCommandInput, Omit<InvokeCommandOutput, 'Payload'> & { Payload?: Uint8Array }> = {
+    fields: ['FunctionName', 'InvocationType', 'Payload'],
+    writes: ({ InvocationType }) => InvocationType === 'Event',
+    needs: ({ FunctionName }) => [{ action: 'lambda:InvokeFunction', resource: functionArn(FunctionName) }],
+    async run({ FunctionName, InvocationType, Payload }) {
+      const arn = functionArn(FunctionName);
+      // Steps name users' functions by ARN. The world does not list them, so any such function exists.
+      if (!deployed.has(arn) && arn !== FunctionName) {
+        throw new AwsError('ResourceNotFoundException', `Function not found: ${arn}`, 404);
+      }
+      if (InvocationType === 'DryRun') return { StatusCode: 204 };
+      if (InvocationType === 'Event') {
+        invokeLater(arn, checkedPayload(Payload, MAX_ASYNC_BYTES));
+        return { StatusCode: 202 };
+      }
+      const { payload, failed } = await invoke(arn, checkedPayload(Payload, MAX_SYNC_BYTES));
+      const FunctionError = failed ? 'Unhandled' : undefined;
+      return { StatusCode: 200, ExecutedVersion: '$LATEST', FunctionError, Payload: Buffer.from(payload) };
+    },
+  };
+
+  return {
+    service: { Invoke },
+    usage,
+    invoke,
+    invokeLater,
+    setDown(down) {
+      isDown = down;
+    },
+    deploy(functions) {
+      deployed = new Map(functions.map((fn) => [fn.arn, { fn, warm: [] }]));
+    },
+    admits: (arn, service, sourceArn) =>
+      (deployed.get(arn)?.fn.invokers ?? []).some(
+        (invoker) => invoker.service === service && matchesArn(invoker.sourceArn, sourceArn),
+      ),
+  };
+}
+
+function functionArn(name = ''): string {
+  return name.startsWith('arn:') ? name : arnOf('lambda', `function:${name}`);
+}
+
+function checkedPayload(bytes: InvokeCommandInput['Payload'], limit: number): string {
+  const payload = Buffer.from((bytes ?? '') as Uint8Array);
+  if (payload.length > limit) {
+    throw new AwsError('RequestTooLargeException', `Request must be smaller than ${limit} bytes.`, 413);
+  }
+  const text = payload.toString() || '{}';
+  try {
+    JSON.parse(text);
+  } catch {
+    throw new AwsError('InvalidRequestContentException', 'Could not parse request body into json.');
+  }
+  return text;
+}

@@ -1,0 +1,34 @@
+import { type Aws, connect } from '../../core/aws/connection.ts';
+import type { Deployment } from '../../core/config/types.ts';
+import type { Connected, ServiceAddress } from '../../core/service.ts';
+import { openTable } from '../../core/store/table.ts';
+import { ACCOUNT, REGION } from '../aws/context.ts';
+import { ADMINISTRATOR } from '../aws/gateway/principal.ts';
+import type { Cloud } from './cloud.ts';
+
+/** A person with full rights, inside a simulation. Their calls are not counted, and no fault hits them. */
+export interface Operator extends Connected {
+  cloud: Cloud;
+  /** Updates the stack, as `cdk deploy` would. */
+  deploy(deployment: Deployment): void;
+}
+
+export function administratorOf({ gateway, account }: Cloud): Aws {
+  const place = { account: ACCOUNT, region: REGION, partition: 'aws' };
+  return connect(place, gateway.connect(ADMINISTRATOR).clientSettings, account.platform.slack.fetch);
+}
+
+export function operatorOf(cloud: Cloud, address: ServiceAddress, deploy: Operator['deploy']): Operator {
+  const aws = administratorOf(cloud);
+  return {
+    aws,
+    address,
+    cloud,
+    deploy,
+    table: openTable(aws, address.table),
+    log(level, message, fields) {
+      const line = JSON.stringify({ level, message, ...fields });
+      cloud.logs.push({ at: cloud.clock.elapsed(), functionName: 'operator', line });
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import type { Deployment } from '../../core/config/types.ts';
+import { serveGateway } from '../aws/gateway/server.ts';
+import { textReply, type WireReply, type WireRequest } from '../aws/gateway/wire/protocol.ts';
+import type { World } from '../aws/world/index.ts';
+import { realSetTimeout } from './clock.ts';
+import { type Cloud, withCloud } from './cloud.ts';
+import { code } from './lambda/code.ts';
+import { resultOf, type Simulated } from './report.ts';
+import { addressOf, loadStack } from './stack/load.ts';
+import { scheduleEvents } from './world-events.ts';
+
+const BEAT_MS = 10;
+/** After a longer pause, such as a laptop's sleep, the clock does not try to catch up. */
+const LONGEST_BEAT_MS = 250;
+
+export interface ServeOptions {
+  /** Left out, the account has no stack. */
+  deployment?: Deployment;
+  world: World;
+  seed?: number;
+  /** 0 takes a free port. */
+  port: number;
+  /** Simulated seconds in each real second. */
+  speed: number;
+  signal: AbortSignal;
+  onListening(url: string): void;
+}
+
+/** Serves the account as an AWS endpoint on loopback until `signal` aborts. */
+export async function serve({
+  deployment,
+  world,
+  seed,
+  port,
+  speed,
+  signal,
+  onListening,
+}: ServeOptions): Promise<Simulated> {
+  const stack = deployment && loadStack(deployment);
+  const address = stack && addressOf(stack);
+  return withCloud({ world, seed, code }, async (cloud) => {
+    const rejections: string[] = [];
+    if (stack) cloud.deploy(stack);
+    scheduleEvents(cloud, world.events, {
+      refreshMachine: address?.refreshMachine,
+      onRejected: (message) => void rejections.push(message),
+    });
+    const server = await serveGateway({ answer: (request) => answer(cloud, request) }, port);
+    try {
+      onListening(server.url);
+      await keepTime(cloud, speed, signal);
+    } finally {
+      await server.close();
+    }
+    return resultOf(cloud, address?.table, rejections);
+  });
+}
+
+/** What is not signed for AWS goes to the stack's HTTP API. */
+async function answer({ gateway, api }: Cloud, request: WireRequest): Promise<WireReply> {
+  const { method, path, headers, body } = request;
+  if (headers.authorization || method !== 'POST' || path === '/') return gateway.answer(request);
+  const reply = await api.post({ path, headers: headers as Record<string, string>, body: body.toString() });
+  return textReply(reply.status, 'application/json', reply.body);
+}
+
+async function keepTime(cloud: Cloud, speed: number, signal: AbortSignal): Promise<void> {
+  for (let before = performance.now(); !signal.aborted; ) {
+    await new Promise((resolve) => realSetTimeout(resolve, BEAT_MS));
+    const now = performance.now();
+    let isDue = false;
+    setTimeout(() => (isDue = true), Math.ceil(Math.min(now - before, LONGEST_BEAT_MS) * speed));
+    before = now;
+    await cloud.runUntil(() => isDue || signal.aborted);
+  }
+}
