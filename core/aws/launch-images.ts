@@ -1,0 +1,71 @@
+import { AutoScalingClient, paginateDescribeLaunchConfigurations } from '@aws-sdk/client-auto-scaling';
+import { EC2Client, paginateDescribeLaunchTemplateVersions } from '@aws-sdk/client-ec2';
+import { type Group, sourcesOf } from '../group.ts';
+import { collect, forEachCall, inBatches } from './batches.ts';
+import type { Aws } from './connection.ts';
+import { isNamed, unless } from './errors.ts';
+
+type SourceImage = [source: string, imageId: string | undefined];
+
+/**
+ * The AMI that each group's base template or launch configuration names, by group, in calls that groups share.
+ * A group is left out if that is gone, or names a parameter.
+ */
+export async function readLaunchImages(aws: Aws, groups: readonly Group[]): Promise<Map<string, string>> {
+  const sourceOf = (group: Group): string => sourcesOf(group.setting)[0] ?? '';
+  const configurations = groups.flatMap(({ setting }) => setting.LaunchConfigurationName ?? []);
+  const versions = groups.filter(({ setting }) => !setting.LaunchConfigurationName).map(sourceOf);
+  const images = new Map([...(await ofConfigurations(aws, configurations)), ...(await ofVersions(aws, versions))]);
+  return new Map(
+    groups.flatMap((group) => {
+      const imageId = images.get(sourceOf(group));
+      return imageId?.startsWith('ami-') ? [[group.name, imageId]] : [];
+    }),
+  );
+}
+
+function ofConfigurations(aws: Aws, names: string[]): Promise<SourceImage[]> {
+  return inBatches([...new Set(names)], 50, (LaunchConfigurationNames) =>
+    collect(
+      paginateDescribeLaunchConfigurations({ client: aws.client(AutoScalingClient) }, { LaunchConfigurationNames }),
+      (page) => page.LaunchConfigurations?.map((it): SourceImage => [it.LaunchConfigurationName ?? '', it.ImageId]),
+    ),
+  );
+}
+
+/** One listing gives the latest version of every template. Any other version needs a call of its own. */
+async function ofVersions(aws: Aws, sources: string[]): Promise<SourceImage[]> {
+  const found = new Map<string, string | undefined>();
+  for (const alias of ['$Latest', '$Default']) {
+    if (sources.some((source) => !found.has(source))) {
+      for (const entry of await describe(aws, undefined, alias)) found.set(...entry);
+    }
+  }
+  const others = await forEachCall(
+    [...new Set(sources)].filter((source) => !found.has(source)),
+    async (source) => {
+      const [templateId, version = ''] = source.split(':');
+      return (await unless(isGone, describe(aws, templateId, version))) ?? [];
+    },
+  );
+  return [...found, ...others.flat()];
+}
+
+function describe(aws: Aws, LaunchTemplateId: string | undefined, version: string): Promise<SourceImage[]> {
+  return collect(
+    paginateDescribeLaunchTemplateVersions(
+      { client: aws.client(EC2Client) },
+      { LaunchTemplateId, Versions: [version] },
+    ),
+    (page) =>
+      page.LaunchTemplateVersions?.flatMap((it) =>
+        [version, it.VersionNumber].map(
+          (name): SourceImage => [`${it.LaunchTemplateId}:${name}`, it.LaunchTemplateData?.ImageId],
+        ),
+      ),
+  );
+}
+
+function isGone(error: unknown): boolean {
+  return isNamed(error, 'InvalidLaunchTemplateId.NotFound', 'InvalidLaunchTemplateId.VersionNotFound');
+}

@@ -1,0 +1,10 @@
+import { hintOf } from '../core/dispatch/hint.ts';
+import { dispatch } from '../core/dispatch/index.ts';
+import { type Handler, serve } from './handler.ts';
+import { lambdaRuntime, type Runtime } from './runtime.ts';
+
+export function createHandler(runtime: Runtime): Handler {
+  return serve(runtime, (service, event) => dispatch(service, hintOf(event)));
+}
+
+export const handler = createHandler(lambdaRuntime);
