@@ -7,7 +7,6 @@ export interface Parameter {
   /** Nothing is decrypted: for a SecureString this is the ciphertext. */
   value: string;
   type: string;
-  version: number;
 }
 
 /** By the name or ARN that was asked for, with any `:version` or `:label`. Missing ones are left out. */
@@ -19,10 +18,10 @@ export async function readParameters(aws: Aws, names: readonly string[]): Promis
     async (Names) => (await aws.client(SSMClient).send(new GetParametersCommand({ Names }))).Parameters,
   );
   return new Map(
-    found.flatMap(({ Name, ARN, Selector = '', Value = '', Type = '', Version = 1 }) =>
+    found.flatMap(({ Name, ARN, Selector = '', Value = '', Type = '' }) =>
       [`${Name}${Selector}`, `${ARN}${Selector}`]
         .filter((name) => wanted.has(name))
-        .map((name) => [name, { value: Value, type: Type, version: Version }] as const),
+        .map((name) => [name, { value: Value, type: Type }] as const),
     ),
   );
 }

@@ -1,8 +1,10 @@
 import type { Aws } from '../aws/connection.ts';
 import type { Image } from '../aws/images.ts';
 import type { Fleet } from '../config/types.ts';
+import type { Table } from '../store/table.ts';
+import { offerByParameter } from './parameters.ts';
 import { whyNotInRule, whyNotLaunchable } from './rule.ts';
-import { type Offer, offerByParameter, offerByPipeline, offerBySearch } from './sources.ts';
+import { type Offer, offerByPipeline, offerBySearch } from './sources.ts';
 
 export interface Candidate {
   imageId: string;
@@ -18,18 +20,21 @@ export interface ImageCatalog {
   failure(fleet: Fleet): Error | undefined;
 }
 
-type Source = (aws: Aws, fleets: Fleet[]) => Promise<Offer>;
+type Source = (aws: Aws, fleets: Fleet[], table?: Table) => Promise<Offer>;
 
 function sourceOf({ image }: Fleet): Source {
   if (image.parameter) return offerByParameter;
   return image.pipeline ? offerByPipeline : offerBySearch;
 }
 
-/** Fleets share their reads, so the calls grow with the pages of images, not with the number of fleets. */
-export async function readImageCatalog(aws: Aws, fleets: readonly Fleet[]): Promise<ImageCatalog> {
+/**
+ * Fleets share their reads, so the calls grow with the pages of images, not with the number of fleets.
+ * With `table`, it remembers what public parameters held before, which `minAge` and `after` may need.
+ */
+export async function readImageCatalog(aws: Aws, fleets: readonly Fleet[], table?: Table): Promise<ImageCatalog> {
   const read = async (source: Source): Promise<[Source, Offer]> => {
     const own = fleets.filter((fleet) => sourceOf(fleet) === source);
-    return [source, await source(aws, own).catch((error: Error) => () => error)];
+    return [source, await source(aws, own, table).catch((error: Error) => () => error)];
   };
   const offers = new Map(await Promise.all([...new Set(fleets.map(sourceOf))].map(read)));
   const offerTo = (fleet: Fleet): Image[] | Error => offers.get(sourceOf(fleet))?.(fleet) ?? [];
