@@ -2,6 +2,9 @@
 import { Command } from 'commander';
 import { reportFailure } from './failure.ts';
 
+// The SDK is bundled, so its warning that later releases need a newer Node does not apply.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
 const program: Command = new Command('fleet-refresh')
   .description('Rolls Auto Scaling groups onto a new AMI, and keeps each old instance until its replacement works.')
   .exitOverride();

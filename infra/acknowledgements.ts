@@ -6,7 +6,8 @@ const REASONS = {
   'AwsSolutions-IAM5':
     'Wildcards stand only for actions that support no resource and for IDs that a fleet file cannot know. ' +
     'No action is a wildcard. docs/security.md lists each one.',
-  'AwsSolutions-L1': 'The handlers are prebuilt for Node 24, and move to a newer runtime with a release of the package.',
+  'AwsSolutions-L1':
+    'The handlers are prebuilt for Node 24, and move to a newer runtime with a release of the package.',
   'AwsSolutions-APIG4': 'Slack cannot sign in to AWS. The function checks the signature of every request.',
   'AwsSolutions-SF1':
     'Standard executions keep their whole history, and the functions log each step. ' +

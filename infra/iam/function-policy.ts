@@ -29,6 +29,7 @@ export function functionStatements(role: FunctionName, deployment: Deployment, s
   return [
     ...allow(['logs:CreateLogStream', 'logs:PutLogEvents'], on([logStreams])),
     ...[...byScope].flatMap(([scope, names]) => allow(names, scope)),
+    ...ifGranted('ec2:RunInstances', allow(['ssm:GetParameters'], imageAliases(site))),
     ...ifGranted('ecs:StartTask', allow(['iam:PassRole'], taskRoles(site, deployment.fleets))),
     ...ifGranted('secretsmanager:GetSecretValue', allow(['kms:Decrypt'], keysUsedBy('secretsmanager', site))),
     ...ifGranted('sns:Publish', allow(['kms:Decrypt', 'kms:GenerateDataKey'], keysUsedBy('sns', site))),
@@ -40,4 +41,9 @@ function keysUsedBy(service: string, site: Site): Scope {
   return on([arnIn({ ...site, region: '*', account: '*' }, 'kms', 'key/*')], {
     StringLike: { 'kms:ViaService': `${service}.*.amazonaws.com` },
   });
+}
+
+/** EC2 reads a template's `resolve:ssm:` image with the caller's rights. The function itself cannot use this grant. */
+function imageAliases(site: Site): Scope {
+  return on([arnIn({ ...site, account: '*' }, 'ssm', 'parameter/*')], { Bool: { 'aws:ViaAWSService': 'true' } });
 }
