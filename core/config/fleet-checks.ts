@@ -3,7 +3,7 @@ import { Cron } from 'croner';
 import { messageOf } from '../errors.ts';
 import { builtInNames } from '../user-data/variables.ts';
 import { type Alternatives, IMAGE_SOURCES, USER_DATA_SOURCES } from './defaults.ts';
-import { type Mistake, type Path, suggest, valueAt } from './mistake.ts';
+import { type Mistake, nearest, type Path, valueAt } from './mistake.ts';
 import type { FleetEntry } from './schema.ts';
 import type { Fleet } from './types.ts';
 
@@ -122,8 +122,8 @@ function* checkWindow(entry: FleetEntry): Mistakes {
     yield { path: ['window', 'cron'], message: `cannot be "${cron}": ${problem}. ${fix}` };
   }
   if (timezone && !isTimeZone(timezone)) {
-    const guess = suggest(timezone, Intl.supportedValuesOf('timeZone'));
-    const fix = guess.endsWith('?') ? guess : 'Use an IANA name such as Europe/Berlin.';
+    const guess = nearest(timezone, Intl.supportedValuesOf('timeZone'));
+    const fix = guess ? `Did you mean "${guess}"?` : 'Use an IANA name such as Europe/Berlin.';
     yield { path: ['window', 'timezone'], message: `names "${timezone}", which is no time zone. ${fix}` };
   }
 }

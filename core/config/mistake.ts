@@ -28,14 +28,18 @@ export function valueAt(root: unknown, path: Path): unknown {
 
 const MAX_LISTED = 20;
 
-/** The nearest of `choices` if it is near enough to be a slip, and otherwise the choices themselves. */
-export function suggest(given: string, choices: readonly string[]): string {
+/** The one of `choices` that `given` may be a slip for. */
+export function nearest(given: string, choices: readonly string[]): string | undefined {
   const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
   const word = plain(given.slice(0, 100));
   const words = choices.map(plain);
-  const nearest = closest(word, words) ?? '';
-  const isSlip = distance(word, nearest) <= Math.max(2, word.length / 4) && word.length > 2;
-  const match = choices[isSlip ? words.indexOf(nearest) : -1];
+  const best = closest(word, words) ?? '';
+  const isSlip = word.length > 2 && distance(word, best) <= 2;
+  return isSlip ? choices[words.indexOf(best)] : undefined;
+}
+
+export function suggest(given: string, choices: readonly string[]): string {
+  const match = nearest(given, choices);
   if (match !== undefined) return `Did you mean "${match}"?`;
   return `Use one of: ${choices.slice(0, MAX_LISTED).join(', ')}${choices.length > MAX_LISTED ? ', …' : '.'}`;
 }

@@ -5,6 +5,8 @@ export interface Secret {
   kind: string;
   start: number;
   end: number;
+  /** False for what is masked to be safe, but may as well be prose or the name of a secret. */
+  isLikely: boolean;
 }
 
 const MASK = '****';
@@ -31,7 +33,7 @@ const FORMATS: [kind: string, pattern: RegExp][] = [
 ];
 
 const SECRET_NAME =
-  'pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|app|access|secret|private|license|auth|encryption)[_-]?key';
+  'pass(?:word|wd|phrase)|_pass|_pwd|(?<!\\d:)secret|(?<!creation.?|client.?)token|(?:api|app|access|secret|private|license|auth|encryption)[_-]?key';
 const VALUE = `(?:\\\\?"([^"\\n]{1,4000})"|'([^'\\n]{1,4000})'|([^\\s"',;&]{1,4000}))`;
 const ASSIGNMENT = new RegExp(`(?:${SECRET_NAME})\\\\?["']?[ \\t]{0,8}[=:][ \\t]{0,8}${VALUE}`, 'dgi');
 const ARGUMENT = new RegExp(
@@ -46,8 +48,14 @@ const NOT_A_VALUE =
 function* matches(text: string, kind: string, pattern: RegExp): Generator<Secret> {
   for (const match of text.matchAll(pattern)) {
     const [start, end] = match.indices?.slice(1).find(Boolean) ?? [0, 0];
-    yield { kind, start, end };
+    yield { kind, start, end, isLikely: true };
   }
+}
+
+function isLikelyValue(text: string, { start, end }: Secret): boolean {
+  const isProse = /[a-z] [a-z]+: $/i.test(text.slice(Math.max(0, start - 30), start));
+  const value = text.slice(start, end);
+  return !isProse && value.length >= 6 && !/\$[{(]|^[a-z-]+(?:\/[a-z0-9_.-]+)+$|^[a-z_.]+[([]/.test(value);
 }
 
 /** In order of position, without overlaps. */
@@ -55,7 +63,8 @@ export function findSecrets(text: string): Secret[] {
   const known = FORMATS.flatMap(([kind, pattern]) => [...matches(text, kind, pattern)]);
   const named = [ASSIGNMENT, ARGUMENT]
     .flatMap((pattern) => [...matches(text, 'a password or key', pattern)])
-    .filter(({ start, end }) => !NOT_A_VALUE.test(text.slice(start, end)));
+    .filter(({ start, end }) => !NOT_A_VALUE.test(text.slice(start, end)))
+    .map((secret) => ({ ...secret, isLikely: isLikelyValue(text, secret) }));
   const secrets: Secret[] = [];
   for (const secret of [...known, ...named].sort((a, b) => a.start - b.start)) {
     const last = secrets.at(-1);

@@ -1,0 +1,95 @@
+// What user data makes an instance do, whatever its format. The readers fill this in, and the rules judge it.
+import type { Finding } from './finding.ts';
+
+/** Stands for text that is known only on the instance, such as a command's output. */
+export const UNKNOWN = '\0';
+
+/** In cloud-init's order. `early` is bootcmd and boothooks, which run at every boot before systemd's basic target. */
+export const STAGES = ['early', 'write_files', 'script', 'per-boot', 'runcmd'] as const;
+export type Stage = (typeof STAGES)[number];
+
+export interface Source {
+  text: string;
+  /** The line in the whole user data of a line of `text`, counted from 0. */
+  lineOf(index: number): number;
+}
+
+/** The circumstances in which a command runs. */
+export interface Flow {
+  stage: Stage;
+  /** The script does not wait for it. */
+  detached: boolean;
+  /** It is given up after a time. */
+  timed: boolean;
+  /** The source of the outermost `if`, `case`, `&&` or `||` that decides whether it runs. */
+  guard?: string;
+  loop?: { line: number; bounded: boolean };
+}
+
+export interface Call extends Flow {
+  /** Without its folder, and without wrappers such as sudo. */
+  name: string;
+  args: string[];
+  line: number;
+}
+
+export interface Write {
+  path: string;
+  source: Source;
+  replaces: boolean;
+  conditional: boolean;
+  stage: Stage;
+}
+
+export interface ClusterSetting {
+  value: string;
+  line: number;
+}
+
+export interface Boot {
+  calls: Call[];
+  writes: Write[];
+  /** By Windows or Bottlerocket, which have no ecs.config. */
+  clusters: ClusterSetting[];
+  /** Code in a language that no reader follows. */
+  unread: string[];
+  platform: 'linux' | 'windows' | 'bottlerocket';
+  /** Scripts run again at every boot. */
+  repeats: boolean;
+  findings: Finding[];
+}
+
+export function emptyBoot(): Boot {
+  return { calls: [], writes: [], clusters: [], unread: [], platform: 'linux', repeats: false, findings: [] };
+}
+
+export function sourceAt(text: string, firstLine: number): Source {
+  return { text, lineOf: (index) => firstLine + index };
+}
+
+/** Text whose lines cannot be told apart in the user data, because it was encoded or put together. */
+export function sourceOn(text: string, line: number): Source {
+  return { text, lineOf: () => line };
+}
+
+export function linesOf({ text, lineOf }: Source): { text: string; line: number }[] {
+  return text.split('\n').map((line, index) => ({ text: line, line: lineOf(index) }));
+}
+
+/** Gives the line of an offset in the source. */
+export function locator({ text, lineOf }: Source): (offset: number) => number {
+  const breaks = Array.from(text.matchAll(/\n/g), (match) => match.index);
+  return (offset) => {
+    let [low, high] = [0, breaks.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((breaks[middle] ?? 0) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return lineOf(low);
+  };
+}
+
+export function withoutComments(text: string): string {
+  return text.replace(/(^|[ \t])#.*/gm, '$1');
+}

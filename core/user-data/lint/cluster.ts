@@ -1,0 +1,103 @@
+// cluster-missing and cluster-mismatch: which cluster will the agent join?
+import { posix } from 'node:path';
+import { type Boot, type Call, type ClusterSetting, linesOf, STAGES, UNKNOWN, withoutComments } from './boot.ts';
+import { error, type Finding, warning } from './finding.ts';
+
+const CONFIG = '/etc/ecs/ecs.config';
+
+const HOW_TO_SET: Record<Boot['platform'], (cluster: string) => string> = {
+  linux: (cluster) => `Add: echo ECS_CLUSTER=${cluster} >> ${CONFIG}`,
+  windows: (cluster) => `Add: Initialize-ECSAgent -Cluster ${cluster}`,
+  bottlerocket: (cluster) => `Add cluster = "${cluster}" under [settings.ecs].`,
+};
+
+interface Outcome {
+  /** Every value that may be the last one set. */
+  settings: ClusterSetting[];
+  /** The line that replaced the file after the cluster was written to it. */
+  erasedAt?: number;
+}
+
+function mayBeConfig(path: string): boolean {
+  const plain = posix.normalize(path).replace(/\/$/, '');
+  return [CONFIG, '/etc/ecs', 'ecs.config', '/var/lib/ecs/ecs.config'].includes(plain) || path.includes(UNKNOWN);
+}
+
+/** The agent splits each line at its first `=`, and the last line for a key wins. */
+function replayConfig({ writes }: Boot): Outcome {
+  let outcome: Outcome = { settings: [] };
+  const inOrder = writes.toSorted((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
+  for (const { path, source, replaces, conditional } of inOrder.filter((write) => mayBeConfig(write.path))) {
+    const isKnown = !path.includes(UNKNOWN) || path.endsWith('/ecs.config');
+    if (replaces && isKnown && !conditional && outcome.settings.length > 0) {
+      outcome = { settings: [], erasedAt: source.lineOf(0) };
+    }
+    for (const { text, line } of linesOf(source)) {
+      const value = /^\s*ECS_CLUSTER=(.*)/.exec(text)?.[1];
+      if (value !== undefined) {
+        if (!conditional) outcome.settings = [];
+        outcome.settings.push({ value: value.trim().replace(/^(["'])(.*)\1$/, '$2'), line });
+      } else if (isKnown && text.trimStart().startsWith(UNKNOWN)) outcome.settings.push({ value: UNKNOWN, line });
+    }
+  }
+  return outcome;
+}
+
+/** An edit of the file in place, or an agent that is started by hand. */
+function settingOf({ name, args, line }: Call): ClusterSetting[] {
+  const text = args.join(' ');
+  const edits = ['sed', 'perl', 'crudini'].includes(name) && args.some((arg) => arg.endsWith('ecs.config'));
+  if (!edits && !['docker', 'podman'].includes(name)) return [];
+  const value = [...text.matchAll(/ECS_CLUSTER=([\w\0-]+)/g)].at(-1)?.[1];
+  if (value !== undefined) return [{ value, line }];
+  const mayChangeIt = edits ? !/ECS_(?!CLUSTER)/.test(text) : text.includes('--env-file') && text.includes('ecs-agent');
+  return mayChangeIt ? [{ value: UNKNOWN, line }] : [];
+}
+
+/** Code that lint cannot follow, or a unit or script that runs later, may set it. */
+function maySetElsewhere({ unread, writes }: Boot): boolean {
+  if (unread.some((text) => text === UNKNOWN || /ECS_CLUSTER|Initialize-ECSAgent +@/.test(withoutComments(text)))) {
+    return true;
+  }
+  return writes.some(({ path, source }) => {
+    const code = mayBeConfig(path) ? '' : withoutComments(source.text);
+    return code.includes('ECS_CLUSTER') && /ecs\.config|Environment=|ecs-agent/.test(code);
+  });
+}
+
+function outcomeOf(boot: Boot): Outcome {
+  const { settings, erasedAt } = replayConfig(boot);
+  const all = [...settings, ...boot.calls.flatMap(settingOf), ...boot.clusters];
+  return { settings: all.length === 0 && maySetElsewhere(boot) ? [{ value: UNKNOWN, line: 1 }] : all, erasedAt };
+}
+
+export function namesCluster(boot: Boot): boolean {
+  return outcomeOf(boot).settings.length > 0;
+}
+
+function missing(boot: Boot, erasedAt?: number, cluster?: string, current?: Boot): Finding[] {
+  const relied = current && outcomeOf(current).settings.at(-1);
+  if (cluster === 'default' || (!cluster && (!relied || relied.value === UNKNOWN))) return [];
+  const what = erasedAt ? `This replaces ${CONFIG}, and its ECS_CLUSTER line with it` : 'Nothing sets ECS_CLUSTER';
+  const fix = erasedAt ? 'Append with ">>" instead.' : HOW_TO_SET[boot.platform](cluster ?? relied?.value ?? '');
+  const result = 'the agent joins the cluster "default"';
+  if (relied) {
+    return [
+      error('cluster-missing', erasedAt ?? 1, `${what}. The current user data does; without it ${result}. ${fix}`),
+    ];
+  }
+  return [warning('cluster-missing', erasedAt ?? 1, `${what}, so ${result} unless the AMI names another. ${fix}`)];
+}
+
+export function checkCluster(boot: Boot, cluster?: string, current?: Boot): Finding[] {
+  const { settings, erasedAt } = outcomeOf(boot);
+  const last = settings.at(-1);
+  if (!last) return missing(boot, erasedAt, cluster, current);
+  const mayMatch = ({ value }: ClusterSetting): boolean =>
+    value.includes(UNKNOWN) || (value.replace(/^arn:.*:cluster\//, '') || 'default') === cluster;
+  if (!cluster || settings.some(mayMatch)) return [];
+  const message =
+    `This sets the cluster to "${last.value}", but the fleet's is "${cluster}", so new instances would never join it. ` +
+    "Write ${cluster_name} in a template, or correct the fleet's cluster.";
+  return [error('cluster-mismatch', last.line, message)];
+}

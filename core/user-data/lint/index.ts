@@ -1,0 +1,77 @@
+import { contentOf } from '../content.ts';
+import { findSecrets, maskSecrets } from '../secrets.ts';
+import { type Boot, locator, sourceAt, UNKNOWN, withoutComments } from './boot.ts';
+import { checkCluster, namesCluster } from './cluster.ts';
+import { type Finding, warning } from './finding.ts';
+import { readBoot } from './formats.ts';
+import { checkServices } from './services.ts';
+import { checkStorage } from './storage.ts';
+
+export type { Finding } from './finding.ts';
+
+export interface LintOptions {
+  /** The cluster that instances must join. */
+  cluster?: string;
+  /** The user data that this replaces. */
+  current?: Uint8Array;
+  ignore?: readonly string[];
+}
+
+const SIGNAL = /cfn-signal|signal-resource|Send-CFNResourceSignal/i;
+
+const textOf = (bytes: Uint8Array): string => Buffer.from(contentOf(bytes)).toString();
+
+function signals({ calls, writes, unread }: Boot): boolean {
+  const commands = calls.filter(({ name }) => !/^(?:echo|printf|logger|ln|chmod|which|command)$/.test(name));
+  const code = [...unread, ...writes.map(({ source }) => source.text)].map(withoutComments);
+  return [...commands.map(({ name, args }) => [name, ...args].join(' ')), ...code].some((text) => SIGNAL.test(text));
+}
+
+function checkSignal(boot: Boot, current?: Boot): Finding[] {
+  if (!current || !signals(current) || signals(boot)) return [];
+  const message =
+    'The current user data runs cfn-signal and this does not, so a stack update that waits for the signal would time ' +
+    'out and roll back. Keep the cfn-signal line, or take the wait out of the stack.';
+  return [warning('cfn-signal-missing', 1, message)];
+}
+
+function checkSecrets(text: string): Finding[] {
+  const lineAt = locator(sourceAt(text, 1));
+  return findSecrets(text)
+    .filter(({ isLikely }) => isLikely)
+    .map(({ kind, start }) => {
+      const message =
+        `This looks like ${kind}. Any process on the instance, and anyone who may describe the launch template, can ` +
+        'read user data. Fetch it at boot from Secrets Manager or Parameter Store.';
+      return warning('secret', lineAt(start), message);
+    });
+}
+
+/** One finding for each rule and line, the most severe, in the order of the lines. */
+function tidy(findings: Finding[]): Finding[] {
+  const kept = new Map<string, Finding>();
+  for (const finding of findings) {
+    const key = `${finding.rule} ${finding.line}`;
+    const other = kept.get(key);
+    if (!other || (other.severity === 'warning' && finding.severity === 'error')) kept.set(key, finding);
+  }
+  return [...kept.values()]
+    .sort((a, b) => a.line - b.line)
+    .map((finding) => ({ ...finding, message: maskSecrets(finding.message).replaceAll(UNKNOWN, '…') }));
+}
+
+/** Checks user data as an instance gets it: after rendering, gzipped or not, and before base64. */
+export function lintUserData(bytes: Uint8Array, { cluster, current, ignore = [] }: LintOptions = {}): Finding[] {
+  const text = textOf(bytes);
+  const boot = readBoot(text);
+  const before = current && readBoot(textOf(current));
+  const findings = [
+    ...boot.findings,
+    ...checkCluster(boot, cluster, before),
+    ...checkSignal(boot, before),
+    ...checkServices(boot, cluster !== undefined || namesCluster(boot)),
+    ...checkStorage(boot),
+    ...checkSecrets(text),
+  ];
+  return tidy(findings.filter(({ rule }) => !ignore.includes(rule)));
+}

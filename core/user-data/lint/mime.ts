@@ -1,0 +1,51 @@
+// Splits multipart user data as Python's email package does for cloud-init, and keeps each part's place.
+import { contentOf } from '../content.ts';
+import { type Source, sourceOn } from './boot.ts';
+
+export interface Entity {
+  /** Lower case, without parameters. */
+  type: string;
+  boundary?: string;
+  body: Source;
+}
+
+function slice(source: Source, lines: string[], start: number, end?: number): Source {
+  return { text: lines.slice(start, end).join('\n'), lineOf: (index) => source.lineOf(start + index) };
+}
+
+/** The headers end at a blank line, or at the first line that cannot be one. */
+export function readEntity(source: Source): Entity {
+  const lines = source.text.split('\n');
+  const end = lines.findIndex((line, index) => !(/^[!-9;-~]+:/.test(line) || (index > 0 && /^[ \t]/.test(line))));
+  const count = end < 0 ? lines.length : end;
+  const headers = lines
+    .slice(0, count)
+    .join('\n')
+    .replace(/\r?\n[ \t]/g, ' ');
+  const contentType = /^content-type:(.*)/im.exec(headers)?.[1] ?? 'text/plain';
+  const boundary = /boundary=(?:"([^"]*)"|([^\s;]+))/i.exec(contentType);
+
+  let body = slice(source, lines, lines[count]?.trim() === '' ? count + 1 : count);
+  if (/^content-transfer-encoding: *base64/im.test(headers)) {
+    body = sourceOn(Buffer.from(contentOf(Buffer.from(body.text, 'base64'))).toString(), body.lineOf(0));
+  }
+  return {
+    type: contentType.replace(/;.*/, '').trim().toLowerCase(),
+    boundary: boundary?.[1] ?? boundary?.[2],
+    body,
+  };
+}
+
+export function partsOf({ body, boundary }: Entity): Source[] {
+  const lines = body.text.split('\n');
+  const parts: Source[] = [];
+  let start: number | undefined;
+  for (const [index, line] of lines.entries()) {
+    const isLast = line.trimEnd() === `--${boundary}--`;
+    if (!isLast && line.trimEnd() !== `--${boundary}`) continue;
+    if (start !== undefined) parts.push(slice(body, lines, start, index));
+    if (isLast) return parts;
+    start = index + 1;
+  }
+  return start === undefined ? parts : [...parts, slice(body, lines, start)];
+}

@@ -1,0 +1,66 @@
+// unresolved-placeholder: text that another tool was meant to replace before the instance saw it.
+import type { ParameterExpansionPart } from 'unbash';
+import { type Boot, locator, type Source } from './boot.ts';
+import { error, type Finding, warning } from './finding.ts';
+
+const RULE = 'unresolved-placeholder';
+const FIX = 'Use a template variable, with its value under vars or discover.';
+
+const CLOUDFORMATION = /\$\{(?:AWS::\w+|Token\[[\w.:-]+\])\}|\{\{resolve:[\w:/.-]+\}\}/g;
+const TERRAFORM = /\$\{(?:var|local|module|data|aws_\w+)\.[\w.[\]-]+\}|%\{~? *(?:if |for |endif|endfor)/g;
+const MUSTACHE = /\{\{ *(?!end\b|else\b)[A-Za-z_][\w.]* *\}\}/g;
+const FILL_IN = /<(?:your|YOUR|my|MY|insert|INSERT)[_-][\w-]+>|\b(?:REPLACE_?ME|CHANGE_?ME)\b/g;
+
+/** These make or fill templates themselves, so placeholders among their arguments are meant. */
+const TEMPLATING_COMMAND = /^(?:sed|awk|perl|grep|envsubst|jq|ansible.*|docker|consul.*|gomplate|helm|aws|python.*)$/;
+const TEMPLATE_FILE = /!Sub\b|Fn::Sub|^ *(?:resource|variable|provider|output) "/m;
+
+function report(patterns: RegExp[], source: Source, boot: Boot): void {
+  const matches = patterns.flatMap((pattern) => [...source.text.matchAll(pattern)]);
+  if (matches.length === 0) return;
+  const lineAt = locator(source);
+  for (const { 0: text, index } of matches) {
+    const message = `${text} looks like a placeholder, but nothing fills it in, so the instance gets it as it is. ${FIX}`;
+    boot.findings.push(warning(RULE, lineAt(index), message));
+  }
+}
+
+/** Text that is used as it stands: a setting, or a Windows script. */
+export function checkPlainText(source: Source, boot: Boot): void {
+  report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN], source, boot);
+}
+
+/** The content of a file that the user data writes, which may be some program's own template. */
+export function checkFileContent(source: Source, boot: Boot): void {
+  if (!TEMPLATE_FILE.test(source.text)) report([CLOUDFORMATION, TERRAFORM], source, boot);
+}
+
+export function checkArguments(command: string, source: Source, boot: Boot): void {
+  if (!TEMPLATING_COMMAND.test(command)) report([CLOUDFORMATION, MUSTACHE, FILL_IN], source, boot);
+}
+
+/** Names that a script assigns, reads or loops over appear somewhere without a `$`. */
+export function bareWords(script: string): Set<string> {
+  return new Set(script.match(/(?<![\w$]|\$\{)[A-Za-z_]\w*|(?<=\$\{)\w+(?=:?=)/g));
+}
+
+/** `isSet` tells whether the script could have given a variable its value. */
+export function checkExpansion(
+  { text, parameter, operation }: ParameterExpansionPart,
+  line: number,
+  isSet: (name: string) => boolean,
+): Finding | undefined {
+  if (text.match(CLOUDFORMATION)?.[0] === text) {
+    const fix = text === '${AWS::Region}' ? 'Use ${region} in a template.' : FIX;
+    const message = `Only CloudFormation fills in ${text}, and the shell makes it empty or fails on it. ${fix}`;
+    return error(RULE, line, message);
+  }
+  if (/^\$\{[A-Za-z_][\w-]*(?:\.[\w[\]*-]+)+\}$/.test(text) && !/^\$\{\w+-/.test(text)) {
+    const message = `${text} was meant for Terraform or CloudFormation. The shell stops at it with "bad substitution".`;
+    return error(RULE, line, `${message} ${FIX}`);
+  }
+  // Upper-case names may come from the environment.
+  if (operation || !/^\$\{[A-Za-z]\w*\}$/.test(text) || !/[a-z]/.test(parameter) || isSet(parameter)) return undefined;
+  const message = `Nothing in the script sets ${text}, so it is empty. If it is a template variable, name the file`;
+  return warning(RULE, line, `${message} under "template", not "file", and do not escape it.`);
+}

@@ -1,0 +1,107 @@
+// agent-deadlock, blocking-systemctl and upstart-command. systemd starts ecs.service only after cloud-final.service,
+// which is what runs user data: https://docs.aws.amazon.com/AmazonECS/latest/developerguide/ecs-agent-install.html
+import type { Boot, Call } from './boot.ts';
+import { error, type Finding, warning } from './finding.ts';
+import { baseName, operandsOf } from './shell-words.ts';
+
+const NO_BLOCK = 'Add --no-block to systemctl';
+const AFTER_USER_DATA = /^(?:cloud-final|cloud-init\.target|multi-user\.target)$/;
+const ORDERED_AFTER_USER_DATA = /^After=.*\b(?:cloud-final|cloud-init\.target|ecs\.service)/m;
+
+const unitName = (unit: string): string => unit.replace(/\.service$/, '');
+
+/** The units whose start a command waits for. */
+function awaitedUnits({ name, args, detached }: Call): string[] {
+  if (detached || args.includes('--no-block') || args.includes('--user')) return [];
+  const [first = '', ...rest] = operandsOf(args);
+  if (name === 'service') return /^(?:re)?start$/.test(rest[0] ?? '') ? [unitName(first)] : [];
+  const starts =
+    /^(?:start|restart|reload-or-restart)$/.test(first) || (/enable$/.test(first) && args.includes('--now'));
+  return name === 'systemctl' && starts ? rest.map(unitName) : [];
+}
+
+function isUpstart({ name, args }: Call): boolean {
+  return name === 'initctl' || (/^(?:start|stop|restart|reload|status)$/.test(name) && args.length > 0);
+}
+
+function asksAgent({ name, args }: Call): boolean {
+  const text = args.join(' ');
+  if (['curl', 'wget', 'nc', 'grep'].includes(name) && /\b5167[89]\b/.test(text)) return true;
+  if (name === 'systemctl' || name === 'service') {
+    return /\b(?:is-active|status)\b/.test(text) && args.some((arg) => unitName(arg) === 'ecs');
+  }
+  if (name === 'aws') return /\becs (?:list|describe)-container-instances/.test(text);
+  return ['docker', 'grep', 'pgrep'].includes(name) && /ecs-agent$/.test(text);
+}
+
+/** The user data takes the agent out of that order: it edits or replaces the unit, or runs the container itself. */
+function freesAgent({ calls, writes }: Boot): boolean {
+  const edits = ({ name, args }: Call): boolean =>
+    (name === 'sed' && args.some((arg) => arg.includes('cloud-final'))) ||
+    (name === 'docker' && args.includes('run') && args.some((arg) => arg.includes('amazon-ecs-agent')));
+  const unit = writes.filter(({ path }) => baseName(path) === 'ecs.service').map(({ source }) => source.text);
+  return calls.some(edits) || (unit.length > 0 && !unit.join('\n').includes('cloud-final'));
+}
+
+function* agentDeadlocks(boot: Boot): Generator<Finding> {
+  if (freesAgent(boot)) return;
+  // Under Upstart the agent does start at once.
+  const mayBeUpstart = boot.calls.some((call) => isUpstart(call) && /start/.test(`${call.name} ${call.args[0]}`));
+  const cause = 'The ECS agent starts only after user data has ended';
+  for (const call of boot.calls) {
+    if (awaitedUnits(call).includes('ecs')) {
+      const message = `${cause}, so this waits ${call.timed ? 'in vain' : 'forever'}.`;
+      const fix = `${NO_BLOCK}, or drop the line: the agent starts by itself.`;
+      yield (call.timed ? warning : error)('agent-deadlock', call.line, `${message} ${fix}`);
+    } else if (!call.detached && asksAgent(call) && (call.loop || call.args.includes('--retry'))) {
+      const isEndless = call.loop?.bounded === false && !call.timed && !mayBeUpstart;
+      const message = `${cause}, so this waits for it ${isEndless ? 'forever' : 'in vain'}.`;
+      const fix = 'Move the wait to a launch step, or to a systemd unit with After=ecs.service.';
+      yield (isEndless ? error : warning)('agent-deadlock', call.loop?.line ?? call.line, `${message} ${fix}`);
+    }
+  }
+}
+
+function* blockingStarts({ calls, writes }: Boot, isEcsHost: boolean): Generator<Finding> {
+  const lateUnits = new Set(
+    writes
+      .filter(({ source }) => ORDERED_AFTER_USER_DATA.test(source.text))
+      .map(({ path }) => unitName(baseName(path))),
+  );
+  for (const call of calls) {
+    const { name, args, line } = call;
+    const certain = call.timed ? warning : error;
+    const waitsForBoot = name === 'cloud-init' || (name === 'systemctl' && args.includes('is-system-running'));
+    if (waitsForBoot && args.includes('--wait') && !call.detached) {
+      const message = 'This waits for the boot to finish, and the boot waits for this script. Remove the line.';
+      yield certain('blocking-systemctl', line, message);
+    }
+    for (const unit of awaitedUnits(call).filter((awaited) => awaited !== 'ecs')) {
+      if (AFTER_USER_DATA.test(unit) || lateUnits.has(unit)) {
+        const message = `${unit} is ordered after user data, so each would wait for the other. ${NO_BLOCK}.`;
+        yield certain('blocking-systemctl', line, message);
+      } else if (call.stage === 'early') {
+        const message = `Most services wait for this stage of cloud-init, so waiting for ${unit} here can hang the boot.`;
+        yield warning('blocking-systemctl', line, `${message} ${NO_BLOCK}.`);
+      } else if (isEcsHost && unit === 'docker') {
+        const message = 'On ECS-optimized AMIs Docker waits for cloud-init, so waiting for it here can hang the boot.';
+        yield warning('blocking-systemctl', line, `${message} ${NO_BLOCK}.`);
+      }
+    }
+  }
+}
+
+function* upstartCommands({ calls }: Boot): Generator<Finding> {
+  for (const { name, line, guard = '' } of calls.filter(isUpstart)) {
+    // A script that tests for the init system runs this only where it works.
+    if (/systemctl|systemd|upstart|(?:-v|which|type|-x) \S*(?:initctl|start)/i.test(guard)) continue;
+    const message =
+      `"${name}" belongs to Upstart, which ended with Amazon Linux 1, so on a current AMI this fails with ` +
+      '"command not found". Use systemctl with --no-block; the ECS agent needs no start at all.';
+    yield warning('upstart-command', line, message);
+  }
+}
+
+export function checkServices(boot: Boot, isEcsHost: boolean): Finding[] {
+  return [...agentDeadlocks(boot), ...blockingStarts(boot, isEcsHost), ...upstartCommands(boot)];
+}

@@ -1,0 +1,82 @@
+// What a shell's words come to, as far as that can be known without running anything.
+import type { Assignment, HereDoc, Word, WordPart } from 'unbash';
+import { UNKNOWN } from './boot.ts';
+
+export type Variables = Map<string, string>;
+
+/** Keeps a variable that doubles itself from growing without end. */
+const MAX_VALUE_LENGTH = 4096;
+
+function partValue(part: WordPart, variables: Variables): string {
+  switch (part.type) {
+    case 'Literal':
+    case 'SingleQuoted':
+    case 'AnsiCQuoted':
+      return part.value;
+    case 'DoubleQuoted':
+    case 'LocaleString':
+      return joinParts(part.parts, variables);
+    case 'Glob':
+    case 'BraceExpansion':
+      return part.text;
+    case 'SimpleExpansion':
+      return variables.get(part.text.slice(1)) ?? UNKNOWN;
+    case 'ParameterExpansion':
+      return (part.text === `\${${part.parameter}}` ? variables.get(part.parameter) : undefined) ?? UNKNOWN;
+    default:
+      return UNKNOWN;
+  }
+}
+
+function joinParts(parts: readonly WordPart[], variables: Variables): string {
+  return parts.map((part) => partValue(part, variables)).join('');
+}
+
+export function wordValue(word: Word | Assignment, variables: Variables): string {
+  if (word.type === 'Assignment') return `${word.name}=${assignedValue(word, variables)}`;
+  return word.parts ? joinParts(word.parts, variables) : word.value;
+}
+
+export function assignedValue({ value, append }: Assignment, variables: Variables): string {
+  const text = value.type === 'Word' && !append ? wordValue(value, variables) : UNKNOWN;
+  return text.length > MAX_VALUE_LENGTH ? UNKNOWN : text;
+}
+
+export function hereDocValue({ body, operator }: HereDoc, variables: Variables): string {
+  const text = body.parts ? joinParts(body.parts, variables) : body.text;
+  return operator === '<<-' ? text.replace(/^\t+/gm, '') : text;
+}
+
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+/** The arguments that are neither options nor the values of the options that `takesValue` matches. */
+export function operandsOf(args: string[], takesValue?: RegExp): string[] {
+  return args.filter((arg, index) => !arg.startsWith('-') && !takesValue?.test(args[index - 1] ?? ''));
+}
+
+const WRAPPERS = new Set(['sudo', 'env', 'exec', 'command', 'nohup', 'nice', 'time', 'timeout', 'setsid', 'stdbuf']);
+
+export interface Unwrapped {
+  words: string[];
+  timed: boolean;
+  detached: boolean;
+}
+
+/** Finds the command behind sudo and its like, and behind the script's own wrappers, such as a retry function. */
+export function unwrap(words: string[], isOwnWrapper: (name: string) => boolean): Unwrapped {
+  const result = { timed: false, detached: false };
+  let index = 0;
+  for (;;) {
+    const name = baseName(words[index] ?? '');
+    const next = words[index + 1] ?? '';
+    if (name === 'cloud-init-per') index += 3;
+    else if ((WRAPPERS.has(name) && !(name === 'command' && /^-[vV]/.test(next))) || isOwnWrapper(name)) {
+      result.timed ||= name === 'timeout';
+      result.detached ||= name === 'setsid' && /^(?:-f|--fork)$/.test(next);
+      index++;
+      while (/^(?:-|\d|\w+=)/.test(words[index] ?? '')) index += /^-[ugs]$/.test(words[index] ?? '') ? 2 : 1;
+    } else return { ...result, words: words.slice(index) };
+  }
+}

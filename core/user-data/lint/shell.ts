@@ -1,0 +1,183 @@
+// Follows a script in the order that it runs, and notes each command and each write to a file.
+import { type Command, forEachChild, type Pipeline, parse, type SyntaxNode } from 'unbash';
+import { type Boot, type Flow, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
+import { copyDestination, outputOf, redirectTargets, type Target, teeTargets } from './shell-output.ts';
+import { checkSyntax } from './shell-syntax.ts';
+import { assignedValue, baseName, hereDocValue, operandsOf, unwrap, type Variables, wordValue } from './shell-words.ts';
+
+const SHELL = /^(?:ba|da|a)?sh$/;
+/** How far functions and scripts that call one another are followed. */
+const MAX_CALL_DEPTH = 8;
+const MAX_SINKS = 4;
+const COUNTS_TRIES = /-(?:lt|le|gt|ge|eq) +["$\d]|\(\(|\bSECONDS\b/;
+
+interface Context {
+  flow: Flow;
+  /** The files that standard output goes to. */
+  sinks: string[];
+  depth: number;
+  text: string;
+  lineAt(offset: number): number;
+  shell: Shell;
+}
+
+interface Shell {
+  boot: Boot;
+  variables: Variables;
+  functions: Map<string, { body: SyntaxNode; home: Context; wraps: boolean; called: boolean }>;
+  /** Following each function or file once in each way keeps the work linear. */
+  followed: Set<string>;
+}
+
+export function isShellScript(text: string): boolean {
+  const interpreter = /^(?:#cloud-boothook)?\s*#! *(?:\S*\/env +(?:-\S+ +)?)?(\S+)/.exec(text)?.[1];
+  return interpreter === undefined || SHELL.test(baseName(interpreter));
+}
+
+const within = (context: Context, change: Partial<Flow>): Context => ({
+  ...context,
+  flow: { ...context.flow, ...change },
+});
+
+function write(path: string, source: Source, replaces: boolean, { shell, flow }: Context): void {
+  if (path.startsWith('/dev/')) return;
+  shell.boot.writes.push({ path, source, replaces, conditional: flow.guard !== undefined, stage: flow.stage });
+}
+
+function redirected(context: Context, targets: Target[], line: number): Context {
+  if (targets.length === 0) return context;
+  for (const { path, replaces } of targets) write(path, sourceOn('', line), replaces, context);
+  return { ...context, sinks: targets.slice(0, MAX_SINKS).map(({ path }) => path) };
+}
+
+function isFirstTime(name: string, { flow, depth, shell, sinks }: Context): boolean {
+  const key = JSON.stringify([name, flow.detached, flow.timed, flow.loop?.bounded, sinks.length > 0]);
+  return depth < MAX_CALL_DEPTH && !shell.followed.has(key) && Boolean(shell.followed.add(key));
+}
+
+function run(source: Source, context: Context): void {
+  if (context.depth >= MAX_CALL_DEPTH) return;
+  const text = source.text.replaceAll(UNKNOWN, () => '${UNKNOWN}');
+  walk(parse(text), { ...context, text, lineAt: locator({ ...source, text }), depth: context.depth + 1 });
+}
+
+function callFunction(name: string, context: Context): void {
+  const known = context.shell.functions.get(name);
+  if (!known || !isFirstTime(name, context)) return;
+  known.called = true;
+  walk(known.body, { ...context, text: known.home.text, lineAt: known.home.lineAt, depth: context.depth + 1 });
+}
+
+/** Follows the code that a command runs: a string, its input, or a script that the user data wrote. */
+function followCode([path = '', ...args]: string[], input: Source | undefined, line: number, context: Context): void {
+  const name = baseName(path);
+  const isShell = SHELL.test(name) || ['su', 'source', '.'].includes(name);
+  const inline = isShell ? args.find((_, index) => /^-[a-z]*c$/.test(args[index - 1] ?? '')) : undefined;
+  const code = name === 'eval' ? args.join(' ') : inline;
+  if (code !== undefined) run(sourceAt(code, line), context);
+  else if (name === 'trap') run(sourceAt(args[0] ?? '', line), within(context, { guard: 'trap' }));
+  else if (isShell && input) run(input, context);
+  else {
+    const file = isShell ? operandsOf(args)[0] : path;
+    if (!file?.startsWith('/') || file.includes(UNKNOWN) || !isFirstTime(file, context)) return;
+    for (const { source } of context.shell.boot.writes.filter((written) => written.path === file)) {
+      if (isShellScript(source.text)) run(source, context);
+    }
+  }
+}
+
+function inputOf({ redirects }: Command, { shell, lineAt }: Context): Source | undefined {
+  const input = redirects.findLast(({ type }) => type !== 'Redirect');
+  if (input?.type === 'HereDoc') return sourceAt(hereDocValue(input, shell.variables), lineAt(input.body.pos));
+  return input?.target && sourceAt(wordValue(input.target, shell.variables), lineAt(input.pos));
+}
+
+function wordsOf({ name, args }: Command, { shell }: Context): string[] {
+  return [name ?? [], args].flat().map((word) => wordValue(word, shell.variables));
+}
+
+function walkCommand(command: Command, outer: Context): void {
+  const { boot, variables, functions } = outer.shell;
+  forEachChild(command, (child) => walk(child, { ...outer, sinks: [] }));
+  const line = outer.lineAt(command.pos);
+  const written = wordsOf(command, outer);
+  const { words, timed, detached } = unwrap(written, (name) => functions.get(name)?.wraps ?? false);
+  const flowing = within(outer, { timed: outer.flow.timed || timed, detached: outer.flow.detached || detached });
+  const [path = '', ...args] = words;
+  const name = baseName(path);
+  const input = inputOf(command, outer);
+  // A tee that reads a pipe was opened with its pipeline.
+  const targets = [...(input ? teeTargets(words) : []), ...redirectTargets(command.redirects, variables)];
+  const context = redirected(flowing, targets, line);
+
+  if (written[0] !== path) callFunction(written[0] ?? '', context);
+  if (functions.has(path)) return void callFunction(path, context);
+  if (name) boot.calls.push({ ...context.flow, name, args, line });
+  const printed = outputOf(name, args);
+  const output =
+    input ?? (outer.text.slice(command.pos, command.end).includes('\n') ? sourceAt : sourceOn)(printed, line);
+  for (const sink of context.sinks) write(sink, output, false, context);
+  const destination = copyDestination(name, args);
+  if (destination) write(destination, sourceOn(UNKNOWN, line), false, context);
+  followCode(words, input, line, context);
+}
+
+function walkPipeline({ commands, pos }: Pipeline, outer: Context): void {
+  const tees = commands.flatMap((command) =>
+    command.type === 'Command' ? teeTargets(unwrap(wordsOf(command, outer), () => false).words) : [],
+  );
+  const last = commands.at(-1);
+  // A filter's output is unknown, but the files at the end of the pipe may still get what went in.
+  const ends = last?.type === 'Command' ? redirectTargets(last.redirects, outer.shell.variables) : [];
+  const context = redirected(outer, [...tees, ...ends], outer.lineAt(pos));
+  for (const command of commands) walk(command, context);
+}
+
+function walk(node: SyntaxNode, context: Context): void {
+  const { flow, shell } = context;
+  const text = (): string => context.text.slice(node.pos, node.end);
+  const children = (inner: Context): void => forEachChild(node, (child) => walk(child, inner));
+  const guarded = (): Context => within(context, { guard: flow.guard ?? text() });
+  const looping = (bounded: boolean): Context =>
+    within(context, { loop: flow.loop?.bounded === false ? flow.loop : { line: context.lineAt(node.pos), bounded } });
+
+  if (node.type === 'Command') walkCommand(node, context);
+  else if (node.type === 'Pipeline') walkPipeline(node, context);
+  else if (node.type === 'Statement' && node.background) children(within(context, { detached: true }));
+  else if (node.type === 'If' || node.type === 'Case') children(guarded());
+  else if (node.type === 'While')
+    children(looping(COUNTS_TRIES.test(text()) || /^while +(?:IFS=\S* )?read/.test(text())));
+  else if (node.type === 'For') children(looping(true));
+  else if (node.type === 'ArithmeticFor') children(looping(node.test !== undefined));
+  else if (node.type === 'AndOr') {
+    const later = guarded();
+    for (const [index, command] of node.commands.entries()) walk(command, index === 0 ? context : later);
+  } else if (node.type === 'Redirected') {
+    walk(node.command, redirected(context, redirectTargets(node.redirects, shell.variables), context.lineAt(node.pos)));
+  } else if (node.type === 'Function') {
+    const wraps = /(?:^|[;&|!]|\b(?:until|if|do|while))[ \t]*"?\$\{?@/m.test(text());
+    shell.functions.set(node.name.value, { body: node.body, home: context, wraps, called: false });
+  } else {
+    children(context);
+    if (node.type !== 'Assignment') return;
+    const isCertain = flow.guard === undefined && !flow.loop;
+    shell.variables.set(node.name, isCertain ? assignedValue(node, shell.variables) : UNKNOWN);
+  }
+}
+
+export function readShell(original: Source, boot: Boot, stage: Stage): void {
+  const source = { ...original, text: original.text.replace(/\r(?=\n|$)/g, '') };
+  const script = parse(source.text);
+  checkSyntax(script, source, boot);
+  // What follows a syntax error is a guess.
+  if (script.errors?.length) boot.unread.push(source.text);
+
+  const shell: Shell = { boot, variables: new Map(), functions: new Map(), followed: new Set() };
+  const flow = { stage, detached: false, timed: false };
+  const context = { flow, sinks: [], depth: 0, text: source.text, lineAt: locator(source), shell };
+  walk(script, context);
+  // A function with no visible call may still be reached, but nothing says that the script waits for it.
+  for (const [name, { called }] of [...shell.functions]) {
+    if (!called) callFunction(name, within(context, { detached: true, guard: name }));
+  }
+}

@@ -1,0 +1,61 @@
+// tmp-write and mount-not-persistent: files and mounts that are gone when they are needed.
+import { type Boot, type Call, UNKNOWN, withoutComments } from './boot.ts';
+import { type Finding, warning } from './finding.ts';
+import { baseName, operandsOf } from './shell-words.ts';
+
+const READ_AT_BOOT = /fstab|\.(?:auto)?mount$|\.service$|rc\.local|cron|per-boot|\/auto\.|^\0$/;
+const NOT_STORAGE = /remount|bind|loop|tmpfs|^(?:proc|sysfs|cgroup2?|bpf|debugfs|--move|--make-.*)$/;
+
+const pathsIn = (text: string): string[] =>
+  text.split(/[\s,="'[\]]+/).flatMap((word) => (word ? word.replace(/(?<=.)\/$/, '') : []));
+
+function* temporaryFiles({ writes, calls }: Boot): Generator<Finding> {
+  const uses = new Map<string, number>();
+  for (const { name, args, line } of calls) for (const word of [name, ...args]) uses.set(baseName(word), line);
+  const seen = new Set<string>();
+  for (const { path, stage, source } of writes) {
+    if (!path.startsWith('/tmp/') || seen.has(path)) continue;
+    seen.add(path);
+    const line = source.lineOf(0);
+    // A script's own scratch file is used at once, and late in the boot.
+    const isScratch = path.includes(UNKNOWN) || path.endsWith('/') || (uses.get(baseName(path)) ?? 0) > line;
+    if (isScratch && (stage === 'script' || stage === 'per-boot')) continue;
+    const message =
+      `systemd cleans /tmp during the boot and later, so ${path} may be gone when it is needed. ` +
+      'Write it under /run, or under /var/lib or /var/log to keep it.';
+    yield warning('tmp-write', line, message);
+  }
+}
+
+/** What is mounted and where. With one operand, mount reads /etc/fstab. */
+function mountOf({ name, args }: Call): string[] {
+  if (!/^mount(?:\.\w+)?$/.test(name) || args.some((arg) => NOT_STORAGE.test(arg))) return [];
+  const operands = operandsOf(args, /^(?:-[a-zA-Z]*[to]|--types|--options)$/);
+  return operands.length === 2 ? operands : [];
+}
+
+function* passingMounts({ calls, writes, repeats }: Boot): Generator<Finding> {
+  const kept = [
+    ...writes.filter(({ path }) => READ_AT_BOOT.test(path)).map(({ source }) => withoutComments(source.text)),
+    ...calls
+      .filter(({ name, args }) => name === 'sed' && args.includes('/etc/fstab'))
+      .map(({ args }) => args.join(' ')),
+  ];
+  const words = new Set(kept.flatMap(pathsIn));
+  const hasUnknownEntry = kept.some((text) => /^[ \t]*(?:\0\s*?$|\S+[ \t]+\S*\0)/m.test(text));
+  const unmounted = new Set(calls.filter(({ name }) => name === 'umount').flatMap(({ args }) => args));
+  for (const call of calls) {
+    const [device, folder] = mountOf(call);
+    if (!device || !folder || repeats || call.stage === 'early' || call.stage === 'per-boot') continue;
+    const isListed = pathsIn(`${device} ${folder}`).some((word) => words.has(word));
+    if (isListed || hasUnknownEntry || (folder.includes(UNKNOWN) && words.size > 0) || unmounted.has(folder)) continue;
+    const message =
+      `User data runs once, so after a reboot ${folder} is an empty local folder and what is written there is lost. ` +
+      'Add the mount to /etc/fstab, with _netdev for a network file system.';
+    yield warning('mount-not-persistent', call.line, message);
+  }
+}
+
+export function checkStorage(boot: Boot): Finding[] {
+  return [...temporaryFiles(boot), ...passingMounts(boot)];
+}
