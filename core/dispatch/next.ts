@@ -22,8 +22,11 @@ export function nextFor(survey: Survey, subject: FleetSurvey): Next {
   if (unknown) return { blocker: blocked('unknown', unknown) };
 
   const wanted = subject.candidates.filter((candidate) => isStepForward(survey, subject, candidate));
-  // Where none is ready, the oldest is the nearest to it.
-  const target = wanted.find((candidate) => !whyNotReady(survey, fleet, candidate)) ?? wanted.at(-1);
+  // Where none is ready, the oldest that needs only time is the nearest to it.
+  const target =
+    wanted.find((candidate) => !whyNotReady(survey, fleet, candidate)) ??
+    wanted.findLast((candidate) => whyNotReady(survey, fleet, candidate)?.until) ??
+    wanted[0];
   if (!target) return { blocker: whyNothingNew(survey, subject) };
   const blocker =
     whyHeld(survey, fleet) ??

@@ -1,0 +1,98 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { quotation, section } from '../../core/chat/markup.ts';
+import { helpText, parseSlashCommand } from '../../core/chat/slash-command.ts';
+import { readOrder } from '../../core/commands/order.ts';
+import { ACTIONS } from '../../core/config/types.ts';
+import { executionName } from '../../core/dispatch/names.ts';
+import { InputError } from '../../core/errors.ts';
+import { NEW_AMI, Scenario } from '../support/scenario.ts';
+
+const deployment = new Scenario().toDeployment();
+const slash = (text: string): unknown => parseSlashCommand(text, deployment, Date.parse('2026-03-02T09:00Z'));
+
+test.each([
+  ['', 'help'],
+  ['status', { action: 'status' }],
+  [`  Start\u00a0shop ${NEW_AMI} `, { action: 'start', fleet: 'shop', imageId: NEW_AMI }],
+  ['start shop force because a CVE', { action: 'start', fleet: 'shop', force: true, reason: 'a CVE' }],
+  ['reject shop not today', { action: 'reject', fleet: 'shop', reason: 'not today' }],
+  ['pause all for the sale', { action: 'pause', reason: 'for the sale' }],
+  ['pause shop for 2h sale', { action: 'pause', fleet: 'shop', until: '2026-03-02T11:00:00.000Z', reason: 'sale' }],
+  ['pause shop 90m', { action: 'pause', fleet: 'shop', until: '2026-03-02T10:30:00.000Z' }],
+  ['pause all until 2026-04-01T08:00+02:00', { action: 'pause', until: '2026-04-01T08:00+02:00' }],
+])('the slash command "%s"', (text, order) => {
+  expect(slash(text)).toEqual(order);
+});
+
+test.each([
+  ['strat shop', 'Did you mean "start"?'],
+  ['start shpo', 'There is no fleet "shpo". Did you mean "shop"?'],
+  ['start all', 'There is no fleet "all"'],
+  ['cancel', 'Name the fleet to cancel'],
+  ['start shop shop-2026-02', 'Did not understand "shop-2026-02"'],
+  ['approve shop ami-12', 'imageId: expected an AMI ID'],
+  [`rollback shop ${NEW_AMI}`, 'rollback takes no "imageId"'],
+  ['pause shop 2hours', '"2hours" is not a duration'],
+  ['pause shop until 2026-04-01T08:00', 'a time with its zone'],
+  ['pause shop until 2026-02-30T08:00Z', 'a time with its zone'],
+])('the slash command "%s" is turned down', (text, message) => {
+  expect(() => slash(text)).toThrow(message);
+});
+
+test.each([
+  [[], 'Expected a JSON object'],
+  [{ fleet: 'shop' }, 'action: missing'],
+  [{ action: 'start', fleet: 'shop', imageID: NEW_AMI }, 'Did you mean "imageId"?'],
+  [{ action: 'start', fleet: 'shop', force: 'yes' }, 'force: expected true or false'],
+  [{ action: 'pause', fleet: null }, "fleet: expected a fleet's name"],
+  [{ action: 'pause', reason: 'x'.repeat(501) }, 'at most 500 characters'],
+])('the order %j is turned down', (order, message) => {
+  expect(() => readOrder(order, deployment)).toThrow(message);
+});
+
+test('any words give an order or an error of one line', () => {
+  const word = fc.oneof(fc.constantFrom('shop', 'all', 'for', 'until', '2h', 'because', NEW_AMI), fc.string());
+  fc.assert(
+    fc.property(fc.constantFrom(...ACTIONS), fc.array(word, { maxLength: 5 }), (action, words) => {
+      try {
+        expect(slash([action, ...words].join(' '))).toMatchObject({ action });
+      } catch (error) {
+        expect(error).toBeInstanceOf(InputError);
+        expect((error as Error).message).not.toContain('\n');
+      }
+    }),
+    { seed: 5, numRuns: 500 },
+  );
+});
+
+test('the help and the app manifest name every action', () => {
+  const [command] = parse(readFileSync('docs/slack-manifest.yaml', 'utf8')).features.slash_commands;
+  for (const action of ACTIONS) {
+    expect(helpText('/fleet')).toContain(`/fleet ${action} `);
+    expect(command.usage_hint).toContain(action);
+  }
+});
+
+test('quoted text of any length stays text, inside its fence and the limit, and keeps its end', () => {
+  const piece = fc.constantFrom('<!channel>', '&', '```', '`', '😀', 'word ', '<https://a|b>');
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 1500, size: 'max' }), (pieces) => {
+      const text = quotation(`${pieces.join('')} Do this.`).text?.text ?? '';
+      expect(text.length).toBeLessThanOrEqual(3000);
+      expect(text).not.toMatch(/[<>]|&(?!amp;|lt;|gt;)|\p{Surrogate}/u);
+      expect(text.match(/```/g)).toHaveLength(2);
+      expect(text).toMatch(/Do this\.\n```$/);
+    }),
+    { seed: 5 },
+  );
+  expect(section('x'.repeat(5000)).text?.text).toHaveLength(3000);
+});
+
+test('execution names are valid, and differ where only the cut-off part does', () => {
+  const names = ['a', 'b'].map((end) => executionName(`${'fleet.é'.repeat(20)}${end}`, 'key'));
+  for (const name of names) expect(name).toMatch(/^[\w-]{80}$/);
+  expect(names[0]).not.toBe(names[1]);
+});
