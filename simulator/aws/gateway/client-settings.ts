@@ -59,6 +59,7 @@ function wireRequestOf({ method, path, query, headers, body }: HttpRequest): Wir
     path,
     query: query ?? {},
     headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
-    body: Buffer.from(body ?? ''),
+    // The SDK's JSON bodies warn when they are asked for their value, as Buffer.from would do.
+    body: body instanceof Uint8Array ? Buffer.copyBytesFrom(body) : Buffer.from(body ?? ''),
   };
 }
