@@ -2,8 +2,7 @@
 import type { FunctionName } from '../../functions/catalog.ts';
 import type { Action } from './scopes.ts';
 
-const READ_TABLE: Action[] = ['dynamodb:GetItem', 'dynamodb:Query'];
-const USE_TABLE: Action[] = [...READ_TABLE, 'dynamodb:PutItem', 'dynamodb:DeleteItem'];
+const USE_TABLE: Action[] = ['dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'];
 
 const FIND_IMAGES: Action[] = [
   'autoscaling:DescribeAutoScalingGroups',
@@ -13,7 +12,6 @@ const FIND_IMAGES: Action[] = [
   'ec2:DescribeLaunchTemplateVersions',
   'imagebuilder:ListImagePipelineImages',
   'imagebuilder:ListImagePipelines',
-  'ssm:GetParameter',
   'ssm:GetParameterHistory',
   'ssm:GetParameters',
 ];
@@ -37,6 +35,7 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'autoscaling:DescribeWarmPool',
     'autoscaling:UpdateAutoScalingGroup',
     'cloudwatch:DescribeAlarms',
+    'dynamodb:DeleteItem',
     'ec2:CreateLaunchTemplate',
     'ec2:CreateLaunchTemplateVersion',
     'ec2:DescribeInstanceTypes',
@@ -96,15 +95,8 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'states:StartExecution',
   ],
   dispatch: [...USE_TABLE, ...FIND_IMAGES, 'ssm:PutParameter', 'states:DescribeExecution', 'states:StartExecution'],
-  command: [
-    ...USE_TABLE,
-    ...FIND_IMAGES,
-    'lambda:InvokeFunction',
-    'states:DescribeExecution',
-    'states:SendTaskSuccess',
-    'states:StartExecution',
-  ],
+  command: [...USE_TABLE, ...FIND_IMAGES, 'states:SendTaskSuccess', 'states:StartExecution'],
   webhook: ['lambda:InvokeFunction', 'secretsmanager:GetSecretValue'],
   notify: [...USE_TABLE, 'events:PutEvents', 'secretsmanager:GetSecretValue', 'sns:Publish'],
-  guard: READ_TABLE,
+  guard: ['dynamodb:GetItem'],
 };

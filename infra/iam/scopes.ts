@@ -153,7 +153,7 @@ function lookupScopes(role: FunctionName, { fleets }: Deployment, site: Site) {
       ],
       ANYWHERE,
     ),
-    ...each(['ssm:GetParameter', 'ssm:GetParameters'], named.parameters(site, readable)),
+    'ssm:GetParameters': named.parameters(site, readable),
     'ssm:GetParameterHistory': named.parameters(site, images),
     'ssm:PutParameter': named.parameters(site, published),
     'imagebuilder:ListImagePipelineImages': pipelines,
