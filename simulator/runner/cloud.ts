@@ -114,7 +114,7 @@ function createCloud({ world, code = {}, dieAfterWrite }: CloudOptions, clock: C
       account.platform.tables.create(table);
       tables.add(table.name);
     }
-    for (const { name, value } of stack.parameters) account.platform.parameters.putHidden(name, value);
+    for (const { name, value } of stack.parameters) account.platform.parameters.install(name, value);
     lambda.deploy(stack.functions);
     executions.deploy(stack.machines);
     bus?.deploy(stack.rules);

@@ -5,7 +5,6 @@ import type { World } from '../aws/world/index.ts';
 import { realSetTimeout } from './clock.ts';
 import { type Cloud, withCloud } from './cloud.ts';
 import { code } from './lambda/code.ts';
-import { resultOf, type Simulated } from './report.ts';
 import { addressOf, loadStack } from './stack/load.ts';
 import { scheduleEvents } from './world-events.ts';
 
@@ -24,27 +23,17 @@ export interface ServeOptions {
   speed: number;
   signal: AbortSignal;
   onListening(url: string): void;
+  /** AWS turned down a call that the world made. */
+  onRejected(message: string): void;
 }
 
 /** Serves the account as an AWS endpoint on loopback until `signal` aborts. */
-export async function serve({
-  deployment,
-  world,
-  seed,
-  port,
-  speed,
-  signal,
-  onListening,
-}: ServeOptions): Promise<Simulated> {
+export async function serve(options: ServeOptions): Promise<void> {
+  const { deployment, world, seed, port, speed, signal, onListening, onRejected } = options;
   const stack = deployment && loadStack(deployment);
-  const address = stack && addressOf(stack);
-  return withCloud({ world, seed, code }, async (cloud) => {
-    const rejections: string[] = [];
+  await withCloud({ world, seed, code }, async (cloud) => {
     if (stack) cloud.deploy(stack);
-    scheduleEvents(cloud, world.events, {
-      refreshMachine: address?.refreshMachine,
-      onRejected: (message) => void rejections.push(message),
-    });
+    scheduleEvents(cloud, world.events, { refreshMachine: stack && addressOf(stack).refreshMachine, onRejected });
     const server = await serveGateway({ answer: (request) => answer(cloud, request) }, port);
     try {
       onListening(server.url);
@@ -52,7 +41,6 @@ export async function serve({
     } finally {
       await server.close();
     }
-    return resultOf(cloud, address?.table, rejections);
   });
 }
 

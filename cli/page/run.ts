@@ -1,0 +1,57 @@
+import { formatDuration } from '../../core/config/duration.ts';
+import type { RefreshRecord } from '../../core/record.ts';
+import type { HostView, RunView } from '../../core/rollout/view.ts';
+import { renderPage, sectionOf } from './document.ts';
+import type { Lane, Panel, Phase } from './types.ts';
+
+/** The page of one real refresh, as the service saw it. */
+export function pageOfRun(record: RefreshRecord, view: RunView): string {
+  const { id, account, region } = record;
+  const section = sectionOf(record, view.hosts.length > 0 ? [panelOf(record, view)] : []);
+  return renderPage(`fleet-refresh ${id}`, `Account ${account}, ${region}. Times are those of the service's polls.`, [
+    section,
+  ]);
+}
+
+function panelOf({ startedAt, endedAt, groups }: RefreshRecord, { hosts, samples, replaced, total }: RunView): Panel {
+  const secondOf = (time: number): number => Math.max(0, time - Date.parse(startedAt)) / 1000;
+  const seconds = secondOf(Date.parse(endedAt));
+  const failed = hosts.filter(({ failedAt }) => failedAt !== undefined).length;
+  const series = [
+    { label: 'Hosts in service', points: samples.map(({ at, inService }) => ({ at: secondOf(at), value: inService })) },
+    {
+      label: 'Running tasks',
+      points: samples.flatMap(({ at, tasks }) => (tasks === undefined ? [] : [{ at: secondOf(at), value: tasks }])),
+    },
+  ];
+  return {
+    title: groups.join(', '),
+    seconds,
+    figures: [
+      { label: 'Hosts replaced', value: `${replaced} of ${total}` },
+      { label: 'Failed their proof', value: String(failed), isBad: failed > 0 },
+      { label: 'Time', value: formatDuration(seconds) },
+    ],
+    series: series.filter(({ points }) => points.length > 0),
+    lanes: hosts
+      .map((host) => laneOf(host, secondOf))
+      .sort((a, b) => (a.changes[0]?.at ?? 0) - (b.changes[0]?.at ?? 0)),
+  };
+}
+
+function laneOf(host: HostView, secondOf: (time: number) => number): Lane {
+  const arrival: [number | undefined, Phase][] = [
+    [host.launchedAt, 'booting'],
+    [host.provenAt, 'held'],
+    [host.admittedAt, host.side === 'new' ? 'new' : 'old'],
+  ];
+  const moments: typeof arrival = [
+    ...(host.side === 'old' ? [[0, 'old'] satisfies [number, Phase]] : arrival),
+    [host.failedAt, 'broken'],
+    // A host that was on trial and then took work again did not leave.
+    [host.status === 'serving' ? undefined : host.drainingAt, 'leaving'],
+    [host.goneAt, 'gone'],
+  ];
+  const changes = moments.flatMap(([time, phase]) => (time === undefined ? [] : [{ at: secondOf(time), phase }]));
+  return { id: host.id, note: host.note, changes: changes.sort((a, b) => a.at - b.at) };
+}

@@ -1,0 +1,41 @@
+// What a page shows. Times are seconds from the start of a refresh.
+
+export type Phase = 'old' | 'booting' | 'held' | 'new' | 'broken' | 'leaving' | 'aside' | 'gone';
+export type Tone = 'good' | 'caught' | 'bad' | 'plain';
+
+/** One instance. Each phase lasts until the next change. */
+export interface Lane {
+  id: string;
+  note?: string;
+  changes: { at: number; phase: Phase }[];
+}
+
+export interface Figure {
+  label: string;
+  value: string;
+  isBad?: boolean;
+}
+
+/** Each value holds until the next point. */
+export interface Series {
+  label: string;
+  points: { at: number; value: number }[];
+}
+
+export interface Panel {
+  title: string;
+  seconds: number;
+  figures: Figure[];
+  series: Series[];
+  lanes: Lane[];
+}
+
+export interface Section {
+  heading: string;
+  verdict?: { text: string; tone: Tone };
+  facts: string[];
+  diagnosis?: { code: string; message: string };
+  warnings: string[];
+  /** Side by side, on one scale. */
+  panels: Panel[];
+}

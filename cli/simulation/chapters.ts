@@ -1,0 +1,78 @@
+import type { Fleet } from '../../core/config/types.ts';
+import type { RefreshRecord } from '../../core/record.ts';
+import type { TimelineRow } from '../../simulator/aws/context.ts';
+import type { World } from '../../simulator/aws/world/index.ts';
+import { lastName } from '../../simulator/aws/world/names.ts';
+import { belongsTo } from '../../simulator/runner/baseline.ts';
+import type { Report } from '../../simulator/runner/index.ts';
+import { type Course, courseOf, type Subject } from './course.ts';
+import type { Setup } from './files.ts';
+import { movedInstances, secondOf } from './rehearsal.ts';
+
+/** One refresh of one fleet: the service's, the plain instance refresh, or both side by side. */
+export interface Chapter {
+  fleet: string;
+  cluster?: string;
+  imageId: string | null;
+  record?: RefreshRecord;
+  /** Left out where no instance was launched. */
+  ours?: Course;
+  plain?: Course;
+}
+
+export function chaptersOf({ deployment, world }: Setup, { ours, plain }: { ours?: Report; plain: Report }): Chapter[] {
+  if (!ours) {
+    const images = world.events.flatMap((event) => (event.type === 'image' ? [event] : []));
+    return images.flatMap(({ at, image: { ImageId: imageId } }, index) =>
+      deployment.fleets.flatMap((fleet) => {
+        const course = plainCourse(plain.timeline, subjectOf(world, fleet, imageId), at, images[index + 1]?.at);
+        return course ? [{ fleet: fleet.name, cluster: fleet.cluster, imageId, plain: course }] : [];
+      }),
+    );
+  }
+  return ours.refreshes.map((record) => {
+    const fleet = deployment.fleets.find(({ name }) => name === record.fleet);
+    const { imageId, outcome, startedAt, endedAt } = record;
+    const chapter = { fleet: record.fleet, cluster: fleet?.cluster, imageId, record };
+    if (!fleet || !imageId || !movedInstances(outcome)) return chapter;
+    const subject = subjectOf(world, fleet, imageId);
+    const course = courseOf(ours.timeline, subject, secondOf(world, startedAt), secondOf(world, endedAt));
+    // The plain run rolls each AMI once, when the service first did.
+    const first = ours.refreshes.find((other) => other.imageId === imageId && movedInstances(other.outcome)) ?? record;
+    const isCompared = record.kind === 'refresh';
+    return {
+      ...chapter,
+      ours: course,
+      plain: isCompared ? plainCourse(plain.timeline, subject, secondOf(world, first.startedAt)) : undefined,
+    };
+  });
+}
+
+function subjectOf(world: World, fleet: Fleet, imageId: string): Subject {
+  const groups = world.AutoScalingGroups.filter((group) => belongsTo(fleet, group));
+  const services = world.services.filter(({ clusterArn }) => lastName(clusterArn) === fleet.cluster);
+  return {
+    imageId,
+    cluster: fleet.cluster,
+    groups: groups.map((group) => group.AutoScalingGroupName),
+    services: services.map((service) => service.serviceName),
+  };
+}
+
+/** It lasts until the last thing that an instance of this AMI does on its way in. */
+function plainCourse(
+  timeline: readonly TimelineRow[],
+  subject: Subject,
+  from: number,
+  before = Number.POSITIVE_INFINITY,
+): Course | undefined {
+  const launched = new Set<string>();
+  let to: number | undefined;
+  for (const row of timeline.filter(({ at }) => at >= from && at < before)) {
+    const isLaunch = row.type === 'instance' && /^(Pending|InService)/.test(row.state);
+    if (isLaunch && row.imageId === subject.imageId && subject.groups.includes(row.group)) launched.add(row.id);
+    const isArrival = isLaunch || row.type === 'booted' || (row.type === 'agent' && row.connected);
+    if (isArrival && launched.has(row.id)) to = row.at;
+  }
+  return to === undefined ? undefined : courseOf(timeline, subject, from, to);
+}

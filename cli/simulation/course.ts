@@ -1,0 +1,84 @@
+// What happened to a fleet's instances over a stretch of the timeline.
+import type { TimelineRow } from '../../simulator/aws/context.ts';
+import { capacityOver, type Point, tasksOver } from '../../simulator/runner/measures.ts';
+import type { Lane, Phase } from '../page/types.ts';
+
+export interface Subject {
+  groups: string[];
+  cluster?: string;
+  services: string[];
+  /** The AMI that counts as new. */
+  imageId: string;
+}
+
+/** Times are seconds from the start of the stretch. */
+export interface Course {
+  seconds: number;
+  /** Those that ran at the start come first. */
+  lanes: Lane[];
+  originals: number;
+  originalsLost: number;
+  tasksKilled: number;
+  capacity: Point[];
+  /** Empty without a cluster. */
+  tasks: Point[];
+}
+
+interface Host extends Lane {
+  isNew: boolean;
+  state: string;
+  isReady: boolean;
+}
+
+export function courseOf(timeline: readonly TimelineRow[], subject: Subject, from: number, to: number): Course {
+  const rows = timeline.filter(({ at }) => at <= to).map((row) => ({ ...row, at: Math.max(0, row.at - from) }));
+  const lanes = lanesOf(rows, subject);
+  const originals = lanes.filter(({ changes }) => changes[0]?.at === 0);
+  const kills = rows.map((row) =>
+    row.type === 'instance' && row.at > 0 && subject.groups.includes(row.group) ? row.tasksKilled : 0,
+  );
+  return {
+    seconds: to - from,
+    lanes,
+    originals: originals.length,
+    originalsLost: originals.filter(({ changes }) =>
+      changes.some(({ phase }) => phase === 'gone' || phase === 'leaving'),
+    ).length,
+    tasksKilled: kills.reduce((sum: number, count = 0) => sum + count, 0),
+    capacity: capacityOver(rows, subject.groups, subject.cluster),
+    tasks: subject.services.length > 0 ? tasksOver(rows, subject.services) : [],
+  };
+}
+
+function lanesOf(rows: readonly TimelineRow[], { groups, cluster, imageId }: Subject): Lane[] {
+  const hosts = new Map<string, Host>();
+  for (const row of rows) {
+    if (row.type === 'instance' && groups.includes(row.group) && !hosts.has(row.id)) {
+      hosts.set(row.id, {
+        id: row.id,
+        note: row.imageId,
+        changes: [],
+        isNew: row.imageId === imageId,
+        state: '',
+        isReady: false,
+      });
+    }
+    const host = 'id' in row ? hosts.get(row.id) : undefined;
+    if (!host) continue;
+    if (row.type === 'instance') host.state = row.state;
+    else if (row.type === 'booted' && cluster === undefined) host.isReady = true;
+    else if (row.type === 'agent' && row.cluster === cluster) host.isReady = row.connected;
+    if (host.changes.at(-1)?.at === row.at) host.changes.pop();
+    if (host.changes.at(-1)?.phase !== phaseOf(host)) host.changes.push({ at: row.at, phase: phaseOf(host) });
+  }
+  return [...hosts.values()].filter(({ changes }) => changes[0]?.phase !== 'gone');
+}
+
+function phaseOf({ state, isReady, isNew }: Host): Phase {
+  if (state.endsWith('Terminated')) return 'gone';
+  if (state.includes('Terminating')) return 'leaving';
+  if (state.startsWith('Pending')) return isReady ? 'held' : 'booting';
+  if (state !== 'InService') return 'aside';
+  if (!isReady) return 'broken';
+  return isNew ? 'new' : 'old';
+}

@@ -1,0 +1,23 @@
+import { formatDuration } from '../../core/config/duration.ts';
+import { lowestOf, type Point } from '../../simulator/runner/measures.ts';
+import type { Figure } from '../page/types.ts';
+import type { Course } from './course.ts';
+
+/** What the story and the page say of a course. Courses of one fleet give the same labels in the same order. */
+export function figuresOf({ seconds, capacity, tasks, tasksKilled, originals, originalsLost }: Course): Figure[] {
+  const ofTasks = [
+    lowest('Fewest running tasks', tasks),
+    { label: 'Tasks killed', value: String(tasksKilled), isBad: tasksKilled > 0 },
+  ];
+  return [
+    lowest('Fewest working hosts', capacity),
+    ...(tasks.length > 0 ? ofTasks : []),
+    { label: 'Old hosts terminated', value: `${originalsLost} of ${originals}` },
+    { label: 'Time', value: formatDuration(seconds) },
+  ];
+}
+
+function lowest(label: string, points: readonly Point[]): Figure {
+  const [least, atStart] = [lowestOf(points), points[0]?.value ?? 0];
+  return { label, value: `${least} of ${atStart}`, isBad: least < atStart };
+}

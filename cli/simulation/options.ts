@@ -1,0 +1,78 @@
+import { InputError } from '../../core/errors.ts';
+
+/** As the command line gives them. */
+export interface Flags {
+  config?: string;
+  world?: string;
+  seed?: string;
+  baseline?: string;
+  fleet?: string;
+  image?: string;
+  fault?: string[];
+  serve?: string;
+  speed?: string;
+  json?: boolean;
+  html?: string;
+}
+
+export interface Options extends Pick<Flags, 'config' | 'world' | 'fleet' | 'image' | 'json' | 'html'> {
+  seed?: number;
+  baseline?: 'native';
+  faults: FaultRecipe[];
+  serve?: number;
+  speed: number;
+}
+
+/** A fault as the world file has it. One that is `ofImage` still lacks its `imageId`. */
+export interface FaultRecipe {
+  kind: string;
+  ofImage: boolean;
+  fields?: Record<string, unknown>;
+}
+
+const RECIPES: FaultRecipe[] = [
+  { kind: 'agent-never-registers', ofImage: true },
+  { kind: 'agent-disconnects', ofImage: true, fields: { after: 45 } },
+  { kind: 'boot-fails', ofImage: true },
+  { kind: 'tasks-crash', ofImage: true },
+  { kind: 'command-fails', ofImage: true },
+  { kind: 'target-unhealthy', ofImage: true },
+  { kind: 'launch-fails', ofImage: true },
+  { kind: 'throttle', ofImage: false, fields: { rate: 0.2 } },
+  { kind: 'lambda-crash', ofImage: false, fields: { rate: 0.1 } },
+  { kind: 'stale-reads', ofImage: false, fields: { seconds: 15 } },
+  { kind: 'slack-down', ofImage: false },
+];
+
+const DEFAULT_SPEED = 30;
+
+export function checkOptions({ seed, baseline, fault = [], serve, speed, ...rest }: Flags): Options {
+  if (baseline !== undefined && baseline !== 'native') throw new InputError('--baseline must be native.');
+  if (rest.config !== undefined && rest.world === undefined) {
+    throw new InputError('--config needs --world, the account to run it in. `fleet-refresh snapshot` writes one.');
+  }
+  if (serve === undefined && speed !== undefined) throw new InputError('--speed works only with --serve.');
+  if (serve !== undefined && (baseline || rest.html)) {
+    throw new InputError('--serve runs until it is stopped, so it cannot go with --baseline or --html.');
+  }
+  return {
+    ...rest,
+    baseline,
+    faults: fault.map(recipeFor),
+    seed: wholeNumber('--seed', seed, 0, Number.MAX_SAFE_INTEGER),
+    serve: wholeNumber('--serve', serve, 0, 65_535),
+    speed: wholeNumber('--speed', speed, 1, 100_000) ?? DEFAULT_SPEED,
+  };
+}
+
+function recipeFor(kind: string): FaultRecipe {
+  const recipe = RECIPES.find((known) => known.kind === kind);
+  if (!recipe) throw new InputError(`--fault ${kind} is unknown. Use ${RECIPES.map((each) => each.kind).join(', ')}.`);
+  return recipe;
+}
+
+function wholeNumber(flag: string, text: string | undefined, least: number, most: number): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  throw new InputError(`${flag} must be a whole number from ${least} to ${most}, not "${text}".`);
+}

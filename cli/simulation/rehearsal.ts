@@ -1,0 +1,116 @@
+// Turns flags into events and faults, so that a snapshot of an account can be played without editing it.
+import type { Fleet } from '../../core/config/types.ts';
+import { InputError } from '../../core/errors.ts';
+import type { Outcome, RefreshRecord } from '../../core/record.ts';
+import { ACCOUNT } from '../../simulator/aws/context.ts';
+import type { Fault, World, WorldEvent } from '../../simulator/aws/world/index.ts';
+import { belongsTo } from '../../simulator/runner/baseline.ts';
+import type { Setup } from './files.ts';
+import type { FaultRecipe, Options } from './options.ts';
+
+type Image = World['Images'][number];
+
+const INVENTED_AMI = 'ami-0ffffffffffffffff';
+const START_SECOND = 10;
+
+/** Leaves the setup alone unless a flag asks for a refresh or a fault. */
+export function rehearse(setup: Setup, { fleet, image, faults }: Pick<Options, 'fleet' | 'image' | 'faults'>): Setup {
+  const needsImage = faults.some(({ ofImage }) => ofImage) && newImagesOf(setup.world).length === 0;
+  const started = fleet || image || needsImage ? withRefresh(setup, chooseFleet(setup, fleet), image) : setup;
+  return withFaults(started, faults);
+}
+
+export function withFaults({ deployment, world }: Setup, recipes: readonly FaultRecipe[]): Setup {
+  const faults = recipes.flatMap(({ kind, ofImage, fields }) =>
+    ofImage ? newImagesOf(world).map(({ ImageId }) => ({ kind, imageId: ImageId, ...fields })) : [{ kind, ...fields }],
+  );
+  return { deployment, world: { ...world, faults: [...(faults as Fault[]), ...world.faults] } };
+}
+
+/** The plain refresh acts on image events alone, so it gets one wherever the service began a refresh. */
+export function withoutService({ deployment, world }: Setup, records: readonly RefreshRecord[]): Setup {
+  const images = [...world.Images, ...newImagesOf(world)];
+  const played = records.filter(({ outcome }) => movedInstances(outcome));
+  const events = images.flatMap((image): WorldEvent[] => {
+    const first = played.find(({ imageId }) => imageId === image.ImageId);
+    return first ? [{ at: secondOf(world, first.startedAt), type: 'image', image, silent: true }] : [];
+  });
+  return {
+    deployment: {
+      ...deployment,
+      fleets: deployment.fleets.filter(({ name }) => played.some(({ fleet }) => fleet === name)),
+    },
+    world: { ...world, events: [...world.events.filter(({ type }) => type !== 'image'), ...events] },
+  };
+}
+
+export function movedInstances(outcome: Outcome): boolean {
+  return !['refused', 'planned', 'unchanged'].includes(outcome);
+}
+
+export function secondOf({ startTime }: World, time: string): number {
+  return (Date.parse(time) - Date.parse(startTime)) / 1000;
+}
+
+export function newImagesOf({ events }: World): Image[] {
+  return events.flatMap((event) => (event.type === 'image' ? [event.image] : []));
+}
+
+function chooseFleet({ deployment: { fleets } }: Setup, name: string | undefined): Fleet {
+  const chosen = name === undefined && fleets.length === 1 ? fleets[0] : fleets.find((fleet) => fleet.name === name);
+  if (chosen) return chosen;
+  const problem = name === undefined ? 'Say which fleet to rehearse' : `The fleet file has no fleet ${name}`;
+  throw new InputError(`${problem}. Give --fleet one of: ${fleets.map((fleet) => fleet.name).join(', ')}.`);
+}
+
+/** Nobody is there to approve, and the other fleets stay out of it. */
+function withRefresh({ deployment, world }: Setup, fleet: Fleet, imageId: string | undefined): Setup {
+  const known = [...newImagesOf(world), ...world.Images].find(({ ImageId }) => ImageId === imageId);
+  const image = known ?? inventImage(world, fleet, imageId ?? INVENTED_AMI);
+  const input = { fleet: fleet.name, imageId: image.ImageId, reason: 'rehearsal' };
+  const events: WorldEvent[] = [
+    { at: START_SECOND, type: 'image', image, silent: true },
+    { at: START_SECOND, type: 'execute', input },
+    ...world.events.filter(({ type }) => type !== 'image'),
+  ];
+  return {
+    deployment: { ...deployment, fleets: [{ ...fleet, automatic: false, approval: undefined, after: [] }] },
+    world: { ...world, events },
+  };
+}
+
+/** Like the AMI that the fleet runs, but newer. */
+function inventImage(world: World, fleet: Fleet, ImageId: string): Image {
+  if (!/^ami-[0-9a-f]{8,17}$/.test(ImageId)) throw new InputError(`--image must be an AMI's ID, not "${ImageId}".`);
+  const running = runningImageOf(world, fleet);
+  const tags = {
+    ...Object.fromEntries(running?.Tags.map(({ Key, Value }) => [Key, Value]) ?? []),
+    ...fleet.image.tags,
+  };
+  return {
+    Architecture: 'x86_64',
+    OwnerId: fleet.image.owners.find((owner) => /^\d+$/.test(owner)) ?? ACCOUNT,
+    ...running,
+    ImageId,
+    Name: fleet.image.name?.replaceAll('*', 'rehearsal').replaceAll('?', '0') ?? 'rehearsal',
+    State: 'available',
+    CreationDate: world.startTime,
+    DeprecationTime: undefined,
+    Tags: Object.entries(tags).map(([Key, Value]) => ({ Key, Value })),
+  };
+}
+
+function runningImageOf(world: World, fleet: Fleet): Image | undefined {
+  const group = world.AutoScalingGroups.find((candidate) => belongsTo(fleet, candidate));
+  const template = group?.LaunchTemplate ?? group?.MixedInstancesPolicy?.LaunchTemplate.LaunchTemplateSpecification;
+  const versions = world.LaunchTemplateVersions.filter(({ LaunchTemplateId, LaunchTemplateName }) =>
+    [LaunchTemplateId, LaunchTemplateName].includes(template?.LaunchTemplateId ?? template?.LaunchTemplateName ?? ''),
+  );
+  const launches = [
+    ...(group?.Instances ?? []),
+    ...versions.map((version) => version.LaunchTemplateData).reverse(),
+    ...world.LaunchConfigurations.filter((each) => each.LaunchConfigurationName === group?.LaunchConfigurationName),
+  ];
+  const images = new Map(world.Images.map((image) => [image.ImageId, image]));
+  return launches.map(({ ImageId = '' }) => images.get(ImageId)).find(Boolean);
+}

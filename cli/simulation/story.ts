@@ -1,0 +1,109 @@
+// A simulation as text for a terminal.
+import { formatDuration } from '../../core/config/duration.ts';
+import type { RefreshRecord } from '../../core/record.ts';
+import type { Simulated } from '../../simulator/runner/index.ts';
+import type { Phase } from '../page/types.ts';
+import type { Chapter } from './chapters.ts';
+import type { Course } from './course.ts';
+import { figuresOf } from './figures.ts';
+
+const WIDTH = 100;
+const TIME_COLUMN = 8;
+const FIGURE_COLUMN = 16;
+
+export function tellDemo([good, broken]: readonly Chapter[]): string {
+  return paragraphs([
+    ['A simulated account: 8 ECS hosts mount EFS and run 24 tasks. Nothing here touches AWS.'],
+    good ? ['1. A good AMI appears', ...beatsOf(good)] : [],
+    broken ? ['2. A broken AMI appears instead: its ECS agent never starts', ...beatsOf(broken)] : [],
+    broken ? tableOf(broken) : [],
+    ['See each instance over time: fleet-refresh simulate --html rollout.html'],
+  ]);
+}
+
+export function tellSimulation(chapters: readonly Chapter[], { usage, extras }: Simulated): string {
+  const calls = Object.values(usage.apiCalls).reduce((sum, count) => sum + count, 0);
+  const cost = `${calls} AWS calls, ${usage.stateTransitions} state transitions, ${usage.lambdaSeconds.toFixed(1)} s in Lambda`;
+  return paragraphs([
+    ...chapters.flatMap((chapter) => [[headingOf(chapter), ...beatsOf(chapter)], tableOf(chapter)]),
+    chapters.length === 0 ? ['No refresh took place. To rehearse one, add --fleet NAME.'] : [],
+    [`Simulated ${formatDuration(extras.seconds)}${calls > 0 ? `: ${cost}` : ''}.`],
+  ]);
+}
+
+function headingOf({ fleet, imageId, record }: Chapter): string {
+  if (!record) return `${fleet}: plain instance refresh to ${imageId}`;
+  return `${fleet}: ${record.kind}${imageId ? ` to ${imageId}` : ''}, started ${record.startedAt.slice(0, 19)}Z (${record.trigger})`;
+}
+
+function beatsOf({ record, ours, cluster }: Chapter): string[] {
+  if (!record) return [];
+  const seconds = (Date.parse(record.endedAt) - Date.parse(record.startedAt)) / 1000;
+  const beats: Beat[] = [...(ours ? milestonesOf(ours, cluster) : []), [seconds, endingOf(record, ours)]];
+  const notes = [record.cause?.message ?? '', ...record.warnings.map(({ message }) => `Warning: ${message}`)];
+  return [
+    ...beats.map(([at, text]) => `${formatDuration(at).padStart(TIME_COLUMN)}  ${text}`),
+    ...notes
+      .flatMap((note) => wrap(note, WIDTH - TIME_COLUMN - 2))
+      .map((line) => `${' '.repeat(TIME_COLUMN)}  ${line}`),
+  ];
+}
+
+type Beat = [at: number, text: string];
+
+function milestonesOf({ lanes, originals }: Course, cluster: string | undefined): Beat[] {
+  const [old, fresh] = [lanes.slice(0, originals), lanes.slice(originals)];
+  const first = (among: typeof lanes, phase: Phase, text: string): Beat[] => {
+    const times = among.flatMap(({ changes }) =>
+      changes.filter((change) => change.phase === phase).map(({ at }) => at),
+    );
+    return times.length > 0 ? [[times.reduce((a, b) => Math.min(a, b)), text]] : [];
+  };
+  return [
+    ...first(fresh, 'booting', 'The first new hosts launch, and the gate holds them'),
+    ...first(fresh, 'held', cluster ? `A new host registers in the cluster ${cluster}` : 'A new host has booted'),
+    ...first(fresh, 'new', 'New hosts have proven themselves, and go into service'),
+    ...first(old, 'gone', 'The first old host is terminated'),
+    ...first(fresh, 'gone', 'A new host is given up'),
+  ].sort(([a], [b]) => a - b);
+}
+
+function endingOf({ outcome, cause }: RefreshRecord, course: Course | undefined): string {
+  if (outcome !== 'succeeded' || !course) return cause ? `${outcome} (${cause.code})` : outcome;
+  const killed = course.tasks.length > 0 ? `, ${course.tasksKilled} tasks killed` : '';
+  return `succeeded: ${course.originalsLost} hosts replaced${killed}`;
+}
+
+function tableOf({ ours, plain }: Chapter): string[] {
+  const columns = [
+    ...(ours ? [{ title: 'fleet-refresh', figures: figuresOf(ours) }] : []),
+    ...(plain ? [{ title: 'plain instance refresh', figures: figuresOf(plain) }] : []),
+  ];
+  const row = (label: string, cells: string[]): string =>
+    `   ${label.padEnd(24)}${cells.map((cell) => cell.padEnd(FIGURE_COLUMN)).join('')}`.trimEnd();
+  const rows = columns[0]?.figures.map(({ label }, index) =>
+    row(
+      label,
+      columns.map(({ figures }) => figures[index]?.value ?? ''),
+    ),
+  );
+  return rows
+    ? [
+        row(
+          '',
+          columns.map(({ title }) => title),
+        ),
+        ...rows,
+      ]
+    : [];
+}
+
+/** Messages quote instances' own output, which must not steer the terminal. */
+function wrap(text: string, width: number): string[] {
+  const pattern = new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'gm');
+  return text.replace(/[^\P{Cc}\n]/gu, ' ').match(pattern) ?? [];
+}
+
+function paragraphs(blocks: readonly string[][]): string {
+  return `${blocks.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n')}\n`;
+}
