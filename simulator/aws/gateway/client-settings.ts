@@ -10,18 +10,15 @@ export interface SimulatedClientSettings {
 }
 
 /** Nothing checks a signature, so this writes only the scope that names the service, and saves the hashing. */
-class ScopeSigner {
-  readonly #authorization: string;
-
-  constructor({ region, service }: { region: string; service: string }) {
-    this.#authorization = `AWS4-HMAC-SHA256 Credential=simulated/00000000/${region}/${service}/aws4_request`;
-  }
-
+const scopeSigner = {
   async sign(request: HttpRequest): Promise<HttpRequest> {
-    request.headers.authorization = this.#authorization;
+    const [service] = request.hostname.split('.');
+    request.headers.authorization = `AWS4-HMAC-SHA256 Credential=simulated/00000000/${REGION}/${service}/aws4_request`;
     return request;
-  }
-}
+  },
+};
+
+const QUICK = { cacheMiddleware: true, signer: scopeSigner };
 
 // A client looks for each of these in the environment and on disk. That would let the machine change a simulation,
 // and virtual time would run on while the client waits for a file.
@@ -36,7 +33,6 @@ const SELF_CONTAINED = {
   ignoreConfiguredEndpointUrls: true,
   requestMinCompressionSizeBytes: 0,
   retryMode: 'standard',
-  signerConstructor: ScopeSigner,
   sigv4aSigningRegionSet: [REGION],
   useDualstackEndpoint: false,
   useFipsEndpoint: false,
@@ -47,6 +43,7 @@ const SELF_CONTAINED = {
 export function clientSettingsFor(send: (request: WireRequest) => Promise<WireReply>): SimulatedClientSettings {
   return {
     ...SELF_CONTAINED,
+    ...QUICK,
     region: REGION,
     credentials: { accessKeyId: 'simulated', secretAccessKey: 'simulated' },
     requestHandler: { handle: async (request) => ({ response: await send(wireRequestOf(request)) }) },

@@ -2,7 +2,6 @@
 import * as autoScaling from '@aws-sdk/client-auto-scaling';
 import * as cloudWatch from '@aws-sdk/client-cloudwatch';
 import * as dynamoDb from '@aws-sdk/client-dynamodb';
-import * as ec2 from '@aws-sdk/client-ec2';
 import * as ecs from '@aws-sdk/client-ecs';
 import * as efs from '@aws-sdk/client-efs';
 import * as loadBalancing from '@aws-sdk/client-elastic-load-balancing-v2';
@@ -14,13 +13,13 @@ import * as stepFunctions from '@aws-sdk/client-sfn';
 import * as sns from '@aws-sdk/client-sns';
 import * as ssm from '@aws-sdk/client-ssm';
 import * as sts from '@aws-sdk/client-sts';
-import type { StaticOperationSchema } from '@smithy/types';
 import { NotModelled } from '../service.ts';
+import * as ec2 from './ec2-schemas.ts';
 import { jsonProtocol } from './wire/json.ts';
 import type { Operations, Protocol } from './wire/protocol.ts';
 import { queryProtocol } from './wire/query.ts';
 import { restJsonProtocol } from './wire/rest-json.ts';
-import { type OperationShape, operationShape } from './wire/shape.ts';
+import { isOperationSchema, type OperationShape, operationShape } from './wire/shape.ts';
 
 type ErrorCode = readonly [code: string, status: number];
 
@@ -89,23 +88,21 @@ export function endpointOf(service: string): Endpoint {
   return found;
 }
 
-/** A client package exports each operation's schema as `Name$`, beside `NameCommand`. */
-function endpoint(prefix: string, client: Record<string, unknown>, manner: Manner): Endpoint {
+/** A client package exports the schema of each operation and structure as `Name$`. */
+function endpoint(prefix: string, exported: Record<string, unknown>, manner: Manner): Endpoint {
   const shapes = new Map<string, OperationShape>();
   let every: OperationShape[] | undefined;
-  const isOperation = (name: string): boolean => `${name}Command` in client && `${name}$` in client;
 
   function named(name: string): OperationShape {
-    if (!isOperation(name)) throw new NotModelled(`AWS has no operation ${prefix}:${name}.`);
-    const shape = shapes.get(name) ?? operationShape(client[`${name}$`] as StaticOperationSchema);
+    const schema = exported[`${name}$`];
+    if (!isOperationSchema(schema)) throw new NotModelled(`The simulator does not model ${prefix}:${name}.`);
+    const shape = shapes.get(name) ?? operationShape(schema);
     shapes.set(name, shape);
     return shape;
   }
 
   function all(): OperationShape[] {
-    every ??= Object.keys(client)
-      .filter((name) => name.endsWith('$') && isOperation(name.slice(0, -1)))
-      .map((name) => named(name.slice(0, -1)));
+    every ??= Object.values(exported).filter(isOperationSchema).map(operationShape);
     return every;
   }
 

@@ -18,7 +18,7 @@ export interface WireReply {
 }
 
 export interface Operations {
-  /** Throws NotModelled for a name that the SDK does not know. */
+  /** Throws NotModelled for a name that has no schema. */
   named(name: string): OperationShape;
   all(): OperationShape[];
 }

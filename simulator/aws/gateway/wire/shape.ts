@@ -7,7 +7,8 @@ type Kind = 'struct' | 'list' | 'map' | 'string' | 'number' | 'boolean' | 'times
 
 export type Fields = Record<string, unknown>;
 
-// The SDK's number for a timestamp that is always written in ISO 8601.
+// The SDK's numbers for an operation, and for a timestamp that is always written in ISO 8601.
+const OPERATION = 9;
 const DATE_TIME = 5;
 
 export class Shape {
@@ -72,6 +73,10 @@ export interface OperationShape {
   output: Shape;
   /** Method, path and status, for a REST service. */
   http: [string, string, number] | undefined;
+}
+
+export function isOperationSchema(value: unknown): value is StaticOperationSchema {
+  return Array.isArray(value) && value[0] === OPERATION;
 }
 
 export function operationShape([, , name, traits, input, output]: StaticOperationSchema): OperationShape {
