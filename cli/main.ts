@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { reportFailure } from './failure.ts';
+import { register as registerLint } from './lint.ts';
+import { register as registerValidate } from './validate.ts';
 
 // The SDK is bundled, so its warning that later releases need a newer Node does not apply.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
@@ -39,5 +41,8 @@ program
   .option('--yes', 'do not ask first')
   .addHelpText('after', '\nExample:\n  fleet-refresh remove --region eu-west-1')
   .action(async (options) => (await import('./remove.ts')).remove(options));
+
+registerValidate(program);
+registerLint(program);
 
 await program.parseAsync().catch(reportFailure);

@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { InputError } from '../core/errors.ts';
+import { configOption, examples, jsonOption } from './options.ts';
+import { printJson, printLines } from './output.ts';
+
+async function validate({ config, json }: { config: string; json?: boolean }): Promise<void> {
+  const { loadDeployment } = await import('../core/config/load.ts');
+  try {
+    const fleets = loadDeployment(config).fleets.map(({ name }) => name);
+    if (json) printJson({ valid: true, fleets, problems: [] });
+    else printLines([`${config} is valid. ${fleets.length === 1 ? 'Fleet' : 'Fleets'}: ${fleets.join(', ')}.`]);
+  } catch (error) {
+    if (json && error instanceof InputError) printJson({ valid: false, problems: error.message.split('\n') });
+    throw error;
+  }
+}
+
+export function register(program: Command): void {
+  program
+    .command('validate')
+    .description('check the fleet file and its templates, offline')
+    .addOption(configOption())
+    .addOption(jsonOption())
+    .addHelpText('after', examples('fleet-refresh validate', 'fleet-refresh validate --config prod/fleets.yaml --json'))
+    .action(validate);
+}
