@@ -2,20 +2,25 @@
 import type { LaunchSetting } from '../group.ts';
 import type { Destination } from '../plan/types.ts';
 
-/** A version that exists, or one that `createVersions` makes from it. */
+export interface ImageChange {
+  imageId: string;
+  /** The device whose snapshot belongs to the AMI that is replaced. */
+  rootDevice?: string;
+}
+
+/** A version that exists, or with `change`, one that `createVersions` makes from it. */
 export interface VersionRecipe {
   templateId: string;
   version: number;
-  /** Make a version with this AMI from that one. */
-  withImage?: string;
+  change?: ImageChange;
 }
 
 /** One side of a change, before the versions that it needs exist. */
 export interface Route extends Destination {
-  /** Replaces the templates of `setting`, in the order of `templatesOf`. */
+  /** They replace the templates of `setting`, in the order of `templatesOf`. */
   versions: VersionRecipe[];
   /** The launch configuration in `setting` becomes a version of this template, which may not exist yet. */
-  convertTo?: { name: string; templateId?: string };
+  conversion?: { templateName: string; templateId?: string; change: ImageChange };
 }
 
 export interface GroupJournal {
@@ -24,6 +29,8 @@ export interface GroupJournal {
   original: LaunchSetting;
   /** The same, with its versions as numbers. */
   pinned: LaunchSetting;
+  /** False when its AMI is gone: Auto Scaling then rejects `pinned`. */
+  canPin: boolean;
   forward: Route;
   back: Route;
 }
@@ -33,6 +40,7 @@ export interface LaunchJournal {
   groups: GroupJournal[];
   /** By template ID. */
   templates: Record<string, { latest: number; default: number }>;
-  /** Of the user data that new versions get; unset where it is kept. */
-  userDataDigest?: string;
+  /** For the `rollback` command, whose way forward leaves a version that is not to be trusted. */
+  isRollback: boolean;
+  userDataDigest: string;
 }

@@ -1,0 +1,51 @@
+import {
+  AutoScalingClient,
+  type LaunchConfiguration,
+  paginateDescribeLaunchConfigurations,
+} from '@aws-sdk/client-auto-scaling';
+import { collect } from './batches.ts';
+import type { Aws } from './connection.ts';
+import type { LaunchData } from './launch-templates.ts';
+
+/** A launch configuration as the data of an equal launch template. AWS has no call that converts one. */
+export async function readLaunchConfiguration(aws: Aws, name: string): Promise<LaunchData | undefined> {
+  const pages = paginateDescribeLaunchConfigurations(
+    { client: aws.client(AutoScalingClient) },
+    { LaunchConfigurationNames: [name] },
+  );
+  return (await collect(pages, (page) => page.LaunchConfigurations)).map(toLaunchData)[0];
+}
+
+// Auto Scaling describes an unset field as an empty string, which EC2 would reject.
+function toLaunchData(from: LaunchConfiguration): LaunchData {
+  const profile = from.IamInstanceProfile;
+  const disks = from.BlockDeviceMappings?.map(({ NoDevice, ...disk }) => ({
+    ...disk,
+    NoDevice: NoDevice ? '' : undefined,
+  }));
+  return {
+    ImageId: from.ImageId,
+    InstanceType: from.InstanceType,
+    KeyName: from.KeyName || undefined,
+    KernelId: from.KernelId || undefined,
+    RamDiskId: from.RamdiskId || undefined,
+    UserData: from.UserData || undefined,
+    EbsOptimized: from.EbsOptimized,
+    IamInstanceProfile: profile ? { [profile.startsWith('arn:') ? 'Arn' : 'Name']: profile } : undefined,
+    BlockDeviceMappings: disks?.length ? disks : undefined,
+    // Detailed monitoring is on by default in a configuration, and off in a template.
+    Monitoring: { Enabled: from.InstanceMonitoring?.Enabled ?? true },
+    Placement: from.PlacementTenancy ? { Tenancy: from.PlacementTenancy } : undefined,
+    MetadataOptions: from.MetadataOptions,
+    InstanceMarketOptions: from.SpotPrice ? { MarketType: 'spot', SpotOptions: { MaxPrice: from.SpotPrice } } : undefined,
+    ...networkOf(from),
+  } as LaunchData;
+}
+
+// A public address is a setting of a network interface, and the security groups must then be the interface's too.
+function networkOf({ AssociatePublicIpAddress, SecurityGroups }: LaunchConfiguration): LaunchData {
+  const Groups = SecurityGroups?.length ? SecurityGroups : undefined;
+  if (AssociatePublicIpAddress !== undefined)
+    return { NetworkInterfaces: [{ DeviceIndex: 0, AssociatePublicIpAddress, Groups, DeleteOnTermination: true }] };
+  return Groups?.every((group) => group.startsWith('sg-')) ? { SecurityGroupIds: Groups } : { SecurityGroups: Groups };
+}
