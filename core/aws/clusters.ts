@@ -32,7 +32,9 @@ async function readCapacityProviders(aws: Aws, capacityProviders: string[]): Pro
   const providers: AwsCapacityProvider[] = [];
   let nextToken: string | undefined;
   do {
-    const page = await aws.client(ECSClient).send(new DescribeCapacityProvidersCommand({ capacityProviders, nextToken }));
+    const page = await aws
+      .client(ECSClient)
+      .send(new DescribeCapacityProvidersCommand({ capacityProviders, nextToken }));
     providers.push(...(page.capacityProviders ?? []));
     nextToken = page.nextToken;
   } while (nextToken);

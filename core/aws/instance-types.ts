@@ -13,7 +13,10 @@ export interface InstanceType {
 export async function readInstanceTypes(aws: Aws, names: readonly string[]): Promise<Map<string, InstanceType>> {
   const types = await inBatches(names, FILTER_VALUES, (Values) =>
     collect(
-      paginateDescribeInstanceTypes({ client: aws.client(EC2Client) }, { Filters: [{ Name: 'instance-type', Values }] }),
+      paginateDescribeInstanceTypes(
+        { client: aws.client(EC2Client) },
+        { Filters: [{ Name: 'instance-type', Values }] },
+      ),
       (page) => page.InstanceTypes,
     ),
   );

@@ -37,7 +37,9 @@ function toLaunchData(from: LaunchConfiguration): LaunchData {
     Monitoring: { Enabled: from.InstanceMonitoring?.Enabled ?? true },
     Placement: from.PlacementTenancy ? { Tenancy: from.PlacementTenancy } : undefined,
     MetadataOptions: from.MetadataOptions,
-    InstanceMarketOptions: from.SpotPrice ? { MarketType: 'spot', SpotOptions: { MaxPrice: from.SpotPrice } } : undefined,
+    InstanceMarketOptions: from.SpotPrice
+      ? { MarketType: 'spot', SpotOptions: { MaxPrice: from.SpotPrice } }
+      : undefined,
     ...networkOf(from),
   } as LaunchData;
 }

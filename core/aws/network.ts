@@ -58,7 +58,10 @@ export function readSecurityGroups(aws: Aws, ids: readonly string[]): Promise<Se
   return inBatches([...new Set(ids)], FILTER_VALUES, (Values) => describeGroups(aws, [{ Name: 'group-id', Values }]));
 }
 
-export function findSecurityGroups(aws: Aws, { name, tags = {} }: { name?: string; tags?: Tags }): Promise<SecurityGroup[]> {
+export function findSecurityGroups(
+  aws: Aws,
+  { name, tags = {} }: { name?: string; tags?: Tags },
+): Promise<SecurityGroup[]> {
   const filters = Object.entries(tags).map(([key, value]) => ({ Name: `tag:${key}`, Values: [value] }));
   return describeGroups(aws, name === undefined ? filters : [{ Name: 'group-name', Values: [name] }, ...filters]);
 }

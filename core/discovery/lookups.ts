@@ -41,7 +41,11 @@ export function createLookup(aws: Aws): (name: string, lookup: Lookup) => Promis
 
 function fileSystemId(key: string, { id, creationToken, tags }: EfsRule, all: FileSystem[]): string {
   const others = all.filter((system) => !GONE.includes(system.state));
-  const criteria = [id && `the ID ${id}`, creationToken && `the creation token ${creationToken}`, tags && describeTags(tags)];
+  const criteria = [
+    id && `the ID ${id}`,
+    creationToken && `the creation token ${creationToken}`,
+    tags && describeTags(tags),
+  ];
   return theOnly({
     key,
     wanted: `EFS file system with ${criteria.filter(Boolean).join(' and ')}`,

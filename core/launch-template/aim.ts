@@ -62,7 +62,8 @@ export function countOutdated(aim: Aim, force: boolean): number {
 }
 
 export function settingDiffers({ survey, setting, goals }: Aim): boolean {
-  const isMet = (source: Source, n: number): boolean => goals[n] !== undefined && meets(goals[n], source, source.imageId);
+  const isMet = (source: Source, n: number): boolean =>
+    goals[n] !== undefined && meets(goals[n], source, source.imageId);
   const versionsAside = (of: LaunchSetting): LaunchSetting => withVersions(of, []);
   return !survey.sources.every(isMet) || !launchesAlike(versionsAside(survey.group.setting), versionsAside(setting));
 }

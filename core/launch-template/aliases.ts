@@ -1,7 +1,7 @@
 // What a template's $Latest and $Default stand for when a refresh has ended.
 import type { Aws } from '../aws/connection.ts';
-import { isRejected } from '../aws/rejection.ts';
 import { createVersion, readVersion, setDefaultVersion, type TemplateVersion } from '../aws/launch-templates.ts';
+import { isRejected } from '../aws/rejection.ts';
 import { messageOf } from '../errors.ts';
 import { type LaunchSetting, sourcesOf, templatesOf } from '../group.ts';
 import type { LaunchChange } from '../plan/types.ts';
@@ -81,7 +81,9 @@ async function versionToAppend(settling: Settling, latest: Version): Promise<Ver
   const id = latest.templateId;
   const versionsIn = async (setting?: LaunchSetting): Promise<Version[]> => {
     const specs = templatesOf(setting ?? {}).filter((spec) => spec.LaunchTemplateId === id);
-    return (await Promise.all(specs.map((spec) => read(id, versionOf(spec))))).filter((version) => version !== undefined);
+    return (await Promise.all(specs.map((spec) => read(id, versionOf(spec))))).filter(
+      (version) => version !== undefined,
+    );
   };
   const isLatest = (version: Version): boolean => version.fingerprint === latest.fingerprint;
   const retreats = (ending: Ending): boolean => ending.wentForward === journal.isRollback;
@@ -103,7 +105,10 @@ async function versionToAppend(settling: Settling, latest: Version): Promise<Ver
 }
 
 /** Moves the default version only if every group that followed it has succeeded. Gives what $Default is then. */
-export async function settleDefault({ aws, journal, endings, read }: Settling, id: string): Promise<Version | undefined> {
+export async function settleDefault(
+  { aws, journal, endings, read }: Settling,
+  id: string,
+): Promise<Version | undefined> {
   const followers = endings.filter(({ group }) => follows(group.original, id, '$Default'));
   const [first] = followers;
   if (!first) return undefined;

@@ -37,20 +37,30 @@ export async function createVersions(
   const backs = [];
   for (const group of journal.groups) backs.push({ group, back: await build(making, group.back, undefined) });
   const groups: LaunchChange['groups'] = {};
-  for (const { group, back } of backs) groups[group.name] = { forward: await build(making, group.forward, userData), back };
+  for (const { group, back } of backs)
+    groups[group.name] = { forward: await build(making, group.forward, userData), back };
 
-  await requireVisible(aws, Object.values(groups).flatMap(({ forward, back }) => [forward, back]));
+  await requireVisible(
+    aws,
+    Object.values(groups).flatMap(({ forward, back }) => [forward, back]),
+  );
   return { groups };
 }
 
 /** A new version is $Latest at once, and a group that followed it would launch it with no gate. */
 async function pinGroups(aws: Aws, journal: LaunchJournal): Promise<void> {
-  const current = await readGroups(aws, journal.groups.map((group) => group.name));
+  const current = await readGroups(
+    aws,
+    journal.groups.map((group) => group.name),
+  );
   const unpinned = journal.groups.flatMap(({ name, original, pinned, canPin }) => {
     const setting = current.find((group) => group.name === name)?.setting;
     if (setting && launchesAlike(setting, pinned)) return [];
     if (setting && launchesAlike(setting, original)) return canPin ? [{ name, pinned }] : [];
-    throw refusal('config-changed', `Someone changed what group ${name} launches as the refresh began. Start it again.`);
+    throw refusal(
+      'config-changed',
+      `Someone changed what group ${name} launches as the refresh began. Start it again.`,
+    );
   });
   await forEachCall(unpinned, ({ name, pinned }) => updateGroup(aws, name, pinned));
 }
@@ -66,7 +76,11 @@ async function build(making: Making, route: Route, userData: Uint8Array | undefi
   return { setting: withVersions(route.setting, numbers), imageId, skipMatching };
 }
 
-async function make({ aws, runId, made }: Making, recipe: VersionRecipe, userData: Uint8Array | undefined): Promise<number> {
+async function make(
+  { aws, runId, made }: Making,
+  recipe: VersionRecipe,
+  userData: Uint8Array | undefined,
+): Promise<number> {
   const { templateId, version, change } = recipe;
   if (!change) return version;
   const token = clientToken(runId, templateId, version, change.imageId, userData ? 'rendered' : 'kept');

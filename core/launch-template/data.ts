@@ -17,7 +17,9 @@ export function changesTo(source: LaunchData, change?: ImageChange, userData?: U
   // A new version inherits its source's volumes without their snapshots, unless they are sent again.
   if (source.BlockDeviceMappings?.some((disk) => disk.Ebs?.SnapshotId))
     changes.BlockDeviceMappings = source.BlockDeviceMappings.map((disk) =>
-      disk.Ebs && disk.DeviceName === change?.rootDevice ? { ...disk, Ebs: { ...disk.Ebs, SnapshotId: undefined } } : disk,
+      disk.Ebs && disk.DeviceName === change?.rootDevice
+        ? { ...disk, Ebs: { ...disk.Ebs, SnapshotId: undefined } }
+        : disk,
     );
   if (userData && !isSameArchive(userData, userDataOf(source)))
     changes.UserData = Buffer.from(userData).toString('base64');

@@ -34,7 +34,10 @@ export async function readLaunchJournal(
     return {
       name: group.name,
       original: group.setting,
-      pinned: withVersions(group.setting, sources.map((source) => source.version?.number)),
+      pinned: withVersions(
+        group.setting,
+        sources.map((source) => source.version?.number),
+      ),
       canPin: !whyNotLaunchable(target.otherImages.get(imageOf(aim.survey) ?? '')),
       forward: await forwardRoute(aws, aim, recipes, isRollback),
       back: backRoute(aim),

@@ -48,7 +48,11 @@ async function conversionRoute(aws: Aws, { survey, setting, imageId }: Aim, goal
   const route = { imageId, skipMatching: true };
   if (!templateId || !version)
     return { ...route, setting, versions: [], conversion: { templateName, templateId, change: goal.change } };
-  return { ...route, setting: { LaunchTemplate: { LaunchTemplateId: templateId } }, versions: [{ templateId, version }] };
+  return {
+    ...route,
+    setting: { LaunchTemplate: { LaunchTemplateId: templateId } },
+    versions: [{ templateId, version }],
+  };
 }
 
 /** A group's name may be longer than a template's, and hold more kinds of character. */
@@ -71,7 +75,9 @@ export function backRoute(aim: Aim): Route {
     ...recipeOf(side.source),
     change: side.imageId && needsLiteral(side) ? { imageId: side.imageId } : undefined,
   }));
-  const launches = sides.map((side) => (needsLiteral(side) ? { ...side.source.data, ImageId: side.imageId } : side.source.data));
+  const launches = sides.map((side) =>
+    needsLiteral(side) ? { ...side.source.data, ImageId: side.imageId } : side.source.data,
+  );
   return { setting, imageId, skipMatching: allowsSkipMatching(setting, launches), versions };
 }
 
@@ -82,13 +88,16 @@ interface Ran {
 
 function whatRan(aim: Aim, own: Source): Ran {
   const onTemplate = aim.survey.cohorts.filter(
-    (cohort): cohort is Cohort & Ran => cohort.source?.version?.templateId === own.version?.templateId && !!cohort.source,
+    (cohort): cohort is Cohort & Ran =>
+      cohort.source?.version?.templateId === own.version?.templateId && !!cohort.source,
   );
   const outdated = onTemplate.filter((cohort) => isOutdated(aim, cohort));
   const isOwn = ({ source }: Ran): boolean => fingerprintOf(source.data) === fingerprintOf(own.data);
   // With two versions of one template in a mixed policy, an instance of one says nothing about the other.
   const isSibling = ({ source }: Ran): boolean => aim.survey.sources.some((other) => other.name === source.name);
-  return outdated.find(isOwn) ?? outdated.find((cohort) => !isSibling(cohort)) ?? onTemplate.find(isOwn) ?? { source: own };
+  return (
+    outdated.find(isOwn) ?? outdated.find((cohort) => !isSibling(cohort)) ?? onTemplate.find(isOwn) ?? { source: own }
+  );
 }
 
 function recipeOf({ version }: Source): VersionRecipe {

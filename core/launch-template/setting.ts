@@ -1,4 +1,4 @@
-import type { LaunchTemplateSpecification, LaunchTemplateOverrides } from '@aws-sdk/client-auto-scaling';
+import type { LaunchTemplateOverrides, LaunchTemplateSpecification } from '@aws-sdk/client-auto-scaling';
 import { type LaunchSetting, templatesOf } from '../group.ts';
 
 /** A number, `$Latest` or `$Default`. */
@@ -15,7 +15,10 @@ export function overridesOf(setting: LaunchSetting): LaunchTemplateOverrides[] {
 }
 
 /** A copy with these versions, in the order of `templatesOf`. */
-export function withVersions(setting: LaunchSetting, versions: readonly (string | number | undefined)[]): LaunchSetting {
+export function withVersions(
+  setting: LaunchSetting,
+  versions: readonly (string | number | undefined)[],
+): LaunchSetting {
   const copy = structuredClone(setting);
   for (const [n, spec] of templatesOf(copy).entries()) spec.Version = versions[n]?.toString();
   return copy;

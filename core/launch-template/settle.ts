@@ -23,7 +23,10 @@ export async function settleLaunchSettings(
   ended: Record<string, Side>,
   runId: string,
 ): Promise<Warning[]> {
-  const groups = await readGroups(aws, journal.groups.map((group) => group.name));
+  const groups = await readGroups(
+    aws,
+    journal.groups.map((group) => group.name),
+  );
   const endings = journal.groups.map((group) =>
     endingOf(group, change, ended[group.name], groups.find(({ name }) => name === group.name)?.setting),
   );
@@ -50,7 +53,11 @@ function endingOf(group: GroupJournal, change: LaunchChange | undefined, side?: 
 }
 
 /** Gives each template of a group the version that it named before, where that launches what the group keeps. */
-async function unpin(settling: Settling, ending: Ending, aliases: Map<string, Version | undefined>): Promise<Warning[]> {
+async function unpin(
+  settling: Settling,
+  ending: Ending,
+  aliases: Map<string, Version | undefined>,
+): Promise<Warning[]> {
   const { group, kept, current } = ending;
   if (!current) return [];
   const originals = templatesOf(group.original);
@@ -64,7 +71,8 @@ async function unpin(settling: Settling, ending: Ending, aliases: Map<string, Ve
     if (!isAlias && ending.wentForward) return spec.Version;
     const named = isAlias ? aliases.get(`${id}:${before}`) : await settling.read(id, before);
     if (named && named.fingerprint === (await settling.read(id, versionOf(spec)))?.fingerprint) return original.Version;
-    if (isAlias) warnings.push(stillPinned(group.name, `${before} of ${id} is not what the group runs (version ${spec.Version})`));
+    if (isAlias)
+      warnings.push(stillPinned(group.name, `${before} of ${id} is not what the group runs (version ${spec.Version})`));
     return spec.Version;
   });
 

@@ -5,9 +5,9 @@ import { readInstanceImages } from '../aws/instances.ts';
 import { readLaunchConfiguration } from '../aws/launch-configurations.ts';
 import { type LaunchData, readVersion, resolveImage, type TemplateVersion } from '../aws/launch-templates.ts';
 import { refusal } from '../errors.ts';
-import { type Group, type Instance, type LaunchSetting, templatesOf } from '../group.ts';
+import { type Group, type Instance, type LaunchSetting, sourcesOf } from '../group.ts';
 import { hasImageAlias } from './data.ts';
-import { overridesOf, versionOf } from './setting.ts';
+import { overridesOf } from './setting.ts';
 
 /** A template version or a launch configuration. */
 export interface Source {
@@ -60,25 +60,21 @@ async function readSource(aws: Aws, name: string): Promise<Source | undefined> {
   return { name: `${templateId}:${version.number}`, data: version.data, imageId, version };
 }
 
-export async function readSources(read: SourceReader, group: string, setting: LaunchSetting): Promise<Survey['sources']> {
-  const templates = templatesOf(setting).map((spec) => `${spec.LaunchTemplateId}:${versionOf(spec)}`);
-  const [first = setting.LaunchConfigurationName ?? '', ...rest] = templates;
+/** Refuses if one is gone. `fix` says what to do then. */
+export function readSources(read: SourceReader, setting: LaunchSetting, fix: string): Promise<Survey['sources']> {
+  const [first = '', ...rest] = sourcesOf(setting);
   const required = async (name: string): Promise<Source> => {
     const source = await read(name);
     if (source) return source;
-    const kind = templates.length > 0 ? 'Launch template version' : 'Launch configuration';
-    throw refusal(
-      'group-not-ready',
-      `${kind} ${name}, which group ${group} needs, does not exist. ` +
-        'Point the group at a launch template version that does, then start a refresh.',
-    );
+    const kind = setting.LaunchConfigurationName ? 'Launch configuration' : 'Launch template version';
+    throw refusal('group-not-ready', `${kind} ${name} no longer exists. ${fix}`);
   };
   return Promise.all([required(first), ...rest.map(required)]);
 }
 
 export async function surveyGroup(aws: Aws, read: SourceReader, group: Group): Promise<Survey> {
   const [sources, cohorts] = await Promise.all([
-    readSources(read, group.name, group.setting),
+    readSources(read, group.setting, `Point group ${group.name} at a version that does, then start a refresh.`),
     readCohorts(aws, read, group),
   ]);
   return { group, sources, cohorts };

@@ -28,15 +28,23 @@ export async function readTarget(aws: Aws, discovery: Discovery, userData: Uint8
   const readSource = createSourceReader(aws);
   const aims = await forEachCall(discovery.groups, async (name) => {
     const group = all.find((candidate) => candidate.name === name);
-    if (!group) throw refusal('group-not-found', `Group ${name} was deleted while the refresh was planned. Start again.`);
+    if (!group)
+      throw refusal('group-not-found', `Group ${name} was deleted while the refresh was planned. Start again.`);
     const survey = await surveyGroup(aws, readSource, group);
     const restorePoint = discovery.restorePoint?.[name];
-    return restorePoint
-      ? aimAtRestorePoint(survey, restorePoint, await readSources(readSource, name, restorePoint.setting))
-      : aimAtImage(survey, image, userData);
+    if (!restorePoint) return aimAtImage(survey, image, userData);
+    const fix = `Group ${name} cannot go back to it. Start a refresh with the imageId ${restorePoint.imageId} instead.`;
+    return aimAtRestorePoint(survey, restorePoint, await readSources(readSource, restorePoint.setting, fix));
   });
-  const imageIds = aims.flatMap(({ imageId, survey }) => [imageId, imageOf(survey), ...survey.cohorts.map((cohort) => cohort.imageId)]);
-  const images = await readImages(aws, imageIds.filter((id) => id !== undefined));
+  const imageIds = aims.flatMap(({ imageId, survey }) => [
+    imageId,
+    imageOf(survey),
+    ...survey.cohorts.map((cohort) => cohort.imageId),
+  ]);
+  const images = await readImages(
+    aws,
+    imageIds.filter((id) => id !== undefined),
+  );
   return {
     image,
     aims,

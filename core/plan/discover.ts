@@ -35,7 +35,9 @@ export async function discover(aws: Aws, fleet: Fleet, { imageId, restorePoint }
 
 async function findGroups(aws: Aws, fleet: Fleet, restorePoint?: RestorePoint): Promise<string[]> {
   const rule = fleet.group;
-  const names = groupsOf(fleet, await readGroups(aws, 'name' in rule ? [rule.name] : undefined)).map(({ name }) => name);
+  const names = groupsOf(fleet, await readGroups(aws, 'name' in rule ? [rule.name] : undefined)).map(
+    ({ name }) => name,
+  );
   if (names.length === 0) {
     const wanted = 'name' in rule ? `named ${rule.name}` : `with ${describeTags(rule.tags)}`;
     throw refusal('group-not-found', `${aws.region} has no Auto Scaling group ${wanted}. Check the fleet's group key.`);
@@ -53,7 +55,10 @@ async function findImage(aws: Aws, fleet: Fleet, imageId?: string): Promise<stri
   if (imageId) {
     const [image] = await readImages(aws, [imageId]);
     if (image) return imageId;
-    throw refusal('image-not-found', `AMI ${imageId} ${whyNotLaunchable(image)}. Start a refresh with another imageId.`);
+    throw refusal(
+      'image-not-found',
+      `AMI ${imageId} ${whyNotLaunchable(image)}. Start a refresh with another imageId.`,
+    );
   }
   const catalog = await readImageCatalog(aws, [fleet]);
   const [newest] = catalog.candidates(fleet);

@@ -29,7 +29,13 @@ export interface Inspection {
   userData: UserDataChange[];
 }
 
-export async function preflight(aws: Aws, fleet: Fleet, files: Files, discovery: Discovery, options: { force: boolean }): Promise<Plan> {
+export async function preflight(
+  aws: Aws,
+  fleet: Fleet,
+  files: Files,
+  discovery: Discovery,
+  options: { force: boolean },
+): Promise<Plan> {
   const { plan, problems } = await inspect(aws, fleet, files, discovery, options);
   refuseIfAny(problems);
   return plan;
@@ -113,7 +119,12 @@ function readinessChecks(
     isRefresh ? checkUserData(fleet, userData) : [],
     checkFileSystems(aws, fleet, discovery, aims),
     checkSharing(target),
-    ...groups.flatMap((group) => [checkRefreshes(aws, group), checkHooks(aws, group), checkProcesses(group), checkStandby(group)]),
+    ...groups.flatMap((group) => [
+      checkRefreshes(aws, group),
+      checkHooks(aws, group),
+      checkProcesses(group),
+      checkStandby(group),
+    ]),
     isRefresh ? checkAlarms(aws, fleet) : [],
     checkLaunch(aws, fleet, aims),
     aims.flatMap((aim) => checkWayBack(aim, target)),
@@ -123,7 +134,8 @@ function readinessChecks(
 
 function platformOf(image: Image, userData: UserDataChange[]): Platform {
   if (image.windows) return 'windows';
-  const isSettings = ({ next }: UserDataChange): boolean => /^\[settings[.\]]/m.test(Buffer.from(contentOf(next)).toString());
+  const isSettings = ({ next }: UserDataChange): boolean =>
+    /^\[settings[.\]]/m.test(Buffer.from(contentOf(next)).toString());
   return /bottlerocket/i.test(image.name ?? '') || userData.some(isSettings) ? 'bottlerocket' : 'linux';
 }
 

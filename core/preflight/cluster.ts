@@ -18,7 +18,12 @@ export async function checkCluster(aws: Aws, fleet: Fleet, groups: Group[]): Pro
   if (!fleet.cluster) return groups.flatMap(checkProtection);
   const cluster = await readCluster(aws, fleet.cluster);
   if (!cluster)
-    return [problem('cluster-not-found', `${aws.region} has no active ECS cluster ${fleet.cluster}. Check the fleet's cluster key.`)];
+    return [
+      problem(
+        'cluster-not-found',
+        `${aws.region} has no active ECS cluster ${fleet.cluster}. Check the fleet's cluster key.`,
+      ),
+    ];
   const byGroup = groups.flatMap((group) => {
     const provider = cluster.capacityProviders.find((candidate) => [group.arn, group.name].includes(candidate.group));
     return [...(provider?.protectsHosts ? [] : checkProtection(group)), ...checkManagedScaling(fleet, group, provider)];
@@ -46,7 +51,9 @@ async function checkServices(aws: Aws, cluster: string, groups: Group[]): Promis
   const findings = await forEachCall(stuck, async ({ name, desired, minimumHealthyPercent, maximumPercent }) => {
     const tasks = await describeTasks(aws, cluster, await listServiceTasks(aws, cluster, name));
     const hostIds = new Set(tasks.map((task) => task.containerInstanceId).filter(Boolean));
-    const host = (await describeContainerInstances(aws, cluster, [...hostIds])).find(({ instanceId }) => ours.has(instanceId));
+    const host = (await describeContainerInstances(aws, cluster, [...hostIds])).find(({ instanceId }) =>
+      ours.has(instanceId),
+    );
     if (!host) return [];
     return problem(
       'group-not-ready',

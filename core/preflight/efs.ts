@@ -35,7 +35,10 @@ export async function checkFileSystems(aws: Aws, fleet: Fleet, discovery: Discov
         group: group.name,
         fileSystemId,
         subnetIds: group.subnetIds,
-        securityGroupIds: [...(data.SecurityGroupIds ?? []), ...(data.NetworkInterfaces ?? []).flatMap((card) => card.Groups ?? [])],
+        securityGroupIds: [
+          ...(data.SecurityGroupIds ?? []),
+          ...(data.NetworkInterfaces ?? []).flatMap((card) => card.Groups ?? []),
+        ],
       })),
     ),
   );
@@ -44,7 +47,10 @@ export async function checkFileSystems(aws: Aws, fleet: Fleet, discovery: Discov
   const ends = [...targets.values()].flatMap((list) => list ?? []);
   const [subnets, securityGroups] = await Promise.all([
     readSubnets(aws, [...mounts.flatMap((mount) => mount.subnetIds), ...ends.map((target) => target.subnetId)]),
-    readSecurityGroups(aws, [...mounts, ...ends].flatMap((end) => end.securityGroupIds)),
+    readSecurityGroups(
+      aws,
+      [...mounts, ...ends].flatMap((end) => end.securityGroupIds),
+    ),
   ]);
   const network = { subnets: byId(subnets), securityGroups: byId(securityGroups) };
   return mounts.flatMap((mount) => checkMount(mount, targets.get(mount.fileSystemId), network));
@@ -66,18 +72,22 @@ async function discoveredFileSystems(aws: Aws, fleet: Fleet, { variables }: Disc
 }
 
 function namedFileSystems(data: LaunchData): string[] {
-  const lines = Buffer.from(contentOf(userDataOf(data))).toString().split('\n');
+  const lines = Buffer.from(contentOf(userDataOf(data)))
+    .toString()
+    .split('\n');
   return lines.filter((line) => !line.trimStart().startsWith('#')).flatMap((line) => line.match(FILE_SYSTEM_ID) ?? []);
 }
 
 function checkMount(mount: Mount, targets: MountTarget[] | undefined, network: Network): Finding[] {
   const { group, fileSystemId } = mount;
-  if (!targets) return [cannotTell(mount, 'this account has no EFS file system of that ID. It may be deleted, shared, or FSx')];
+  if (!targets)
+    return [cannotTell(mount, 'this account has no EFS file system of that ID. It may be deleted, shared, or FSx')];
   const subnets = mount.subnetIds.flatMap((id) => network.subnets.get(id) ?? []);
   const [first] = subnets;
   if (!first) return [cannotTell(mount, "the group's subnets are not known")];
 
-  const vpcOf = (target: MountTarget): string | undefined => target.vpcId ?? network.subnets.get(target.subnetId)?.vpcId;
+  const vpcOf = (target: MountTarget): string | undefined =>
+    target.vpcId ?? network.subnets.get(target.subnetId)?.vpcId;
   const elsewhere = targets.map(vpcOf).find((vpcId) => vpcId && first.vpcId && vpcId !== first.vpcId);
   if (elsewhere) return [cannotTell(mount, `its mount targets are in another VPC, ${elsewhere}, which may be peered`)];
 
@@ -103,18 +113,32 @@ function checkRules(mount: Mount, subnet: Subnet, target: MountTarget, network: 
   const instance = { groupIds: mount.securityGroupIds, cidr: subnet.cidr };
   const share = { groupIds: target.securityGroupIds, cidr: network.subnets.get(target.subnetId)?.cidr };
   const sides = [
-    { own: share, peer: instance, direction: 'ingress', rule: `an inbound rule for TCP ${NFS_PORT} from the instances` },
-    { own: instance, peer: share, direction: 'egress', rule: `an outbound rule for TCP ${NFS_PORT} to the mount target` },
+    {
+      own: share,
+      peer: instance,
+      direction: 'ingress',
+      rule: `an inbound rule for TCP ${NFS_PORT} from the instances`,
+    },
+    {
+      own: instance,
+      peer: share,
+      direction: 'egress',
+      rule: `an outbound rule for TCP ${NFS_PORT} to the mount target`,
+    },
   ] as const;
   return sides.flatMap(({ own, peer, direction, rule }) => {
     const groups = own.groupIds.flatMap((id) => network.securityGroups.get(id) ?? []);
-    if (groups.length === 0 || groups.length < own.groupIds.length) return cannotTell(mount, 'not all security groups are known');
+    if (groups.length === 0 || groups.length < own.groupIds.length)
+      return cannotTell(mount, 'not all security groups are known');
     const rules = groups.flatMap((group) => group[direction]);
     const verdict = allowsNfs(rules, { ...peer, groupIds: peer.groupIds.length > 0 ? peer.groupIds : undefined });
     const where = `security group ${listOf(own.groupIds)}`;
     if (verdict === 'open') return [];
     if (verdict === 'unknown')
-      return cannotTell(mount, `${where} allows TCP ${NFS_PORT} only for a prefix list or other peers that may not cover it`);
+      return cannotTell(
+        mount,
+        `${where} allows TCP ${NFS_PORT} only for a prefix list or other peers that may not cover it`,
+      );
     return problem(
       'efs-unreachable',
       `Group ${mount.group} cannot reach mount target ${target.id} of file system ${mount.fileSystemId} in ${subnet.zone}. ` +

@@ -15,7 +15,10 @@ function notReady(group: Group, what: string): Finding[] {
 export async function checkRefreshes(aws: Aws, group: Group): Promise<Finding[]> {
   const active = (await readRefreshes(aws, group.name)).find((refresh) => refresh.active);
   if (!active) return [];
-  return notReady(group, `has an instance refresh under way (${active.id}, ${active.status}). Wait for it, or cancel it.`);
+  return notReady(
+    group,
+    `has an instance refresh under way (${active.id}, ${active.status}). Wait for it, or cancel it.`,
+  );
 }
 
 export async function checkHooks(aws: Aws, group: Group): Promise<Finding[]> {
@@ -29,7 +32,10 @@ export async function checkHooks(aws: Aws, group: Group): Promise<Finding[]> {
         'run "fleet-refresh cleanup".',
     );
   if (names.length + ours.length <= MAX_HOOKS) return [];
-  return notReady(group, `has ${names.length} of the ${MAX_HOOKS} lifecycle hooks that AWS allows, and the gate needs ${ours.length}. Remove some.`);
+  return notReady(
+    group,
+    `has ${names.length} of the ${MAX_HOOKS} lifecycle hooks that AWS allows, and the gate needs ${ours.length}. Remove some.`,
+  );
 }
 
 export function checkProcesses(group: Group): Finding[] {
@@ -44,12 +50,17 @@ export function checkProcesses(group: Group): Finding[] {
 export function checkStandby(group: Group): Finding[] {
   const ids = group.instances.filter(({ state }) => state.endsWith('Standby')).map(({ id }) => id);
   if (ids.length === 0) return [];
-  return notReady(group, `has ${listOf(ids)} in Standby, which a refresh cannot replace. Return it to service or detach it.`);
+  return notReady(
+    group,
+    `has ${listOf(ids)} in Standby, which a refresh cannot replace. Return it to service or detach it.`,
+  );
 }
 
 /** For a group whose protection is not managed by ECS. */
 export function checkProtection(group: Group): Finding[] {
-  const ids = group.instances.filter((host) => host.protected && !host.state.startsWith('Terminat')).map(({ id }) => id);
+  const ids = group.instances
+    .filter((host) => host.protected && !host.state.startsWith('Terminat'))
+    .map(({ id }) => id);
   if (ids.length === 0) return [];
   return notReady(
     group,

@@ -11,7 +11,12 @@ import type { Target } from '../launch-template/target.ts';
 import { type Finding, problem, warning } from './findings.ts';
 
 /** A rollback goes to what the fleet ran, whatever its rule says today. */
-export function checkImage(aws: Aws, fleet: Fleet, { image, aims, otherImages }: Target, isRollback: boolean): Finding[] {
+export function checkImage(
+  aws: Aws,
+  fleet: Fleet,
+  { image, aims, otherImages }: Target,
+  isRollback: boolean,
+): Finding[] {
   const findings = [...new Set(aims.map((aim) => aim.imageId))].flatMap((id) => {
     const why = whyNotLaunchable(otherImages.get(id));
     return why ? [problem('image-not-found', `AMI ${id} ${why}. Start a refresh with an AMI that can launch.`)] : [];
@@ -22,7 +27,9 @@ export function checkImage(aws: Aws, fleet: Fleet, { image, aims, otherImages }:
     findings.push(problem('image-not-found', `AMI ${image.id} ${stranger}. ${fix}`));
   }
   if (image.deprecatedAt !== undefined && image.deprecatedAt <= Date.now())
-    findings.push(warning('image-deprecated', `AMI ${image.id} is deprecated. It still launches; look for a newer one.`));
+    findings.push(
+      warning('image-deprecated', `AMI ${image.id} is deprecated. It still launches; look for a newer one.`),
+    );
   return findings;
 }
 
@@ -108,14 +115,20 @@ function checkSuccession({ goals, setting, survey }: Aim, image: Image, before: 
     const message = `AMI ${image.id} is ${now}, and group ${group} would keep its ${then} user data. Check the fleet's image key.`;
     findings.push(problem('image-incompatible', message));
   }
-  const byRequirements = [...overridesOf(setting), ...goals.map((goal) => goal.data)].some((of) => of.InstanceRequirements);
+  const byRequirements = [...overridesOf(setting), ...goals.map((goal) => goal.data)].some(
+    (of) => of.InstanceRequirements,
+  );
   if (byRequirements && image.architecture !== before.architecture) {
     const message =
       `AMI ${image.id} is built for ${image.architecture}, not ${before.architecture}. Group ${group} picks its instance ` +
       'types by requirements, so it will move to other processors, or launch nothing if none fits.';
     findings.push(warning('architecture-changes', message));
   }
-  if (image.requiresImdsTokens && !before.requiresImdsTokens && goals.some(({ data }) => !data.MetadataOptions?.HttpTokens)) {
+  if (
+    image.requiresImdsTokens &&
+    !before.requiresImdsTokens &&
+    goals.some(({ data }) => !data.MetadataOptions?.HttpTokens)
+  ) {
     const message = `AMI ${image.id} requires IMDSv2 tokens and ${before.id} did not. User data that reads metadata without one will fail.`;
     findings.push(warning('imds-v2', message));
   }

@@ -44,7 +44,10 @@ function trialLaunch(aim: Aim, { source, data }: Goal): TrialLaunch {
       ? { LaunchTemplate: { LaunchTemplateId: version.templateId, Version: `${version.number}` } }
       : { IamInstanceProfile, KeyName, MetadataOptions, SecurityGroupIds, SecurityGroups }),
     ImageId: data.ImageId,
-    InstanceType: (own?.InstanceType ?? instanceTypesOf(aim)[0] ?? data.InstanceType ?? runningType(aim)) as TrialLaunch['InstanceType'],
+    InstanceType: (own?.InstanceType ??
+      instanceTypesOf(aim)[0] ??
+      data.InstanceType ??
+      runningType(aim)) as TrialLaunch['InstanceType'],
     ...(data.NetworkInterfaces?.length
       ? { NetworkInterfaces: data.NetworkInterfaces.map((card) => ({ ...card, SubnetId: SubnetId ?? card.SubnetId })) }
       : { SubnetId }),
@@ -67,8 +70,14 @@ function explain(error: Error, where: string, fleet: Fleet, profile: string | un
     );
   }
   if (error.name.startsWith('InvalidAMIID.'))
-    return problem('image-not-found', `${where}, and EC2 cannot launch the AMI (${evidence}). Check its state and sharing.`);
+    return problem(
+      'image-not-found',
+      `${where}, and EC2 cannot launch the AMI (${evidence}). Check its state and sharing.`,
+    );
   if (error.name.endsWith('NotFound'))
     return problem('group-not-ready', `${where}, which names something that is gone (${evidence}). Correct it there.`);
-  return warning('dry-run', `${where}, and EC2 turned a dry run down (${evidence}). Auto Scaling's own launch may still work.`);
+  return warning(
+    'dry-run',
+    `${where}, and EC2 turned a dry run down (${evidence}). Auto Scaling's own launch may still work.`,
+  );
 }

@@ -31,7 +31,9 @@ export function checkProofs(fleet: Fleet, group: Group, proofs: Proof[], managed
   const findings: Finding[] = [];
   if (proofs.includes('status-checks')) {
     const message = `Only EC2's status checks can prove a new instance of group ${group.name}, which is weak: they pass even if its user data fails.`;
-    findings.push(warning('weak-proof', `${message} Add a launch step or a target group, or let SSM manage the instances.`));
+    findings.push(
+      warning('weak-proof', `${message} Add a launch step or a target group, or let SSM manage the instances.`),
+    );
   }
   if (group.classicLoadBalancers.length > 0) {
     const message = `The gate does not check health in classic load balancer ${listOf(group.classicLoadBalancers)} of group ${group.name}.`;
@@ -62,12 +64,15 @@ export async function checkAlarms(aws: Aws, { rollout }: Fleet): Promise<Finding
   const alarms = await readAlarms(aws, rollout.alarms);
   return rollout.alarms.flatMap((name) => {
     const alarm = alarms.get(name);
-    if (!alarm) return problem('group-not-ready', `${aws.region} has no alarm ${name}. Create it, or correct rollout.alarms.`);
+    if (!alarm)
+      return problem('group-not-ready', `${aws.region} has no alarm ${name}. Create it, or correct rollout.alarms.`);
     if (alarm.state === 'ALARM')
       return problem(
         'group-not-ready',
         `Alarm ${name} is in ALARM already${alarm.reason && ` (${alarm.reason})`}, and would roll the refresh back at once. Start again when it has cleared.`,
       );
-    return alarm.state === 'OK' ? [] : warning('alarm-no-data', `Alarm ${name} is in ${alarm.state}, so it may not notice a bad AMI.`);
+    return alarm.state === 'OK'
+      ? []
+      : warning('alarm-no-data', `Alarm ${name} is in ${alarm.state}, so it may not notice a bad AMI.`);
   });
 }

@@ -1,3 +1,4 @@
+import type { Fleet } from '../config/types.ts';
 import { listOf } from '../discovery/match.ts';
 import type { Group } from '../group.ts';
 import { whyNotLaunchable } from '../images/rule.ts';
@@ -6,7 +7,6 @@ import { hasImageAlias } from '../launch-template/data.ts';
 import { backRoute } from '../launch-template/routes.ts';
 import { follows } from '../launch-template/setting.ts';
 import { type Target, templateIdsOf } from '../launch-template/target.ts';
-import type { Fleet } from '../config/types.ts';
 import { type Finding, problem, warning } from './findings.ts';
 
 /** $Latest moves with any new version. $Default moves only if one of the fleet's own groups follows it. */
@@ -53,12 +53,16 @@ export function checkOwnership(fleet: Fleet, aim: Aim): Finding[] {
   }
   if (!fleet.publish && looksLikeTerraform(group, aim)) {
     const message = `Group ${group.name} seems to be managed by Terraform, whose next apply would put the old AMI back.`;
-    findings.push(warning('managed-by-terraform', `${message} Set publish, and have Terraform read the AMI from that parameter.`));
+    findings.push(
+      warning('managed-by-terraform', `${message} Set publish, and have Terraform read the AMI from that parameter.`),
+    );
   }
   const configuration = group.setting.LaunchConfigurationName;
   if (configuration) {
     const message = `Group ${group.name} moves from launch configuration ${configuration} to a launch template.`;
-    findings.push(warning('launch-configuration', `${message} Make the same change in the code that defines the group.`));
+    findings.push(
+      warning('launch-configuration', `${message} Make the same change in the code that defines the group.`),
+    );
   }
   for (const { name, data } of sources.filter((source) => hasImageAlias(source.data))) {
     const message = `${name} takes its AMI from ${data.ImageId}. The new version names the AMI itself,`;
@@ -70,6 +74,12 @@ export function checkOwnership(fleet: Fleet, aim: Aim): Finding[] {
 /** Terraform leaves no mark of its own, except in the names that it generates. */
 function looksLikeTerraform(group: Group, { survey }: Aim): boolean {
   const names = [group.name, ...survey.sources.map(({ name, version }) => version?.templateName ?? name)];
-  const notes = [...Object.entries(group.tags).flat(), ...survey.sources.map(({ version }) => version?.description ?? '')];
-  return names.some((name) => /20\d{16}[0-9a-f]{8}$/.test(name)) || [...names, ...notes].some((text) => /terraform|terragrunt|opentofu/i.test(text));
+  const notes = [
+    ...Object.entries(group.tags).flat(),
+    ...survey.sources.map(({ version }) => version?.description ?? ''),
+  ];
+  return (
+    names.some((name) => /20\d{16}[0-9a-f]{8}$/.test(name)) ||
+    [...names, ...notes].some((text) => /terraform|terragrunt|opentofu/i.test(text))
+  );
 }
