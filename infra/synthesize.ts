@@ -31,7 +31,7 @@ class AbsentCode extends Code {
   }
 }
 
-const absentCode: CodeSource = { handler: () => new AbsentCode(), layer: () => new AbsentCode() };
+export const absentCode: CodeSource = { handler: () => new AbsentCode(), layer: () => new AbsentCode() };
 
 /** The template that `deploy` would send, apart from where its code is. */
 export function synthesize(

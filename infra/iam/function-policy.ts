@@ -20,15 +20,20 @@ export function functionStatements(role: FunctionName, deployment: Deployment, s
   const scopes = scopesOf(role, deployment, site);
   const actions = unique(CALLS[role].flatMap((action) => [action, ...(ALSO_NEEDS[action] ?? [])])).sort();
   const granted = actions.filter((action) => scopes[action].length > 0);
-  const byScope = new Map<Scope, Action[]>();
-  for (const action of granted) byScope.set(scopes[action], [...(byScope.get(scopes[action]) ?? []), action]);
+  // Actions that share resources share a statement, since a role has little room.
+  const shared = unique(granted.flatMap((action) => scopes[action])).flatMap((entry) =>
+    allow(
+      granted.filter((action) => scopes[action].includes(entry)),
+      [entry],
+    ),
+  );
 
   const ifGranted = (action: Action, statements: Statement[]): Statement[] =>
     granted.includes(action) ? statements : [];
   const logStreams = arnIn(site, 'logs', `log-group:${logGroupName(role)}:*`);
   return [
     ...allow(['logs:CreateLogStream', 'logs:PutLogEvents'], on([logStreams])),
-    ...[...byScope].flatMap(([scope, names]) => allow(names, scope)),
+    ...shared,
     ...ifGranted('ec2:RunInstances', allow(['ssm:GetParameters'], imageAliases(site))),
     ...ifGranted('ecs:StartTask', allow(['iam:PassRole'], taskRoles(site, deployment.fleets))),
     ...ifGranted('secretsmanager:GetSecretValue', allow(['kms:Decrypt'], keysUsedBy('secretsmanager', site))),

@@ -138,9 +138,9 @@ function clusterScopes({ fleets }: Deployment, site: Site) {
 }
 
 function lookupScopes(role: FunctionName, { fleets }: Deployment, site: Site) {
-  const published = named.publishedParameters(fleets);
-  const images = named.imageParameters(fleets);
-  const readable = [...images, ...published, ...(role === 'prepare' ? named.discoveredParameters(fleets) : [])];
+  const published = named.parameters(site, named.publishedParameters(fleets));
+  const images = named.parameters(site, named.imageParameters(fleets));
+  const discovered = role === 'prepare' ? named.parameters(site, named.discoveredParameters(fleets)) : [];
   const pipelines = named.pipelines(site, fleets);
   return {
     // File systems are found by tag or token, and in user data that the fleet file does not hold.
@@ -153,9 +153,9 @@ function lookupScopes(role: FunctionName, { fleets }: Deployment, site: Site) {
       ],
       ANYWHERE,
     ),
-    'ssm:GetParameters': named.parameters(site, readable),
-    'ssm:GetParameterHistory': named.parameters(site, images),
-    'ssm:PutParameter': named.parameters(site, published),
+    'ssm:GetParameters': [...images, ...discovered, ...(role === 'command' ? [] : published)],
+    'ssm:GetParameterHistory': images,
+    'ssm:PutParameter': published,
     'imagebuilder:ListImagePipelineImages': pipelines,
     'imagebuilder:ListImagePipelines': pipelines.length > 0 ? ANYWHERE : [],
   };
