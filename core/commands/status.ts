@@ -10,7 +10,7 @@ import type { Drift, FleetStatus, GroupStatus, RunStatus, StatusReport } from '.
 
 const iso = (time: number): string => new Date(time).toISOString();
 
-/** Of one fleet, or of all. It writes nothing. */
+/** Of one fleet, or of all. */
 export async function status(service: Service, name: string | undefined): Promise<StatusReport> {
   const survey = await takeSurvey(service, await readState(service.table), { everyLaunch: true });
   const subjects = [...survey.fleets.values()].filter(({ fleet }) => name === undefined || fleet.name === name);

@@ -49,7 +49,7 @@ export async function takeSurvey(service: Service, state: State, { everyLaunch =
   const members = deployment.fleets.map((fleet) => ({ fleet, groups: groupsOf(fleet, allGroups) }));
   const groups = members.flatMap((member) => member.groups);
 
-  const catalog = await readImageCatalog(aws, deployment.fleets);
+  const catalog = await readImageCatalog(aws, deployment.fleets, table);
   const running = await readInstanceImages(
     aws,
     groups.flatMap(staying).map(({ id }) => id),

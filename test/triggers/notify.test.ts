@@ -1,0 +1,76 @@
+import { expect, test } from 'vitest';
+import { invokeLater } from '../../core/aws/functions.ts';
+import type { Notice } from '../../core/notice.ts';
+import { readHistory } from '../../core/store/history.ts';
+import type { Operator } from '../../simulator/runner/index.ts';
+import { HOUR, Scenario } from '../support/scenario.ts';
+import { play } from '../support/trace.ts';
+import { slackCalls } from './support.ts';
+
+function announced(outcomes = ['succeeded']): Scenario {
+  const scenario = new Scenario().hosts(1);
+  scenario.config.notify = { topic: 'arn:aws:sns:us-east-1:111122223333:pager', outcomes };
+  return scenario;
+}
+
+test('every record goes to EventBridge, and the chosen outcomes to SNS', async () => {
+  const trace = await play(announced(['planned']).execute(HOUR, { dryRun: true, force: true }));
+  expect(trace.outcomes).toEqual(['succeeded', 'planned']);
+  expect(JSON.stringify(trace.messages('eventbridge'))).toContain(JSON.stringify(trace.refreshes[0]));
+  expect(trace.messages('eventbridge')).toHaveLength(2);
+  expect(trace.rows('message').filter(({ channel }) => channel === 'sns')).toMatchObject([
+    { body: trace.refreshes[1], attributes: { outcome: 'planned', fleet: 'shop' } },
+  ]);
+});
+
+test('Slack being down costs the refresh no time and the other channels nothing', async () => {
+  const [up, down] = [await play(announced().withSlack()), await play(announced().withSlack().fault('slack-down'))];
+  expect(down.refreshes).toEqual(up.refreshes);
+  expect([down.messages('slack').length, down.messages('sns').length, down.messages('eventbridge').length]).toEqual([0, 1, 1]);
+});
+
+test('the outcome reaches Slack once a rate limit lifts', async () => {
+  const limit = async ({ cloud }: Operator): Promise<void> => {
+    cloud.account.platform.slack.setRateLimited(true);
+    while (!cloud.timeline.some((row) => row.type === 'message' && row.channel === 'sns')) await wait(5);
+    await wait(30);
+    cloud.account.platform.slack.setRateLimited(false);
+  };
+  const wait = (seconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+  const trace = await play(announced().withSlack(), { actions: [{ at: 0, act: limit }] });
+  expect(slackCalls(trace.timeline).map(({ text }) => text)).toEqual(['Refresh of shop succeeded']);
+  expect(trace.messages('sns')).toHaveLength(1);
+});
+
+test('notices that come late, twice or at once say nothing twice', async () => {
+  const repeat = async ({ aws, address, table }: Operator): Promise<void> => {
+    const [entry] = await readHistory(table, 'shop');
+    if (!entry) throw new Error('The refresh has not ended.');
+    const runId = entry.record.id;
+    const fresh: Notice = { type: 'record', record: { ...entry.record, id: 'another' } };
+    const late: Notice[] = [{ type: 'progress', runId }, { type: 'approval', runId }, { type: 'stalled', runId, since: 0 }];
+    const notices = [...late, { type: 'record', record: entry.record }, fresh, fresh, fresh];
+    await Promise.all(notices.map((notice) => invokeLater(aws, address.notifyFunction, notice)));
+  };
+  const trace = await play(announced().withSlack(), { actions: [{ at: HOUR, act: repeat }] });
+  const after = trace.rows('message').filter(({ at }) => at >= HOUR);
+  expect(after.map(({ channel }) => channel).sort()).toEqual(['eventbridge', 'slack', 'sns']);
+  for (const { body } of after) expect(JSON.stringify(body)).toContain('another');
+});
+
+test('without Slack, the topic is asked for approval', async () => {
+  const scenario = announced();
+  scenario.fleet.approval = { timeout: '10m' };
+  const trace = await play(scenario);
+  expect(trace.messages('sns')).toMatchObject([{ message: expect.stringContaining('fleet-refresh approve shop') }]);
+});
+
+test('a refresh that makes no progress says so, once on each channel', async () => {
+  const scenario = announced(['failed']).withSlack();
+  scenario.world.jobs = [{ cluster: 'shop', seconds: 3 * HOUR }];
+  const trace = await play(scenario);
+  expect(trace.outcomes).toEqual(['succeeded']);
+  expect(trace.messages('sns')).toMatchObject([{ message: expect.stringContaining('no progress') }]);
+  const [message, ...replies] = slackCalls(trace.timeline, /postMessage/);
+  expect(replies).toMatchObject([{ thread_ts: message?.ts, text: 'Refresh of shop has made no progress' }]);
+});
