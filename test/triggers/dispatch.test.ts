@@ -23,7 +23,10 @@ test('an Image Builder AMI rolls once its tests pass, and never if they fail', a
   scenario.fleet.image = { pipeline: 'shop-base' };
   Object.assign(scenario.world, { ImagePipelines: [{ name: 'shop-base' }], events: [] });
   const build = (at: number, ImageId: string, tests: string): Scenario =>
-    scenario.event(at, 'image', { image: { ImageId, Name: ImageId }, pipeline: { name: 'shop-base', testSeconds: 700, tests } });
+    scenario.event(at, 'image', {
+      image: { ImageId, Name: ImageId },
+      pipeline: { name: 'shop-base', testSeconds: 700, tests },
+    });
   build(5, NEW_AMI, 'pass');
   build(60, NEXT_AMI, 'fail');
   const trace = await play(scenario);
@@ -32,7 +35,9 @@ test('an Image Builder AMI rolls once its tests pass, and never if they fail', a
 });
 
 test('a parameter that moves faster than minAge still brings each AMI that is old enough', async () => {
-  const scenario = small().image(30 * MINUTE, NEXT_AMI).until(2 * HOUR);
+  const scenario = small()
+    .image(30 * MINUTE, NEXT_AMI)
+    .until(2 * HOUR);
   scenario.fleet.image = { parameter: '/images/shop', minAge: '1h' };
   scenario.world.Parameters = [{ Name: '/images/shop', Value: OLD_AMI }];
   scenario.event(10, 'parameter', { name: '/images/shop', value: NEW_AMI });
@@ -61,7 +66,9 @@ test('a fleet waits out the soak of the one before it', async () => {
 });
 
 test('a rollback during the soak keeps the AMI out of the next fleet', async () => {
-  const scenario = small().slashCommand(HOUR, 'rollback staging').until(3 * HOUR);
+  const scenario = small()
+    .slashCommand(HOUR, 'rollback staging')
+    .until(3 * HOUR);
   addSmallFleet(scenario, 'staging');
   scenario.fleet.after = [{ fleet: 'staging', soak: '2h' }];
   const trace = await play(scenario);
@@ -125,7 +132,9 @@ test('the schedule takes over a lock whose status event was lost, and counts it 
 });
 
 test('a tick publishes the running AMI and reports its age, even once it is deregistered', async () => {
-  const scenario = small().manual().until(11 * MINUTE);
+  const scenario = small()
+    .manual()
+    .until(11 * MINUTE);
   Object.assign(scenario.fleet, { publish: '/fleets/shop/ami', image: { name: 'shop-*', maxAge: '30d' } });
   scenario.event(400, 'call', { operation: 'ec2:DeregisterImage', input: { ImageId: OLD_AMI } });
   const trace = await play(scenario);

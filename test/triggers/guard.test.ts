@@ -18,11 +18,18 @@ function answerTo(RequestType: string, Fleets: string[], table: string | null = 
       readFile: () => '{}',
       writeLog() {},
     });
-    const event = { RequestType, RequestId: 'q', ResponseURL: 'https://stack.invalid/', ResourceProperties: { Fleets } };
+    const event = {
+      RequestType,
+      RequestId: 'q',
+      ResponseURL: 'https://stack.invalid/',
+      ResourceProperties: { Fleets },
+    };
     await handler(event, {} as Context);
     return requests;
   }).then((requests) => {
-    expect(requests.map(({ method, headers }) => [method, headers.get('content-type')])).toEqual(Array(2).fill(['PUT', null]));
+    expect(requests.map(({ method, headers }) => [method, headers.get('content-type')])).toEqual(
+      Array(2).fill(['PUT', null]),
+    );
     return requests[1]?.json();
   });
 }
@@ -42,5 +49,8 @@ test('a stack whose table is gone can be deleted', async () => {
 });
 
 test('a function that cannot start still answers', async () => {
-  expect(await answerTo('Create', [], null)).toMatchObject({ Status: 'FAILED', Reason: expect.stringContaining('SERVICE') });
+  expect(await answerTo('Create', [], null)).toMatchObject({
+    Status: 'FAILED',
+    Reason: expect.stringContaining('SERVICE'),
+  });
 });

@@ -9,8 +9,14 @@ const STAGING = ['shop', 'staging'];
 const PRODUCTION = ['cart', 'feed', 'mail', 'media', 'orders', 'search', 'stock', 'users'];
 
 test('a month of weekly AMIs, one of them bad, leaves ten fleets on the newest', async () => {
-  const scenario = new Scenario().hosts(1).withSlack().until(30 * DAY);
-  scenario.image(7 * DAY, NEXT_AMI).image(14 * DAY, THIRD_AMI).image(21 * DAY, LAST_AMI);
+  const scenario = new Scenario()
+    .hosts(1)
+    .withSlack()
+    .until(30 * DAY);
+  scenario
+    .image(7 * DAY, NEXT_AMI)
+    .image(14 * DAY, THIRD_AMI)
+    .image(21 * DAY, LAST_AMI);
   scenario.fault('tasks-crash', { imageId: NEXT_AMI });
   delete scenario.world.pageSize;
   scenario.config.maxConcurrent = 3;
@@ -32,7 +38,11 @@ test('a month of weekly AMIs, one of them bad, leaves ten fleets on the newest',
     expect(story(name)).toEqual(good);
     expect(trace.firstLaunch(NEXT_AMI, `${name}-hosts`)).toBeUndefined();
   }
-  const localTime = new Intl.DateTimeFormat('en-GB', { timeZone: 'America/New_York', weekday: 'short', hour: '2-digit' });
+  const localTime = new Intl.DateTimeFormat('en-GB', {
+    timeZone: 'America/New_York',
+    weekday: 'short',
+    hour: '2-digit',
+  });
   for (const { startedAt } of trace.refreshes.filter(({ fleet }) => PRODUCTION.includes(fleet))) {
     expect(localTime.format(new Date(startedAt))).toMatch(/^Wed,? 02$/);
   }

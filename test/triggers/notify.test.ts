@@ -26,7 +26,9 @@ test('every record goes to EventBridge, and the chosen outcomes to SNS', async (
 test('Slack being down costs the refresh no time and the other channels nothing', async () => {
   const [up, down] = [await play(announced().withSlack()), await play(announced().withSlack().fault('slack-down'))];
   expect(down.refreshes).toEqual(up.refreshes);
-  expect([down.messages('slack').length, down.messages('sns').length, down.messages('eventbridge').length]).toEqual([0, 1, 1]);
+  expect([down.messages('slack').length, down.messages('sns').length, down.messages('eventbridge').length]).toEqual([
+    0, 1, 1,
+  ]);
 });
 
 test('the outcome reaches Slack once a rate limit lifts', async () => {
@@ -48,7 +50,11 @@ test('notices that come late, twice or at once say nothing twice', async () => {
     if (!entry) throw new Error('The refresh has not ended.');
     const runId = entry.record.id;
     const fresh: Notice = { type: 'record', record: { ...entry.record, id: 'another' } };
-    const late: Notice[] = [{ type: 'progress', runId }, { type: 'approval', runId }, { type: 'stalled', runId, since: 0 }];
+    const late: Notice[] = [
+      { type: 'progress', runId },
+      { type: 'approval', runId },
+      { type: 'stalled', runId, since: 0 },
+    ];
     const notices = [...late, { type: 'record', record: entry.record }, fresh, fresh, fresh];
     await Promise.all(notices.map((notice) => invokeLater(aws, address.notifyFunction, notice)));
   };

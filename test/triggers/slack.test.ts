@@ -14,7 +14,12 @@ function needingApproval(): Scenario {
 }
 
 test('one message follows a refresh from Approve to Roll back', async () => {
-  const actions = [press(100, 'Approve', 'U0BOB'), press(600, 'Approve'), press(601, 'Reject'), press(HOUR, 'Roll back')];
+  const actions = [
+    press(100, 'Approve', 'U0BOB'),
+    press(600, 'Approve'),
+    press(601, 'Reject'),
+    press(HOUR, 'Roll back'),
+  ];
   const trace = await play(needingApproval(), { actions });
   expect(trace.refreshes).toMatchObject([
     { kind: 'refresh', outcome: 'succeeded', approvedBy: OPERATOR },
@@ -27,7 +32,11 @@ test('one message follows a refresh from Approve to Roll back', async () => {
   const posts = slackCalls(trace.timeline, /postMessage/);
   expect(posts).toHaveLength(2);
   const story = slackCalls(trace.timeline).filter(({ ts }) => ts === posts[0]?.ts);
-  const buttons = story.map((call) => buttonsOf(call).map(({ text }) => text.text).join());
+  const buttons = story.map((call) =>
+    buttonsOf(call)
+      .map(({ text }) => text.text)
+      .join(),
+  );
   expect([...new Set(buttons)].filter(Boolean)).toEqual(['Approve,Reject', 'Cancel', 'Roll back']);
   expect(JSON.stringify(story)).toContain('1 of 2 replaced');
   holdsInvariants(trace);
@@ -70,7 +79,8 @@ test('a failure shows its diagnosis as text', async () => {
 
 test('anyone may ask for help, status and a plan, and a slip gets one line', async () => {
   const scenario = small().manual();
-  for (const [n, text] of ['help', 'status', 'plan shop', 'start shpo'].entries()) scenario.slashCommand(10 + n, text, 'U0BOB');
+  for (const [n, text] of ['help', 'status', 'plan shop', 'start shpo'].entries())
+    scenario.slashCommand(10 + n, text, 'U0BOB');
   const trace = await play(scenario);
   const replies = trace.rows('http').map(({ body }) => JSON.parse(String(body)).text);
   expect(replies[0]).toContain('/fleet rollback FLEET');
@@ -83,7 +93,13 @@ test('anyone may ask for help, status and a plan, and a slip gets one line', asy
 });
 
 test('a pause of every fleet ends by itself', async () => {
-  const launch = (await play(small().slashCommand(1, 'pause all for 1h the sale').until(2 * HOUR))).firstLaunch(NEW_AMI);
+  const launch = (
+    await play(
+      small()
+        .slashCommand(1, 'pause all for 1h the sale')
+        .until(2 * HOUR),
+    )
+  ).firstLaunch(NEW_AMI);
   expect(launch).toBeGreaterThan(HOUR);
   expect(launch).toBeLessThan(HOUR + 330);
 });

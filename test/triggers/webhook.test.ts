@@ -49,7 +49,10 @@ test('a broken secret lets nothing in, and stays out of the logs', async () => {
 });
 
 test.each([1, 2, 3, 4])('an order is not lost when a function dies after write %i', async (dieAfterWrite) => {
-  for (const scenario of [manual().webhook(1, { action: 'plan', fleet: 'shop' }), manual().slashCommand(1, 'plan shop')]) {
+  for (const scenario of [
+    manual().webhook(1, { action: 'plan', fleet: 'shop' }),
+    manual().slashCommand(1, 'plan shop'),
+  ]) {
     expect((await play(scenario, { dieAfterWrite })).outcomes).toEqual(['planned']);
   }
 });
@@ -85,7 +88,14 @@ test('status shows a refresh under way, and then the revert that keeps the fleet
   const trace = await play(scenario, { actions });
   expect(trace.outcomes).toEqual(['succeeded']);
   expect(seen).toMatchObject([
-    { fleets: [{ run: { imageId: NEW_AMI, total: 1 }, groups: [{ images: expect.arrayContaining([expect.objectContaining({ imageId: OLD_AMI })]) }] }] },
+    {
+      fleets: [
+        {
+          run: { imageId: NEW_AMI, total: 1 },
+          groups: [{ images: expect.arrayContaining([expect.objectContaining({ imageId: OLD_AMI })]) }],
+        },
+      ],
+    },
     { fleets: [{ groups: [{ images: [{ imageId: NEW_AMI, instances: 1 }], drift: ['launches-other', 'reverted'] }] }] },
   ]);
 });
