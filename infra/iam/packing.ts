@@ -5,8 +5,6 @@ import { documentOf, type PolicyDocument, type Statement } from './statement.ts'
 const INLINE_CHARACTERS = 10_240;
 const MANAGED_CHARACTERS = 6_144;
 const MANAGED_POLICIES = 10;
-/** Small pieces leave little unused room in each policy. */
-const PIECE_CHARACTERS = 1_900;
 
 export interface PackedPolicies {
   inline: PolicyDocument;
@@ -17,23 +15,27 @@ type Measure = (value: unknown) => number;
 
 /** Spreads a role's statements over as few policies as IAM's size limits allow. `measure` gives a deployed length. */
 export function pack(role: string, statements: Statement[], measure: Measure): PackedPolicies {
-  const whole = documentOf(statements);
-  if (measure(whole) <= INLINE_CHARACTERS) return { inline: whole, managed: [] };
-
-  const inline = documentOf([]);
-  const policies = [{ document: inline, room: INLINE_CHARACTERS - measure(inline) }];
-  for (const piece of statements.flatMap((statement) => split(statement, measure))) {
-    const size = measure(piece) + ','.length;
-    let policy = policies.find(({ room }) => room >= size);
-    if (!policy) {
-      policy = { document: documentOf([]), room: MANAGED_CHARACTERS - measure(documentOf([])) };
-      policies.push(policy);
+  const waiting = [...statements];
+  const fill = (limit: number): PolicyDocument => {
+    const document = documentOf([]);
+    for (let next = waiting.shift(); next; next = waiting.shift()) {
+      const { taken, left } = cut(next, limit - measure(document) - ','.length, measure);
+      if (taken) document.Statement.push(taken);
+      if (left) {
+        waiting.unshift(left);
+        break;
+      }
     }
-    policy.document.Statement.push(piece);
-    policy.room -= size;
-    if (policy.room < 0 || policies.length > 1 + MANAGED_POLICIES) throw tooLarge(role);
+    return document;
+  };
+
+  const inline = fill(INLINE_CHARACTERS);
+  const managed: PolicyDocument[] = [];
+  while (waiting.length > 0) {
+    if (managed.length === MANAGED_POLICIES) throw tooLarge(role);
+    managed.push(fill(MANAGED_CHARACTERS));
   }
-  return { inline, managed: policies.slice(1).map(({ document }) => document) };
+  return { inline, managed };
 }
 
 function tooLarge(role: string): InputError {
@@ -44,16 +46,17 @@ function tooLarge(role: string): InputError {
   );
 }
 
-/** A list of resources or condition values means "any of these", so two statements with half each mean the same. */
-function split(statement: Statement, measure: Measure): Statement[] {
-  if (measure(statement) <= PIECE_CHARACTERS) return [statement];
+/** A list of resources or condition values means "any of these", so two statements can share it out. */
+function cut(statement: Statement, room: number, measure: Measure): { taken?: Statement; left?: Statement } {
+  if (measure(statement) <= room) return { taken: statement };
   const { values, replace } = listsOf(statement).reduce((a, b) => (b.values.length > a.values.length ? b : a));
-  const count = Math.ceil(measure(values) / PIECE_CHARACTERS);
-  const length = Math.ceil(values.length / count);
-  if (length === values.length) return [statement];
-  return Array.from({ length: Math.ceil(values.length / length) }, (_, index) =>
-    replace(values.slice(index * length, (index + 1) * length)),
-  );
+  let size = measure(replace([])) - ','.length;
+  const count = values.findIndex((value) => {
+    size += measure(value) + ','.length;
+    return size > room;
+  });
+  if (count <= 0) return { left: statement };
+  return { taken: replace(values.slice(0, count)), left: replace(values.slice(count)) };
 }
 
 interface List {
