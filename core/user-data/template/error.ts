@@ -1,0 +1,66 @@
+import { InputError } from '../../errors.ts';
+import { Failure, listNames, SequenceFailure } from './failure.ts';
+
+export interface Source {
+  readonly file: string;
+  readonly text: string;
+}
+
+/** A template or its variables cannot be rendered. The message starts with `file:line:column`. */
+export class TemplateError extends InputError {
+  override readonly name = 'TemplateError';
+  readonly line: number;
+  readonly column: number;
+
+  constructor(source: Source, at: number, reason: string) {
+    const lines = source.text.slice(0, at).split('\n');
+    const column = [...(lines.at(-1) ?? '')].length + 1;
+    super(`${source.file}:${lines.length}:${column}: ${reason}`);
+    this.line = lines.length;
+    this.column = column;
+  }
+}
+
+/** Runs `work`, and gives whatever failure it throws its place in `source`. */
+export function placing<T>(source: Source, names: readonly string[], work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof SequenceFailure) throw sequenceError(source, error, names);
+    if (error instanceof Failure) throw new TemplateError(source, error.at ?? 0, error.reason);
+    throw error;
+  }
+}
+
+export function unknownVariableError(
+  source: Source,
+  at: number,
+  name: string,
+  names: readonly string[],
+): TemplateError {
+  const opener = /\$\{!?$/.exec(source.text.slice(Math.max(0, at - 3), at));
+  const advice = opener ? escapeAdvice(sequenceAt(source.text, at - opener[0].length)) : '';
+  return new TemplateError(source, at, `There is no variable "${name}". ${available(names)}${advice}`);
+}
+
+function sequenceError(source: Source, failure: SequenceFailure, names: readonly string[]): TemplateError {
+  const { opener, at = opener } = failure;
+  const sequence = sequenceAt(source.text, opener);
+  // In ${#list[@]} or ${path//a/b} a comment hides the brace, and the parser only stumbles lines later.
+  const overran = at >= source.text.length || (sequence.endsWith('}') && at >= opener + sequence.length);
+  const reason = `${failure.reason}${escapeAdvice(sequence)} ${available(names)}`;
+  return new TemplateError(source, overran && /#|\/\/|\{$/.test(sequence) ? opener : at, reason);
+}
+
+/** The whole `${...}` if it is short and on one line, otherwise its opening. */
+function sequenceAt(text: string, opener: number): string {
+  return /^..[^}\r\n]*\}/.exec(text.slice(opener, opener + 120))?.[0] ?? text.slice(opener, opener + 2);
+}
+
+function escapeAdvice(sequence: string): string {
+  return ` If ${sequence} is meant for the shell, write ${sequence[0]}${sequence} to pass it through.`;
+}
+
+function available(names: readonly string[]): string {
+  return `Available variables: ${listNames(names.toSorted())}.`;
+}

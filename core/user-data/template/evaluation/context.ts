@@ -1,0 +1,27 @@
+import type { Failure } from '../failure.ts';
+import type { Expression } from '../syntax/ast.ts';
+import type { Type } from '../values/types.ts';
+import type { Value } from '../values/value.ts';
+
+/** The loop variables in reach, innermost first. */
+export type Scope = { readonly name: string; readonly value: Value; readonly outer: Scope } | undefined;
+
+export interface Attempt {
+  readonly value: Value;
+  readonly failure?: Failure;
+}
+
+/** What each kind of expression needs from the evaluator. */
+export interface Context {
+  /** Inside an attempt, notes a failure and carries on with an unknown value. Elsewhere, throws it. */
+  evaluate(expression: Expression, scope: Scope): Value;
+  /** Runs work whose failure the caller may drop, or pass on to `report`. */
+  attempt(work: () => Value): Attempt;
+  report(failure: Failure | undefined): void;
+  /** Treats a failure of `work` as one at `at`, of an expression of the given type. */
+  guard(at: number, type: Type, work: () => Value): Value;
+  /** Rises whenever a failure is noted. */
+  readonly failureCount: number;
+  /** Renders another template, for `templatestring`. */
+  renderInner(text: string, variables: Value): Value;
+}

@@ -1,0 +1,170 @@
+import { Failure, fail, refuse, Unsupported } from '../failure.ts';
+import { spend } from '../limits.ts';
+import type { Conditional, Expression, ObjectItem } from '../syntax/ast.ts';
+import { findReferences } from '../syntax/references.ts';
+import { isName } from '../syntax/scanner.ts';
+import { parseTemplate } from '../syntax/template-parser.ts';
+import { asBool, asString, convert, mismatch } from '../values/convert.ts';
+import { BOOL, DYNAMIC, NUMBER, STRING, type Type } from '../values/types.ts';
+import { unify } from '../values/unify.ts';
+import { describe, Mapping, Null, object, tuple, typeOf, UNKNOWN, Unknown, type Value } from '../values/value.ts';
+import { applySteps } from './access.ts';
+import { evaluateCall } from './calls.ts';
+import type { Attempt, Context, Scope } from './context.ts';
+import { evaluateFor, renderParts } from './loops.ts';
+import { applyUnary, evaluateOperations } from './operators.ts';
+
+const MAX_INNER_TEMPLATES = 2;
+const FAILURE_COST = 30;
+
+export function checkVariableNames({ entries }: Mapping): void {
+  for (const name of entries.keys()) {
+    if (!isName(name)) {
+      fail(`"${name}" cannot be a variable name. Start with a letter, and use only letters, digits, _ and -.`);
+    }
+  }
+}
+
+/** The caller has checked that every variable that the template names is given. */
+export class Evaluator implements Context {
+  private readonly failures: Failure[] = [];
+  private openAttempts = 0;
+
+  constructor(
+    private readonly variables: ReadonlyMap<string, Value>,
+    private readonly outerTemplates = 0,
+  ) {}
+
+  get failureCount(): number {
+    return this.failures.length;
+  }
+
+  evaluate(expression: Expression, scope?: Scope): Value {
+    try {
+      spend(1);
+      return this.compute(expression, scope);
+    } catch (error) {
+      return this.recover(error, expression.at, DYNAMIC);
+    }
+  }
+
+  guard(at: number, type: Type, work: () => Value): Value {
+    try {
+      return work();
+    } catch (error) {
+      return this.recover(error, at, type);
+    }
+  }
+
+  attempt(work: () => Value): Attempt {
+    const before = this.failures.length;
+    this.openAttempts++;
+    const value = work();
+    this.openAttempts--;
+    const failure = this.failures[before];
+    if (failure) this.failures.length = before;
+    return { value, failure };
+  }
+
+  report(failure: Failure | undefined): void {
+    if (!failure) return;
+    if (failure instanceof Unsupported || this.openAttempts === 0) throw failure;
+    spend(FAILURE_COST);
+    this.failures.push(failure);
+  }
+
+  renderInner(text: string, variables: Value): Value {
+    if (this.outerTemplates === MAX_INNER_TEMPLATES) refuse('Nesting templatestring more than twice is not supported.');
+    if (!(variables instanceof Mapping)) return mismatch('an object of variables', variables);
+    spend(4 * text.length + variables.entries.size);
+    checkVariableNames(variables);
+    const root = parseTemplate(text);
+    for (const name of findReferences(root).variables.keys()) {
+      if (!variables.entries.has(name)) fail(`The inner template uses "${name}", which it is not given.`);
+    }
+    return new Evaluator(variables.entries, this.outerTemplates + 1).evaluate(root);
+  }
+
+  private recover(error: unknown, at: number, type: Type): Value {
+    if (!(error instanceof Failure)) throw error;
+    error.at ??= at;
+    this.report(error);
+    return new Unknown(type);
+  }
+
+  private compute(node: Expression, scope: Scope): Value {
+    switch (node.kind) {
+      case 'literal':
+        return node.value;
+      case 'variable':
+        return this.lookUp(node.name, scope);
+      case 'template':
+        return this.guard(node.at, STRING, () => renderParts(this, node.parts, scope));
+      case 'tuple':
+        return tuple(node.items.map((item) => this.evaluate(item, scope)));
+      case 'object':
+        return this.evaluateObject(node.items, scope);
+      case 'ambiguous-key':
+        return fail('This key is ambiguous. Put it in parentheses to use its value, or in quotes to use it as it is.');
+      case 'access':
+        return applySteps(this, (): Value => this.evaluate(node.source, scope), node.steps, scope);
+      case 'unary': {
+        const operand = this.evaluate(node.operand, scope);
+        return this.guard(node.at, node.operator === '!' ? BOOL : NUMBER, () => applyUnary(node.operator, operand));
+      }
+      case 'binary':
+        return evaluateOperations(this, node.first, node.rest, scope);
+      case 'conditional':
+        return this.evaluateConditional(node, scope);
+      case 'for':
+        return evaluateFor(this, node, scope);
+      case 'call':
+        return evaluateCall(this, node, scope);
+    }
+  }
+
+  private lookUp(name: string, scope: Scope): Value {
+    for (let binding = scope; binding; binding = binding.outer) {
+      if (binding.name === name) return binding.value;
+    }
+    return this.variables.get(name) ?? fail(`There is no variable "${name}".`);
+  }
+
+  private evaluateObject(items: readonly ObjectItem[], scope: Scope): Value {
+    const entries: [string, Value][] = [];
+    for (const item of items) {
+      const before = this.failureCount;
+      const key = this.evaluate(item.key, scope);
+      const isUsable = this.failureCount === before && !(key instanceof Unknown);
+      const name = isUsable && this.guard(item.key.at, STRING, () => asString(key));
+      const value = this.evaluate(item.value, scope);
+      if (typeof name === 'string') entries.push([name, value]);
+    }
+    return entries.length === items.length ? object(entries) : UNKNOWN;
+  }
+
+  /** Both branches are evaluated, because the result takes a type that fits both. */
+  private evaluateConditional(node: Conditional, scope: Scope): Value {
+    const whenTrue = this.attempt(() => this.evaluate(node.whenTrue, scope));
+    const whenFalse = this.attempt(() => this.evaluate(node.whenFalse, scope));
+    const type = branchType(whenTrue.value, whenFalse.value);
+    const condition = this.evaluate(node.condition, scope);
+    if (condition instanceof Unknown) return new Unknown(type);
+    return this.guard(node.at, type, () => {
+      const taken = asBool(condition) ? whenTrue : whenFalse;
+      this.report(taken.failure);
+      return convert(taken.value, type);
+    });
+  }
+}
+
+function branchType(a: Value, b: Value): Type {
+  const [first, second] = [typeOf(a), typeOf(b)];
+  if (a instanceof Null && first.kind === 'dynamic') return second;
+  if (b instanceof Null && second.kind === 'dynamic') return first;
+  if (first.kind === 'dynamic' || second.kind === 'dynamic') return DYNAMIC;
+  return (
+    unify([first, second]) ??
+    fail(`The two results, ${describe(a)} and ${describe(b)}, have no common type. Convert one of them.`)
+  );
+}

@@ -1,0 +1,44 @@
+/**
+ * Something that Terraform rejects too, so `try`, `can` and an untaken branch may absorb it.
+ * It is not an Error, because a loop can throw thousands and a stack trace for each is slow.
+ * A reason never quotes a value, which may be a secret.
+ */
+export class Failure {
+  constructor(
+    public reason: string,
+    /** Offset into the source. The evaluator fills it in for code that sees only values. */
+    public at?: number,
+  ) {}
+}
+
+/** Something that Terraform may well accept. Absorbing it would silently give other bytes, so nothing does. */
+export class Unsupported extends Failure {}
+
+/** A syntax error, with the offset of the `${` or `%{` that it is in. */
+export class SequenceFailure extends Failure {
+  constructor(
+    failure: Failure,
+    readonly opener: number,
+  ) {
+    super(failure.reason, failure.at);
+  }
+}
+
+export function fail(reason: string, at?: number): never {
+  throw new Failure(reason, at);
+}
+
+export function refuse(reason: string, at?: number): never {
+  throw new Unsupported(reason, at);
+}
+
+const MAX_NAMES = 50;
+
+export function listNames(names: Iterable<string>): string {
+  const shown: string[] = [];
+  for (const name of names) {
+    if (shown.length === MAX_NAMES) return `${shown.join(', ')} and more`;
+    shown.push(name);
+  }
+  return shown.join(', ') || 'none';
+}

@@ -1,0 +1,67 @@
+import { fail, refuse } from '../failure.ts';
+import { spend } from '../limits.ts';
+
+interface Charset {
+  encode(text: string): Buffer;
+  /** Gives U+FFFD for bytes that mean nothing. */
+  decode(bytes: Buffer): string;
+}
+
+const UNDEFINED = '\uFFFD';
+const LATIN_1 = String.fromCharCode(...Array(256).keys());
+const WINDOWS_EXTRAS = '€\uFFFD‚ƒ„…†‡ˆ‰Š‹Œ\uFFFDŽ\uFFFD\uFFFD‘’“”•–—˜™š›œ\uFFFDžŸ';
+
+const utf16le: Charset = {
+  encode: (text) => Buffer.from(text, 'utf16le'),
+  decode: (bytes) => new TextDecoder('utf-16le', { ignoreBOM: true }).decode(bytes),
+};
+
+const utf16be: Charset = {
+  encode: (text) => utf16le.encode(text).swap16(),
+  decode: (bytes) => (bytes.length % 2 === 0 ? utf16le.decode(bytes.swap16()) : UNDEFINED),
+};
+
+const utf16: Charset = {
+  encode: (text) => utf16be.encode(text && `\uFEFF${text}`),
+  decode: (bytes) => (bytes[0] === 0xff && bytes[1] === 0xfe ? utf16le : utf16be).decode(bytes).replace(/^\uFEFF/, ''),
+};
+
+/** By IANA name and alias. TextDecoder's labels differ: it reads "latin1" as Windows-1252. */
+const CHARSETS: readonly (readonly [RegExp, Charset])[] = [
+  [/^(utf-8|csutf8)$/, { encode: (text) => Buffer.from(text), decode: (bytes) => bytes.toString() }],
+  [/^(utf-16le|csutf16le)$/, utf16le],
+  [/^(utf-16be|csutf16be)$/, utf16be],
+  [/^(utf-16|csutf16)$/, utf16],
+  [/^(iso[-_]8859-1|iso_8859-1:1987|latin1|l1|csisolatin1)$/, singleByte(LATIN_1)],
+  [
+    /^(iso[-_]8859-15|latin-9)$/,
+    singleByte(LATIN_1.replace(/[¤¦¨´¸¼½¾]/g, (old) => '€ŠšŽžŒœŸ'.charAt('¤¦¨´¸¼½¾'.indexOf(old)))),
+  ],
+  [/^(us-ascii|us|csascii)$/, singleByte(LATIN_1.slice(0, 0x80))],
+  [/^(windows-1252|cswindows1252)$/, singleByte(LATIN_1.slice(0, 0x80) + WINDOWS_EXTRAS + LATIN_1.slice(0xa0))],
+];
+
+export function charsetNamed(name: string): Charset {
+  const [, charset] = CHARSETS.find(([names]) => names.test(name.trim().toLowerCase())) ?? [];
+  return (
+    charset ??
+    refuse(
+      'The supported encodings are UTF-8, UTF-16, UTF-16LE, UTF-16BE, US-ASCII, ISO-8859-1, ISO-8859-15 and windows-1252.',
+    )
+  );
+}
+
+/** `characters` holds the character for each byte. */
+function singleByte(characters: string): Charset {
+  return {
+    encode(text) {
+      spend(text.length);
+      const bytes = [...text].map((character) => (character === UNDEFINED ? -1 : characters.indexOf(character)));
+      return bytes.includes(-1) ? fail('The text has a character that this encoding lacks.') : Buffer.from(bytes);
+    },
+    decode(bytes) {
+      spend(bytes.length);
+      return Array.from(bytes, (byte) => characters[byte] ?? UNDEFINED).join('');
+    },
+  };
+}

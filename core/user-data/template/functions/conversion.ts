@@ -1,0 +1,23 @@
+import { convert } from '../values/convert.ts';
+import { BOOL, DYNAMIC, listOf, mapOf, NUMBER, STRING, setOf, type Type } from '../values/types.ts';
+import { define, type Library, nullable, type TemplateFunction, text } from './define.ts';
+
+/** Terraform's marks change what it shows, never the value. */
+const unchanged = define([nullable], (value) => value);
+
+export const conversionFunctions: Library = {
+  tostring: converter(STRING),
+  tonumber: converter(NUMBER),
+  tobool: converter(BOOL),
+  tolist: converter(listOf(DYNAMIC)),
+  toset: converter(setOf(DYNAMIC)),
+  tomap: converter(mapOf(DYNAMIC)),
+  sensitive: unchanged,
+  nonsensitive: unchanged,
+  ephemeralasnull: unchanged,
+  templatestring: (args, context) => define([text, nullable], context.renderInner.bind(context))(args, context),
+};
+
+function converter(type: Type): TemplateFunction {
+  return define([nullable], (value) => convert(value, type));
+}

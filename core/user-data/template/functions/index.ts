@@ -1,0 +1,67 @@
+import { closest, distance } from 'fastest-levenshtein';
+import { Failure, Unsupported } from '../failure.ts';
+import { spend } from '../limits.ts';
+import { collectionFunctions } from './collections.ts';
+import { conversionFunctions } from './conversion.ts';
+import type { TemplateFunction } from './define.ts';
+import { encodingFunctions } from './encoding.ts';
+import { formatFunctions } from './format.ts';
+import { mapFunctions } from './maps.ts';
+import { networkFunctions } from './network.ts';
+import { numericFunctions } from './numeric.ts';
+import { patternFunctions } from './patterns.ts';
+import { setFunctions } from './sets.ts';
+import { stringFunctions } from './strings.ts';
+import { timeFunctions } from './time.ts';
+
+const FUNCTIONS: ReadonlyMap<string, TemplateFunction> = new Map(
+  Object.entries({
+    ...collectionFunctions,
+    ...conversionFunctions,
+    ...encodingFunctions,
+    ...formatFunctions,
+    ...mapFunctions,
+    ...networkFunctions,
+    ...numericFunctions,
+    ...patternFunctions,
+    ...setFunctions,
+    ...stringFunctions,
+    ...timeFunctions,
+  }),
+);
+
+/** `try` and `can` take expressions, not values, so the evaluator handles them. */
+const NAMES = [...FUNCTIONS.keys(), 'try', 'can'];
+
+const REFUSED: readonly (readonly [RegExp, string])[] = [
+  [/^(templatefile|file(|exists|set|base64|md5|sha1|(base64)?sha(256|512)))$/, 'a template here reads no file'],
+  [/^(abspath|pathexpand)$/, 'its result depends on the machine'],
+  [/^(timestamp|plantimestamp|uuid|bcrypt)$/, 'its result differs on every run'],
+  [/^base64gzip$/, "its bytes depend on the compressor in Terraform's Go version"],
+  [/^rsadecrypt$/, 'it would put a private key among the variables'],
+  [/^issensitive$/, 'values here carry no sensitive mark'],
+  [/^provider::/, 'it needs a Terraform provider'],
+];
+
+const SUGGESTION_COST = 300;
+
+export function shortName(name: string): string {
+  return name.startsWith('core::') ? name.slice('core::'.length) : name;
+}
+
+export function functionNamed(name: string): TemplateFunction | undefined {
+  return FUNCTIONS.get(name);
+}
+
+/** Why a function cannot be called, if it cannot. */
+export function findFunctionProblem(fullName: string): Failure | undefined {
+  const name = shortName(fullName);
+  if (NAMES.includes(name)) return undefined;
+  const [, why] = REFUSED.find(([names]) => names.test(name)) ?? [];
+  if (why) return new Unsupported(`${name}() is not supported: ${why}. Pass the value in as a variable.`);
+  spend(SUGGESTION_COST);
+  const typed = name.slice(0, 40);
+  const nearest = closest(typed, NAMES);
+  const advice = distance(typed, nearest) <= 2 ? ` Did you mean "${nearest}"?` : '';
+  return new Failure(`There is no function "${name}".${advice}`);
+}

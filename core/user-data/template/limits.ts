@@ -1,0 +1,47 @@
+import { refuse } from './failure.ts';
+
+export const MAX_BYTES = 1024 * 1024;
+const MAX_NESTING = 100;
+const MAX_STEPS = 10_000_000;
+const BYTES_PER_STEP = 32;
+
+// Rendering is synchronous, so one meter serves every render and need not be passed to each value.
+let stepsLeft = MAX_STEPS;
+
+export function resetMeter(): void {
+  stepsLeft = MAX_STEPS;
+}
+
+/** A step is about the cost of evaluating one simple expression. It bounds loops that produce no text. */
+export function spend(steps: number): void {
+  stepsLeft -= steps;
+  if (stepsLeft < 0) refuse('The template passes the work limit of 10 million steps. Use fewer or smaller loops.');
+}
+
+export function spendOnText(length: number): void {
+  spend(length / BYTES_PER_STEP);
+}
+
+export function checkSize(bytes: number): void {
+  if (bytes > MAX_BYTES) refuse('The result here is over the size limit of 1 MB. Use smaller loops or values.');
+}
+
+export function checkNesting(depth: number, at?: number): void {
+  if (depth > MAX_NESTING) refuse(`The nesting here is over the limit of ${MAX_NESTING} levels. Flatten it.`, at);
+}
+
+/** Collects text, and refuses as soon as it passes the size limit. */
+export class TextBuilder {
+  text = '';
+
+  add(piece: string): void {
+    checkSize(this.text.length + piece.length);
+    this.text += piece;
+  }
+}
+
+/** Joins pieces after checking the size of the result. */
+export function joinWithin(pieces: readonly string[], separator: string): string {
+  checkSize(pieces.reduce((size, piece) => size + piece.length + separator.length, -separator.length));
+  return pieces.join(separator);
+}

@@ -1,0 +1,49 @@
+import type { Value } from '../values/value.ts';
+
+export type BinaryOperator = '||' | '&&' | '==' | '!=' | '<' | '<=' | '>' | '>=' | '+' | '-' | '*' | '/' | '%';
+
+/** `at` is an offset into the source. */
+type Node<Kind extends string, Fields> = Readonly<{ kind: Kind; at: number } & Fields>;
+
+export interface LoopHeader {
+  readonly keyName?: string;
+  readonly valueName: string;
+  readonly collection: Expression;
+}
+
+export type Step =
+  Node<'attribute', { name: string }> | Node<'index', { key: Expression }> | Node<'splat', { each: Step[] }>;
+
+export interface Operation {
+  readonly operator: BinaryOperator;
+  readonly at: number;
+  readonly operand: Expression;
+}
+
+export type Call = Node<'call', { name: string; args: Expression[]; expandsLast: boolean }>;
+export type Conditional = Node<'conditional', { condition: Expression; whenTrue: Expression; whenFalse: Expression }>;
+export type ObjectItem = Readonly<{ key: Expression; value: Expression }>;
+export type ForExpression = Node<
+  'for',
+  LoopHeader & { key?: Expression; value: Expression; grouped: boolean; filter?: Expression }
+>;
+
+/** Chains of operators and of steps are flat, so that the depth of the tree is the nesting that the user wrote. */
+export type Expression =
+  | Node<'literal', { value: Value }>
+  | Node<'variable', { name: string }>
+  | Node<'template', { parts: Part[] }>
+  | Node<'tuple', { items: Expression[] }>
+  | Node<'object', { items: ObjectItem[] }>
+  | Node<'ambiguous-key', { key: Expression }>
+  | Node<'access', { source: Expression; steps: Step[] }>
+  | Node<'unary', { operator: '-' | '!'; operand: Expression }>
+  | Node<'binary', { first: Expression; rest: Operation[] }>
+  | Call
+  | Conditional
+  | ForExpression;
+
+export type IfDirective = Node<'if', { condition: Expression; whenTrue: Part[]; whenFalse: Part[] }>;
+export type ForDirective = Node<'for', LoopHeader & { body: Part[] }>;
+export type Interpolation = Node<'interpolation', { expression: Expression }>;
+export type Part = Node<'text', { text: string }> | Interpolation | IfDirective | ForDirective;
