@@ -10,6 +10,8 @@ export default defineConfig({
       AWS_ACCESS_KEY_ID: 'test',
       AWS_SECRET_ACCESS_KEY: 'test',
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+      // 'npm run check:stack' validates the template once.
+      CDK_VALIDATION: 'false',
     },
   },
 });
