@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { reportFailure } from './failure.ts';
 import { register as registerLint } from './lint.ts';
+import { register as registerRender } from './render.ts';
 import { register as registerValidate } from './validate.ts';
 
 // The SDK is bundled, so its warning that later releases need a newer Node does not apply.
@@ -43,6 +44,7 @@ program
   .action(async (options) => (await import('./remove.ts')).remove(options));
 
 registerValidate(program);
+registerRender(program);
 registerLint(program);
 
 await program.parseAsync().catch(reportFailure);

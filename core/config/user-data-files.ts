@@ -1,5 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import { InputError } from '../errors.ts';
+import { checkTemplate } from '../user-data/template/index.ts';
 import { variableNames } from '../user-data/variables.ts';
 import { readInputFile } from './input-file.ts';
 import type { Mistake, Path } from './mistake.ts';
@@ -35,7 +36,8 @@ export function readUserDataFiles(fleets: Fleet[], baseDir: string): UserDataFil
         contents.set(part.path, bytes);
         if (checked.has(use)) continue;
         checked.add(use);
-        if (fleet.userData.multipart) decodeText(bytes, file);
+        if (part.interpolate) for (const { message } of checkTemplate(bytes, file, names)) templateErrors.push(message);
+        else if (fleet.userData.multipart) decodeText(bytes, file);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         mistakes.push({ path: placeOf(fleet, part, index), message: `cannot use ${error.message}` });

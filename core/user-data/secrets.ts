@@ -24,7 +24,7 @@ const FORMATS: [kind: string, pattern: RegExp][] = [
   ['a Slack webhook URL', /hooks\.slack\.com\/services\/([A-Z0-9]{1,20}\/[A-Z0-9]{1,20}\/\w{16,255})/dg],
   ['an API key', /\b((?:whsec_|sk_live_|npm_|hvs\.|dckr_pat_|tskey-)[A-Za-z0-9][\w+/=-]{23,255})/dg],
   ['a JSON web token', /(?<![\w-])(eyJ[\w-]{10,2000}\.eyJ[\w-]{10,4000}\.[\w-]{10,2000})/dg],
-  ['a password in a URL', /:\/\/[^\s/:@]{0,200}:(?![$%<{*])([^\s/@'"]{1,200})@/dg],
+  ['a password in a URL', /:\/\/[^\s/:@[]{0,200}:(?![$%<{*])([^\s/@'"]{1,200})@/dg],
   ['an authorization header', /\bAuthorization["']?: {0,4}["']?(?:Bearer|Basic|token) {1,4}([\w.~+/=-]{8,4000})/dgi],
   ['a signed URL', /[?&]X-Amz-(?:Signature|Security-Token)=([\w%+/=-]{16,4000})/dgi],
   ['a registry login', /"auth\\?": {0,4}\\?"([A-Za-z0-9+/=]{12,4000})/dg],
@@ -52,10 +52,15 @@ function* matches(text: string, kind: string, pattern: RegExp): Generator<Secret
   }
 }
 
+/** An expression, a PowerShell command, the path of a secret, or a phrase. */
+const UNLIKELY_VALUE =
+  /\$[{(]|^[\w.]+[([]|^[A-Z][A-Za-z]+-[A-Z][A-Za-z]+$|^[a-z-]+(?:\/[a-z0-9_.-]+)+$|^[a-z]+ [a-z ]+$/;
+
 function isLikelyValue(text: string, { start, end }: Secret): boolean {
-  const isProse = /[a-z] [a-z]+: $/i.test(text.slice(Math.max(0, start - 30), start));
   const value = text.slice(start, end);
-  return !isProse && value.length >= 6 && !/\$[{(]|^[a-z-]+(?:\/[a-z0-9_.-]+)+$|^[a-z_.]+[([]/.test(value);
+  const before = text.slice(Math.max(0, start - 40), start);
+  const isProse = /(?:[a-z] |# *)\w+: $/i.test(before) && /^[A-Za-z]+\.?$/.test(value);
+  return !isProse && value.length >= 6 && !UNLIKELY_VALUE.test(value);
 }
 
 /** In order of position, without overlaps. */

@@ -3,13 +3,16 @@ import { nearest } from '../../config/mistake.ts';
 import { contentOf } from '../content.ts';
 import { type Boot, linesOf, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
 import { error, warning } from './finding.ts';
-import { checkFileContent, checkPlainText } from './placeholders.ts';
+import { checkFileContent, checkSetting, isLiteralFile } from './placeholders.ts';
 import { readShell } from './shell.ts';
 
 const RULE = 'cloud-config-invalid';
 /** In the order that cloud-init runs them. */
 const LISTS = ['bootcmd', 'write_files', 'mounts', 'packages', 'runcmd'] as const;
 const COMMON_KEYS = [...LISTS, 'package_update', 'package_upgrade', 'ssh_authorized_keys', 'yum_repos'];
+const CHECKED_ELSEWHERE = ['bootcmd', 'runcmd', 'write_files'];
+/** cloud-init fills in the placeholders of these itself. */
+const OWN_TEMPLATES = ['ntp', 'phone_home', 'final_message', 'apt'];
 
 interface Reader {
   boot: Boot;
@@ -51,7 +54,8 @@ function contentToWrite(file: YAMLMap, reader: Reader): Source {
   if (content.value instanceof Uint8Array || /b(?:ase)?64/i.test(String(file.get('encoding')))) {
     return sourceOn(Buffer.from(contentOf(Buffer.from(source.text, 'base64'))).toString(), reader.lineOf(content));
   }
-  checkFileContent(source, reader.boot);
+  const check = isLiteralFile(String(file.get('path')), source.text) ? checkSetting : checkFileContent;
+  check(source, reader.boot);
   return source;
 }
 
@@ -110,8 +114,8 @@ function readSettings(root: YAMLMap, reader: Reader): void {
       boot.findings.push(warning(RULE, lineOf(pair.key), `cloud-init ignores "${key}". Did you mean "${meant}"?`));
     }
     pairs.set(key, pair);
-    if (['bootcmd', 'runcmd', 'write_files'].includes(key) || !isNode(pair.value)) continue;
-    visit(pair.value, { Scalar: (_, scalar) => checkPlainText(sourceOf(scalar, reader), boot) });
+    if (CHECKED_ELSEWHERE.includes(key) || OWN_TEMPLATES.includes(key) || !isNode(pair.value)) continue;
+    visit(pair.value, { Scalar: (_, scalar) => checkSetting(sourceOf(scalar, reader), boot) });
   }
   boot.repeats ||= /scripts.user\W+always/.test(String(pairs.get('cloud_final_modules')?.value));
   for (const key of LISTS) readList(key, pairs.get(key), reader);

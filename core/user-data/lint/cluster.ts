@@ -67,7 +67,8 @@ function maySetElsewhere({ unread, writes }: Boot): boolean {
 
 function outcomeOf(boot: Boot): Outcome {
   const { settings, erasedAt } = replayConfig(boot);
-  const all = [...settings, ...boot.calls.flatMap(settingOf), ...boot.clusters];
+  const overrides = [...boot.calls.flatMap(settingOf), ...boot.clusters];
+  const all = overrides.length > 0 ? overrides : settings;
   return { settings: all.length === 0 && maySetElsewhere(boot) ? [{ value: UNKNOWN, line: 1 }] : all, erasedAt };
 }
 

@@ -9,10 +9,13 @@ const FIX = 'Use a template variable, with its value under vars or discover.';
 const CLOUDFORMATION = /\$\{(?:AWS::\w+|Token\[[\w.:-]+\])\}|\{\{resolve:[\w:/.-]+\}\}/g;
 const TERRAFORM = /\$\{(?:var|local|module|data|aws_\w+)\.[\w.[\]-]+\}|%\{~? *(?:if |for |endif|endfor)/g;
 const MUSTACHE = /\{\{ *(?!end\b|else\b)[A-Za-z_][\w.]* *\}\}/g;
+const VARIABLE = /\$\{[a-z]\w*\}/g;
 const FILL_IN = /<(?:your|YOUR|my|MY|insert|INSERT)[_-][\w-]+>|\b(?:REPLACE_?ME|CHANGE_?ME)\b/g;
 
 /** These make or fill templates themselves, so placeholders among their arguments are meant. */
-const TEMPLATING_COMMAND = /^(?:sed|awk|perl|grep|envsubst|jq|ansible.*|docker|consul.*|gomplate|helm|aws|python.*)$/;
+const TEMPLATING_COMMAND = /\b(?:sed|awk|perl|grep|envsubst|jq|ansible|docker|consul|gomplate|helm|aws ssm|python3?)\b/;
+/** No program expands variables in these. */
+const LITERAL_FILE = /\.(?:html?|txt)$|\/(?:ecs\.config|fstab|hosts|hostname|motd)$/;
 const TEMPLATE_FILE = /!Sub\b|Fn::Sub|^ *(?:resource|variable|provider|output) "/m;
 
 function report(patterns: RegExp[], source: Source, boot: Boot): void {
@@ -25,9 +28,18 @@ function report(patterns: RegExp[], source: Source, boot: Boot): void {
   }
 }
 
-/** Text that is used as it stands: a setting, or a Windows script. */
+/** A Windows script, or Bottlerocket's settings. */
 export function checkPlainText(source: Source, boot: Boot): void {
   report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN], source, boot);
+}
+
+/** A cloud-config value in which no shell will expand a variable. */
+export function checkSetting(source: Source, boot: Boot): void {
+  report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN, VARIABLE], source, boot);
+}
+
+export function isLiteralFile(path: string, content: string): boolean {
+  return LITERAL_FILE.test(path) && !content.includes('<script');
 }
 
 /** The content of a file that the user data writes, which may be some program's own template. */
@@ -35,8 +47,8 @@ export function checkFileContent(source: Source, boot: Boot): void {
   if (!TEMPLATE_FILE.test(source.text)) report([CLOUDFORMATION, TERRAFORM], source, boot);
 }
 
-export function checkArguments(command: string, source: Source, boot: Boot): void {
-  if (!TEMPLATING_COMMAND.test(command)) report([CLOUDFORMATION, MUSTACHE, FILL_IN], source, boot);
+export function checkCommandText(source: Source, boot: Boot): void {
+  if (!TEMPLATING_COMMAND.test(source.text)) report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN], source, boot);
 }
 
 /** Names that a script assigns, reads or loops over appear somewhere without a `$`. */

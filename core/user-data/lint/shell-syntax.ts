@@ -2,8 +2,7 @@
 import { type Command, forEachChild, type HereDoc, type ParsedScript, type SyntaxNode } from 'unbash';
 import { type Boot, locator, type Source, sourceAt, withoutComments } from './boot.ts';
 import { error, type Finding, warning } from './finding.ts';
-import { bareWords, checkArguments, checkExpansion, checkFileContent } from './placeholders.ts';
-import { baseName, unwrap } from './shell-words.ts';
+import { bareWords, checkCommandText, checkExpansion, checkFileContent } from './placeholders.ts';
 
 const COMMENT_START = /^(?:\/\/+(?![\w.-]+\/)|\/\*+$)/;
 /** For these, `//` is an ordinary argument. */
@@ -47,7 +46,10 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
   const importsVariables = /(?:^|[;&|({ \t])(?:source|eval|\.) |\bexport \$\(|\bdeclare /m.test(code);
   const isSet = (name: string): boolean => importsVariables || names.has(name);
   let stopsOnError = /^#!.* -[a-z]*e/.test(source.text);
-  const add = (finding?: Finding): void => void (finding && boot.findings.push(finding));
+
+  function add(finding?: Finding): void {
+    if (finding) boot.findings.push(finding);
+  }
 
   function checkCommand(command: Command, isPlain: boolean): void {
     const line = lineAt(command.pos);
@@ -56,10 +58,7 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
       stopsOnError = / -[a-z]*e|-[a-z]*o errexit/.test(words.join(' '));
     }
     add(slashComment(command, line, stopsOnError && isPlain));
-    const name = baseName(unwrap(words, () => false).words[0] ?? '');
-    for (const word of [...command.prefix, ...command.args]) {
-      if ('text' in word) checkArguments(name, sourceAt(word.text, lineAt(word.pos)), boot);
-    }
+    checkCommandText(sourceAt(source.text.slice(command.pos, command.end), line), boot);
   }
 
   function visit(node: SyntaxNode, isPlain: boolean): void {

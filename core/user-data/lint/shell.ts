@@ -111,7 +111,10 @@ function walkCommand(command: Command, outer: Context): void {
   const context = redirected(flowing, targets, line);
 
   if (written[0] !== path) callFunction(written[0] ?? '', context);
-  if (functions.has(path)) return void callFunction(path, context);
+  if (functions.has(path)) {
+    callFunction(path, context);
+    return;
+  }
   if (name) boot.calls.push({ ...context.flow, name, args, line });
   const printed = outputOf(name, args);
   const output =

@@ -1,0 +1,65 @@
+// Renders one fleet's user data, and asks AWS only for the variables that its templates use and nobody gave.
+import { loadDeployment } from '../core/config/load.ts';
+import { suggest } from '../core/config/mistake.ts';
+import type { Deployment, Fleet } from '../core/config/types.ts';
+import { InputError, Refusal } from '../core/errors.ts';
+import { sizeProblem } from '../core/user-data/content.ts';
+import { renderUserData } from '../core/user-data/render.ts';
+import { checkTemplate } from '../core/user-data/template/index.ts';
+import { variableNames } from '../core/user-data/variables.ts';
+import { fleetNamed } from './fleet-named.ts';
+import type { AwsOptions } from './options.ts';
+
+type Variables = Record<string, string>;
+
+export interface RenderFleetOptions extends AwsOptions {
+  config: string;
+  var?: Variables;
+}
+
+function isUsed(name: string, fleet: Fleet, files: Deployment['files']): boolean {
+  const others = variableNames(fleet).filter((other) => other !== name);
+  return fleet.userData.parts.some(
+    ({ path, interpolate }) =>
+      interpolate && checkTemplate(Buffer.from(files[path] ?? '', 'base64'), path, others).length > 0,
+  );
+}
+
+async function lookUp(fleet: Fleet, wanted: string[], options: AwsOptions): Promise<Variables> {
+  if (wanted.length === 0) return {};
+  const { connectAsOperator } = await import('./connect.ts');
+  const { discover } = await import('../core/plan/discover.ts');
+  const aws = await connectAsOperator(options).catch((cause: Error) => {
+    const flags = wanted.map((name) => `--var ${name}=…`).join(' ');
+    throw new Error(`${cause.message} To render without AWS, add ${flags}`, { cause });
+  });
+  const lookups = Object.fromEntries(Object.entries(fleet.discover).filter(([name]) => wanted.includes(name)));
+  const { variables, imageId } = await discover(aws, { ...fleet, discover: lookups }, {});
+  return { ...variables, image_id: imageId, region: aws.region };
+}
+
+function render(fleet: Fleet, files: Deployment['files'], known: Variables): Uint8Array | undefined {
+  const { region = '', image_id: imageId = '', ...variables } = known;
+  try {
+    return renderUserData(fleet, files, variables, { region, imageId });
+  } catch (cause) {
+    throw cause instanceof Refusal ? new InputError(cause.message, { cause }) : cause;
+  }
+}
+
+export async function renderFleet(name: string, options: RenderFleetOptions): Promise<Uint8Array> {
+  const deployment = loadDeployment(options.config);
+  const fleet = fleetNamed(deployment, name, options.config);
+  const fromAws = [...Object.keys(fleet.discover), 'image_id', 'region'];
+  const region = options.region ?? process.env.AWS_REGION;
+  const given: Variables = { ...(region && { region }), ...options.var };
+  const stray = Object.keys(given).find((variable) => !fromAws.includes(variable));
+  if (stray) throw new InputError(`--var ${stray} is not looked up for ${name}. ${suggest(stray, fromAws)}`);
+
+  const wanted = fromAws.filter((variable) => !(variable in given) && isUsed(variable, fleet, deployment.files));
+  const bytes = render(fleet, deployment.files, { ...(await lookUp(fleet, wanted, options)), ...given });
+  if (!bytes) throw new InputError(`${name} keeps its current user data. To render some, add userData to the fleet.`);
+  const problem = sizeProblem(bytes);
+  if (problem) process.stderr.write(`warning: ${problem.message}\n`);
+  return bytes;
+}

@@ -1,0 +1,53 @@
+import { decodeText } from '../config/text.ts';
+import type { Deployment, Fleet, Json, UserDataPart } from '../config/types.ts';
+import { InputError, refusal } from '../errors.ts';
+import { compress, isGzip } from './content.ts';
+import { joinParts } from './multipart.ts';
+import { renderTemplate } from './template/index.ts';
+import { builtInVariables, type RenderFacts } from './variables.ts';
+
+type Files = Deployment['files'];
+
+const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
+
+function sourceOf({ path }: UserDataPart, files: Files): Buffer {
+  const encoded = Object.hasOwn(files, path) ? files[path] : undefined;
+  if (encoded !== undefined) return Buffer.from(encoded, 'base64');
+  throw refusal('config-changed', `${path} is no longer part of the deployed fleet file. Start the refresh again.`);
+}
+
+/** Behind a byte order mark cloud-init sees no header and runs nothing. Windows' `<powershell>` works with one. */
+function withoutByteOrderMark(bytes: Buffer): Buffer {
+  const rest = bytes.subarray(BYTE_ORDER_MARK.length);
+  const isMarked = bytes.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK);
+  return isMarked && rest.toString('latin1', 0, 1) !== '<' ? rest : bytes;
+}
+
+function textOf(part: UserDataPart, files: Files, vars: Record<string, Json>): string {
+  const source = sourceOf(part, files);
+  try {
+    // Every string in Terraform is in Unicode's composed form.
+    return part.interpolate ? renderTemplate(source, part.path, vars) : decodeText(source, part.path).normalize('NFC');
+  } catch (error) {
+    throw error instanceof InputError ? refusal('template-error', error.message, { cause: error }) : error;
+  }
+}
+
+/** The bytes that instances get, before base64; undefined for a fleet that keeps its current user data. */
+export function renderUserData(
+  fleet: Fleet,
+  files: Files,
+  variables: Record<string, string>,
+  facts: RenderFacts,
+): Uint8Array | undefined {
+  const { parts, multipart, gzip } = fleet.userData;
+  const [first] = parts;
+  if (!first) return undefined;
+  const vars = { ...fleet.userData.vars, ...variables, ...builtInVariables(fleet, facts) };
+
+  let bytes: Uint8Array;
+  if (multipart) bytes = Buffer.from(joinParts(parts.map((part) => ({ ...part, content: textOf(part, files, vars) }))));
+  else if (first.interpolate) bytes = Buffer.from(textOf(first, files, vars));
+  else bytes = withoutByteOrderMark(sourceOf(first, files));
+  return gzip && !isGzip(bytes) ? compress(bytes) : bytes;
+}
