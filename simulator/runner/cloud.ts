@@ -2,6 +2,7 @@
 import { type Account, createAccount } from '../aws/account.ts';
 import type { Context, TimelineRow } from '../aws/context.ts';
 import { createGateway, type Gateway, type GatewayFaults } from '../aws/gateway/index.ts';
+import { NotModelled } from '../aws/service.ts';
 import type { World } from '../aws/world/index.ts';
 import { type Activity, createActivity } from './activity.ts';
 import { type Clock, installClock } from './clock.ts';
@@ -88,7 +89,12 @@ function createCloud({ world, code = {}, dieAfterWrite }: CloudOptions, clock: C
     gateway,
     code,
     newId,
-    fetch: account.platform.slack.fetch,
+    fetch: (input, init) =>
+      account.platform.slack.fetch(input, init).catch((error: unknown) => {
+        // A handler would take this for a network error, and carry on.
+        if (error instanceof NotModelled) activity.fail(error);
+        throw error;
+      }),
     writeLog: (functionName, line) => void logs.push({ at: clock.elapsed(), functionName, line }),
     userFunctionFails: (arn, event) => account.commandFails((event as { instanceId?: string })?.instanceId ?? '', arn),
   });
