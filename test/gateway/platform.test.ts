@@ -2,7 +2,7 @@ import { CloudWatch, paginateDescribeAlarms } from '@aws-sdk/client-cloudwatch';
 import { EFS, paginateDescribeFileSystems } from '@aws-sdk/client-efs';
 import { Imagebuilder } from '@aws-sdk/client-imagebuilder';
 import { SNS } from '@aws-sdk/client-sns';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { allowing, pagesOf, platformOf, ROLE, settled, useVirtualTime } from './support.ts';
 
 useVirtualTime();
@@ -56,6 +56,16 @@ describe('SNS', () => {
       { channel: 'sns', body: { outcome: 'failed' }, subject: 'web', attributes: { outcome: 'failed' } },
       { type: 'write', operation: 'sns:Publish' },
     ]);
+  });
+
+  test('a FIFO topic delivers a repeat only after five minutes', async () => {
+    const { call, rows } = platformOf();
+    const fifo = { ...message, TopicArn: `${message.TopicArn}.fifo`, MessageGroupId: 'g', MessageDeduplicationId: 'd' };
+    for (const wait of [0, 299_000, 1_000]) {
+      vi.advanceTimersByTime(wait);
+      await call('sns:Publish', { ...fifo, Message: `after ${wait}` });
+    }
+    expect(rows.map(({ body }) => body)).toEqual(['after 0', 'after 1000']);
   });
 
   test.each([

@@ -8,10 +8,21 @@ const ATTRIBUTE_NAME = /^(?!aws\.|amazon\.|\.|.*\.\.|.*\.$)[\w.-]{1,256}$/i;
 const ATTRIBUTE_TYPE = /^(String|Number|Binary)(\.|$)/;
 // SNS drops a message with more attributes on its way to an SQS queue that takes raw messages.
 const MOST_ATTRIBUTES = 10;
+const DEDUPLICATION_MS = 5 * 60_000;
 
 /** A world lists no topics, so every topic in the region exists. */
 export function createSns(context: Context): Service {
   let published = 0;
+  const delivered = new Map<string, number>();
+
+  /** A FIFO topic accepts a repeat, and does not deliver it. */
+  function isRepeat({ TopicArn = '', Message, MessageDeduplicationId = Message }: PublishInput): boolean {
+    if (!TopicArn.endsWith('.fifo')) return false;
+    const key = `${TopicArn} ${MessageDeduplicationId}`;
+    if (Date.now() - (delivered.get(key) ?? -Infinity) < DEDUPLICATION_MS) return true;
+    delivered.set(key, Date.now());
+    return false;
+  }
 
   const Publish: Operation<PublishInput, PublishResponse> = {
     fields: ['TopicArn', 'Message', 'Subject', 'MessageAttributes', 'MessageGroupId', 'MessageDeduplicationId'],
@@ -25,7 +36,8 @@ export function createSns(context: Context): Service {
       const attributes = Object.fromEntries(
         Object.entries(MessageAttributes).map(([name, value]) => [name, value.StringValue]),
       );
-      context.record({ type: 'message', channel: 'sns', body: bodyOf(Message), ...{ topic, subject, attributes } });
+      const row = { type: 'message', channel: 'sns', body: bodyOf(Message), topic, subject, attributes } as const;
+      if (!isRepeat(input)) context.record(row);
       return { MessageId: `00000000-0000-4000-8000-${String(++published).padStart(12, '0')}` };
     },
   };
