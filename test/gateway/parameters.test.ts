@@ -84,10 +84,16 @@ test('under stale reads a new parameter is missing for a while, yet exists', asy
 test.each([
   [{ Type: undefined }, 'type is required'],
   [{ Name: '/aws/mine' }, 'reserved'],
+  [{ Name: '/web/ami', DataType: 'text', Overwrite: true }, 'cannot be changed'],
   [{ Name: 'a/b' }, 'not valid'],
   [{ Value: 'x'.repeat(4097) }, '4096'],
   [{ Type: 'SecureString', DataType: 'aws:ec2:image' }, 'not supported'],
 ])('a bad write is refused: %#', async (change, message) => {
-  const put = platformOf().call('ssm:PutParameter', { Name: '/a', Value: 'v', Type: 'String', ...change });
+  const put = platformOf({ Parameters }).call('ssm:PutParameter', {
+    Name: '/a',
+    Value: 'v',
+    Type: 'String',
+    ...change,
+  });
   await expect(put).rejects.toThrow(message);
 });

@@ -36,6 +36,9 @@ export function putParameter(
       const draft = { Name, Value, Type, DataType, Description };
       check(draft);
       if (current && !Overwrite) throw new AwsError('ParameterAlreadyExists', 'The parameter already exists.');
+      if (current && current.DataType !== DataType) {
+        throw new AwsError('ValidationException', "A parameter's data type cannot be changed.");
+      }
 
       // AWS checks an AMI after it has replied, so the reply to a bad one looks like success.
       const delayMs = Math.max(DataType === IMAGE ? IMAGE_VALIDATION_MS : 0, current ? 0 : staleMs);
