@@ -88,3 +88,10 @@ export function failsExecution(outcome: Outcome): boolean {
 export function isProven(record: Pick<RefreshRecord, 'outcome' | 'warnings'>): boolean {
   return record.outcome === 'succeeded' && !record.warnings.some((warning) => warning.code === 'unproven');
 }
+
+export function cancelledBy({ by, reason }: { by: string; reason?: string }): { outcome: 'cancelled'; cause: Cause } {
+  return {
+    outcome: 'cancelled',
+    cause: { code: 'cancelled', message: `Cancelled by ${by}${reason ? `: ${reason}` : '.'}` },
+  };
+}

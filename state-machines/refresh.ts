@@ -17,7 +17,7 @@ import {
 import { LambdaInvoke, StepFunctionsStartExecution } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import type { Construct } from 'constructs';
 import type { Next, StepName } from '../core/workflow/cursor.ts';
-import { invoke, REFUSAL, retryWithBackoff, SUPERSEDED } from './tasks.ts';
+import { CANCELLED, invoke, REFUSAL, retryWithBackoff, SUPERSEDED } from './tasks.ts';
 
 export interface Workers {
   prepare: IFunction;
@@ -30,7 +30,15 @@ const nextIs = (next: Next): Condition => Condition.stringEquals('$.next', next)
 export function refreshDefinition(scope: Construct, { prepare, rollout }: Workers, roll: IStateMachine): IChainable {
   const owner = JsonPath.executionId;
   const step = (name: StepName, comment: string, stateName: string = name): LambdaInvoke =>
-    retryWithBackoff(invoke(scope, stateName, prepare, { step: name, owner, state: JsonPath.entirePayload }, comment));
+    retryWithBackoff(
+      invoke(
+        scope,
+        stateName,
+        prepare,
+        { step: name, owner, startTime: JsonPath.executionStartTime, state: JsonPath.entirePayload },
+        comment,
+      ),
+    );
 
   const claim = step('Claim', 'Checks the input and takes the lock');
   const discover = step('Discover', 'Finds the AMI, the groups, the EFS ID and the other template variables');
@@ -87,7 +95,7 @@ export function refreshDefinition(scope: Construct, { prepare, rollout }: Worker
   const keepState = { resultPath: '$.error' };
   awaitApproval.addCatch(checkApproval, { errors: [Errors.TIMEOUT], resultPath: JsonPath.DISCARD });
   for (const state of [discover, render, preflight, checkApproval, takeTurn, createVersion]) {
-    state.addCatch(cleanUp, { errors: [REFUSAL], resultPath: JsonPath.DISCARD });
+    state.addCatch(cleanUp, { errors: [REFUSAL, CANCELLED], resultPath: JsonPath.DISCARD });
   }
   const fallible = [discover, render, preflight, awaitApproval, checkApproval, takeTurn, createVersion];
   for (const state of [...fallible, startRefresh, pollUntilRegistered, promote]) {
@@ -130,6 +138,7 @@ export function refreshDefinition(scope: Construct, { prepare, rollout }: Worker
       .when(nextIs('roll'), pollUntilRegistered)
       .when(nextIs('wait'), outwait.next(promote))
       .when(nextIs('record'), record)
+      .when(nextIs('nothing'), Succeed.jsonPath(scope, 'AlreadyTakenOver'))
       .otherwise(end),
   );
 }

@@ -6,6 +6,7 @@ import type { Construct } from 'constructs';
 
 /** Error names that the functions throw on purpose. Trying again would give the same answer. */
 export const REFUSAL = 'Refusal';
+export const CANCELLED = 'Cancelled';
 export const SUPERSEDED = 'Superseded';
 
 /** Every step can run twice, so every other failure is tried again: for about 4 minutes, or 10 with 35 attempts. */
@@ -17,7 +18,7 @@ export function retryWithBackoff(task: LambdaInvoke, maxAttempts = 16, finalErro
     maxDelay: Duration.seconds(20),
     maxAttempts,
   };
-  task.addRetry({ errors: [REFUSAL, SUPERSEDED, ...finalErrors], maxAttempts: 0 });
+  task.addRetry({ errors: [REFUSAL, CANCELLED, SUPERSEDED, ...finalErrors], maxAttempts: 0 });
   task.addRetry(patiently);
   return task;
 }

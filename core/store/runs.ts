@@ -1,9 +1,16 @@
 import type { Fleet } from '../config/types.ts';
+import type { LaunchJournal } from '../launch-template/types.ts';
 import type { Discovery, LaunchChange, Plan } from '../plan/types.ts';
 import type { Cause, Outcome, RefreshRecord, Warning } from '../record.ts';
 import type { RefreshRequest } from '../request.ts';
 import type { Progress } from '../rollout/progress.ts';
 import type { Stored, Table } from './table.ts';
+
+export interface Ending {
+  outcome: Outcome;
+  cause?: Cause;
+  blamesImage?: boolean;
+}
 
 /** One refresh, from its claim to its record. Times are epoch milliseconds. */
 export interface Run {
@@ -23,13 +30,19 @@ export interface Run {
   plan?: Plan;
   approvalDeadline?: number;
   approvedBy?: string;
-  /** Set before the first write to a group or template. With `plan` and `progress`, it is the undo journal. */
-  touched?: boolean;
+  /** For a rollback, the AMI that it leaves. */
+  undoesImageId?: string;
+  /** Set before the first write to a group or template. With `progress`, it is the undo journal. */
+  launchJournal?: LaunchJournal;
+  /** The launch journal has been undone. */
+  settled?: boolean;
+  /** How often polling has failed past its retries. */
+  errors?: number;
   launch?: LaunchChange;
   progress?: Progress;
   warnings: Warning[];
-  /** Set once the outcome is known; cleaning up may still follow. */
-  ending?: { outcome: Outcome; cause?: Cause; blamesImage?: boolean };
+  /** Set when something other than the rollout decides the outcome. */
+  ending?: Ending;
   record?: RefreshRecord;
 }
 
@@ -41,6 +54,8 @@ export interface Signals {
   decision?: { approved: boolean; by: string; reason?: string };
 }
 
+const IDLE_RUN_KEPT = 7 * 86_400_000;
+
 const runKey = (id: string): { pk: string; sk: string } => ({ pk: `run#${id}`, sk: 'run' });
 const signalsKey = (id: string): { pk: string; sk: string } => ({ pk: `run#${id}`, sk: 'signals' });
 
@@ -50,11 +65,9 @@ export function readRun(table: Table, id: string): Promise<Stored<Run> | undefin
 
 /** Throws Conflict if the run was written after `revision` was read; 0 creates it. */
 export function writeRun(table: Table, run: Run, revision: number): Promise<Stored<Run>> {
-  return table.put(runKey(run.id), { ...run, updatedAt: Date.now() }, revision);
-}
-
-export function removeRun(table: Table, id: string): Promise<void> {
-  return table.remove(runKey(id));
+  // A standing refusal makes a run every five minutes. History keeps the record; only a rollout has more to show.
+  const expiresAt = run.stage === 'ended' && !run.progress ? Date.now() + IDLE_RUN_KEPT : undefined;
+  return table.put(runKey(run.id), { ...run, updatedAt: Date.now() }, revision, expiresAt);
 }
 
 export async function readSignals(table: Table, id: string): Promise<Signals> {

@@ -1,23 +1,22 @@
 import type { RefreshRecord } from '../record.ts';
 
-export const STEP_NAMES = [
-  'Claim',
-  'Discover',
-  'RenderUserData',
-  'Preflight',
-  'AwaitApproval',
-  'CheckApproval',
-  'TakeTurn',
-  'CreateVersion',
-  'NoteError',
-  'Promote',
-  'CleanUp',
-  'Record',
-] as const;
-export type StepName = (typeof STEP_NAMES)[number];
+export type StepName =
+  | 'Claim'
+  | 'Discover'
+  | 'RenderUserData'
+  | 'Preflight'
+  | 'AwaitApproval'
+  | 'CheckApproval'
+  | 'TakeTurn'
+  | 'CreateVersion'
+  | 'NoteError'
+  | 'Promote'
+  | 'CleanUp'
+  | 'Record';
 
 /** Which way the state machine goes at its next choice. */
-export type Next = 'plan' | 'approve' | 'wait' | 'change' | 'roll' | 'clean-up' | 'record' | 'succeed' | 'fail';
+export type Next =
+  'plan' | 'approve' | 'wait' | 'change' | 'roll' | 'clean-up' | 'record' | 'succeed' | 'fail' | 'nothing';
 
 /** The state that passes from step to step. It stays small, and never holds user data. */
 export interface Cursor {
@@ -30,3 +29,5 @@ export interface Cursor {
   error?: { Error?: string; Cause?: string };
   record?: RefreshRecord;
 }
+
+export type StepResult = Omit<Cursor, 'runId'>;

@@ -11,7 +11,14 @@ export type TimelineEntry =
   | { type: 'empty'; id: string }
   | { type: 'write'; operation: string }
   | { type: 'http'; status: number; body: string }
-  | { type: 'message'; channel: 'slack' | 'sns' | 'eventbridge'; body: unknown };
+  | {
+      type: 'message';
+      channel: 'slack' | 'sns' | 'eventbridge';
+      body: unknown;
+      topic?: string;
+      subject?: string;
+      attributes?: Record<string, string | undefined>;
+    };
 
 /** `at` is in simulated seconds. */
 export type TimelineRow = { at: number } & TimelineEntry;

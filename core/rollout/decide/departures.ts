@@ -1,0 +1,88 @@
+// Lets hosts go: old ones through the termination hook, and rejected ones through the launch hook.
+
+import { diagnoseHost } from '../../diagnosis/diagnose.ts';
+import { quoteLines } from '../../diagnosis/quote.ts';
+import { isHeld, isLaunching, isLeaving, isServing } from '../hosts.ts';
+import type { Host, Verdict } from '../progress.ts';
+import { isAskedAboutBoot } from './boot-check.ts';
+import { isEmpty, loadOf } from './drain.ts';
+import { answer } from './holds.ts';
+import { runSteps } from './jobs.ts';
+import { leaveTargets } from './targets.ts';
+import type { Turn } from './turn.ts';
+import { rollBack } from './verdict.ts';
+
+const NO_ROOM_AFTER = 120;
+
+/** Gives a verdict if a terminate step that may not fail did. */
+export function seeOff(turn: Turn): Verdict | undefined {
+  let verdict: Verdict | undefined;
+  for (const host of turn.hosts) {
+    if (isLeaving(host)) {
+      release(turn, host, (symptom, output) => {
+        if (turn.progress.direction === 'forward' && turn.progress.phase === 'rolling') {
+          verdict ??= rollBack(
+            'step-failed',
+            diagnoseHost(host.id, { code: 'step-failed', symptom, output }, ''),
+            false,
+          );
+        } else turn.warn('step-failed', `${host.id} ${symptom}.${quoteLines(output, 1)}`);
+      });
+    } else if (host.evicted) evict(turn, host);
+    else if (host.dismissed && isLaunching(host)) abandon(turn, host);
+  }
+  return verdict;
+}
+
+function release(turn: Turn, host: Host, onStepFailed: (symptom: string, output?: string) => void): void {
+  if (!isHeld(host)) {
+    // Before the hook, Auto Scaling waits for load balancers to drain; after it, for EC2.
+    turn.pollIn(2 + turn.secondsSince(host.leavingAt ?? turn.now) / 10);
+    return;
+  }
+  if (isAskedAboutBoot(turn, host)) return;
+  const runsSteps = (): boolean => !host.hasServed || runSteps(turn, host, 'terminate', onStepFailed);
+  // ECS starts no task on a draining instance.
+  const stepsComeFirst = turn.rules.steps.some((step) => step.when === 'terminate' && 'task' in step);
+  if (stepsComeFirst ? runsSteps() && isEmpty(turn, host) : isEmpty(turn, host) && runsSteps())
+    answer(turn, host, 'release');
+}
+
+function abandon(turn: Turn, host: Host): void {
+  host.leavingAt ??= turn.now;
+  if (host.job?.kind === 'task' && host.job.ref) turn.do({ type: 'stop-task', task: host.job.ref });
+  host.job = undefined;
+  const outOfTraffic = leaveTargets(turn, host);
+  const empty = isEmpty(turn, host);
+  if (!empty && hasNowhereToDrain(turn, host)) host.evicted = true;
+  if (!empty || !outOfTraffic || !isHeld(host)) {
+    if (!isHeld(host)) turn.pollIn(3);
+    return;
+  }
+  const registration = turn.registration(host);
+  // ECS removes a terminated instance by itself only if its agent is connected.
+  if (registration && host.drainedAt !== undefined)
+    turn.doTo(host, registration.taskCount > 0 ? 'force-deregister' : 'deregister');
+  answer(turn, host, 'abandon');
+}
+
+/**
+ * Below 100% healthy, a rejected host can hold tasks that no other has room for, and its replacement comes only when it
+ * goes. Letting it in and then terminating it brings the replacement first. During a refresh that would cost an old host.
+ */
+function hasNowhereToDrain(turn: Turn, host: Host): boolean {
+  const { group, snapshot } = turn;
+  return (
+    group.capacityInService < group.desired &&
+    !snapshot.refreshes.some((refresh) => refresh.active) &&
+    (loadOf(turn, host)?.replicas.length ?? 0) > 0 &&
+    turn.secondsSince(host.drainingAt ?? turn.now) >= NO_ROOM_AFTER
+  );
+}
+
+function evict(turn: Turn, host: Host): void {
+  if (isLaunching(host) && isHeld(host)) answer(turn, host, 'admit');
+  if (!isServing(host) || turn.progress.phase === 'baking') return;
+  turn.doTo(host, 'replace');
+  turn.pollIn(2);
+}

@@ -1,0 +1,112 @@
+// Whether the evidence is in that this leg cannot go on.
+import { diagnoseHost, diagnoseLaunches, isLackOfCapacity, summarize } from '../../diagnosis/diagnose.ts';
+import { quoteLines } from '../../diagnosis/quote.ts';
+import { cancelledBy, type RollbackCode } from '../../record.ts';
+import { incomingSide, isLaunching, isServing } from '../hosts.ts';
+import type { Host, Verdict } from '../progress.ts';
+import { incomingHosts } from './health.ts';
+import { owesProof } from './proof.ts';
+import type { Turn } from './turn.ts';
+
+const LAUNCH_PATIENCE = 120;
+
+export function rollBack(code: RollbackCode, message: string, blamesImage: boolean): Verdict {
+  return { outcome: 'rolled-back', cause: { code, message }, blamesImage };
+}
+
+export function cancel(message: string): Verdict {
+  return { outcome: 'cancelled', cause: { code: 'cancelled', message }, blamesImage: false };
+}
+
+export function cancelRequest({ snapshot, progress }: Turn): Verdict | undefined {
+  if (!snapshot.cancel || progress.direction === 'back') return undefined;
+  return { ...cancelledBy(snapshot.cancel), blamesImage: false };
+}
+
+export function alarmVerdict(turn: Turn): Verdict | undefined {
+  if (turn.progress.direction === 'back') return undefined;
+  for (const name of turn.rules.alarms) {
+    const alarm = turn.snapshot.alarms.get(name);
+    if (alarm?.state === 'ALARM') {
+      const next =
+        'Check whether the new instances caused it. If they did not, start the refresh again with ignoreQuarantine.';
+      return rollBack(
+        'alarm',
+        `The alarm ${name} went off.${quoteLines(alarm.reason, 2)}\n${next}`,
+        turn.progress.proven,
+      );
+    }
+    if (!alarm) {
+      return rollBack(
+        'alarm',
+        `The alarm ${name} no longer exists. Create it again, or take it out of rollout.alarms.`,
+        false,
+      );
+    }
+    if (alarm.state !== 'OK')
+      turn.warn('alarm-without-data', `The alarm ${name} was ${alarm.state} during the refresh.`);
+  }
+  return undefined;
+}
+
+/** Diagnoses hosts that have failed, sends away those that the refresh can spare, and fails it if it cannot. */
+export function hostsVerdict(turn: Turn): Verdict | undefined {
+  const { progress, rules } = turn;
+  const side = incomingSide(progress);
+  const failed = turn.hosts.filter(
+    (host) => host.failure && !host.dismissed && !host.evicted && (host.side === side || isLaunching(host)),
+  );
+  for (const host of failed) {
+    if (host.side === side && !progress.failures.includes(host.id)) progress.failures.push(host.id);
+    const consoleOutput = turn.snapshot.consoles.get(host.id);
+    if (host.failure && consoleOutput !== undefined)
+      host.failure.diagnosis ??= diagnoseHost(host.id, host.failure, consoleOutput);
+  }
+  const diagnosed = failed.filter((host) => host.failure?.diagnosis);
+  if (diagnosed.length < failed.length) turn.pollIn(1);
+
+  const incoming = incomingHosts(turn);
+  // Going back there is no better version to fall back on, so a first batch gets its retries too.
+  const onePassed =
+    progress.direction === 'back' || incoming.some((host) => host.provenAt !== undefined && !host.failure);
+  const hopeless = progress.failures.length > rules.maxFailures || (!onePassed && !turn.hosts.some(owesProof));
+  const culprit = diagnosed.find(
+    (host) => host.side === side && (hopeless || (isServing(host) && !isOneOff(host, incoming))),
+  );
+  if (culprit?.failure) {
+    const others = progress.failures.filter((id) => id !== culprit.id);
+    return rollBack(culprit.failure.code, summarize(culprit.failure.diagnosis ?? '', others), true);
+  }
+  for (const host of diagnosed.filter(({ side: own }) => !hopeless && (onePassed || own !== side))) {
+    if (isLaunching(host)) host.dismissed = true;
+    else host.evicted = true;
+    turn.warn('instance-replaced', host.failure?.diagnosis ?? '');
+  }
+  return undefined;
+}
+
+/** An agent that dies in service is that host's own fault only if another has already lasted longer. */
+function isOneOff({ failure, launchedAt = 0 }: Host, incoming: Host[]): boolean {
+  const outlasts = (other: Host): boolean =>
+    !other.failure &&
+    other.disconnectedAt === undefined &&
+    (other.launchedAt ?? Number.POSITIVE_INFINITY) <= launchedAt;
+  return failure?.code === 'agent-disconnected' && incoming.some(outlasts);
+}
+
+/** Launches that never got as far as the gate. */
+export function launchVerdict(turn: Turn): Verdict | undefined {
+  const judged = Object.values(turn.progress.hosts).filter(
+    (host) => host.dismissed || (host.leavingAt !== undefined && host.managed),
+  );
+  const failed = turn.snapshot.failedLaunches.filter(({ text }) => !judged.some((host) => text.includes(host.id)));
+  const [newest] = failed;
+  if (!newest) return undefined;
+  // Capacity often comes back by itself; a key or a permission does not.
+  const transient = isLackOfCapacity(newest.text);
+  const patience = transient ? turn.rules.readyTimeout : LAUNCH_PATIENCE;
+  const overdue = !turn.hosts.some(isLaunching) && turn.secondsSince(failed.at(-1)?.startedAt ?? turn.now) >= patience;
+  turn.progress.waitingFor = 'a launch that keeps failing';
+  if (!overdue && (transient || failed.length <= turn.rules.maxFailures)) return undefined;
+  return rollBack('launch-failed', diagnoseLaunches(turn.group.name, newest.text), false);
+}

@@ -1,0 +1,86 @@
+import { wakeTask } from '../aws/executions.ts';
+import { formatDuration } from '../config/duration.ts';
+import { nextOpening } from '../dispatch/window.ts';
+import { Refusal, refusal } from '../errors.ts';
+import { cancelledBy, isAutomatic } from '../record.ts';
+import type { Service } from '../service.ts';
+import { updateLocks, whyNoTurn } from '../store/fleet-state.ts';
+import { readSignals, type Signals, updateSignals } from '../store/runs.ts';
+import { announce, mention } from './announce.ts';
+import { whyPaused } from './claim.ts';
+import type { StepResult } from './cursor.ts';
+import type { OwnedRun } from './owned-run.ts';
+import { check, refuseIfChanged } from './planning.ts';
+
+/** The run was cancelled before its rollout began. */
+export class Cancelled extends Error {
+  override readonly name = 'Cancelled';
+}
+
+export async function stopIfCancelled(service: Service, owned: OwnedRun): Promise<Signals> {
+  const signals = await readSignals(service.table, owned.run.id);
+  if (!signals.cancel) return signals;
+  const ending = cancelledBy(signals.cancel);
+  await owned.save({ ending });
+  throw new Cancelled(ending.cause.message);
+}
+
+/** The token only wakes the execution. What was decided, and by whom, is read from the table. */
+export async function awaitApprovalStep(service: Service, { run }: OwnedRun, taskToken: string): Promise<StepResult> {
+  const signals = await updateSignals(service.table, run.id, (known) => ({ ...known, taskToken }));
+  if (signals.decision || signals.cancel) await wakeTask(service.aws, taskToken);
+  else await announce(service, { type: 'approval', runId: run.id });
+  return {};
+}
+
+export async function checkApprovalStep(service: Service, owned: OwnedRun): Promise<StepResult> {
+  const { fleet, plan, id } = owned.run;
+  const { decision } = await stopIfCancelled(service, owned);
+  const subject = `${plan?.imageId} for ${fleet.name}`;
+  const next = 'Start a refresh to ask again.';
+  if (!decision)
+    throw refusal(
+      'not-approved',
+      `Nobody approved ${subject} within ${formatDuration(fleet.approval?.timeout ?? 0)}. ${next}`,
+    );
+  if (!decision.approved) {
+    throw refusal(
+      'not-approved',
+      `${decision.by} rejected ${subject}${decision.reason ? ` (${decision.reason})` : ''}. ${next}`,
+    );
+  }
+  await owned.save({ stage: 'awaiting-turn', approvedBy: decision.by });
+  await mention(service, { type: 'progress', runId: id });
+  return { found: { approvedBy: decision.by } };
+}
+
+/** An approval can come days later: the window, the cluster and every check are looked at again. */
+export async function takeTurnStep(service: Service, owned: OwnedRun): Promise<StepResult> {
+  const { fleet, request, id, plan, updatedAt } = owned.run;
+  await stopIfCancelled(service, owned);
+  const paused = await whyPaused(service, fleet.name);
+  if (paused) throw new Refusal([paused]);
+
+  const now = Date.now();
+  // Waits grow with the time waited, which keeps even a wait of months inside the history limit.
+  const pause = Math.max(30, (now - updatedAt) / 100_000);
+  const closedFor = fleet.window && isAutomatic(request.trigger) ? (nextOpening(fleet.window, now) - now) / 1000 : 0;
+  if (closedFor > 0)
+    return { next: 'wait', waitSeconds: Math.ceil(Math.min(closedFor, pause)), found: { waitingFor: 'the window' } };
+
+  const { maxConcurrent } = service.deployment;
+  const locks = await updateLocks(service.table, (known) => {
+    const lock = known[fleet.name];
+    if (lock?.runId !== id || lock.rolling || whyNoTurn(known, fleet.name, fleet.cluster, maxConcurrent))
+      return undefined;
+    return { ...known, [fleet.name]: { ...lock, rolling: true } };
+  });
+  if (!locks[fleet.name]?.rolling) {
+    const waitingFor = whyNoTurn(locks, fleet.name, fleet.cluster, maxConcurrent);
+    return { next: 'wait', waitSeconds: Math.ceil(Math.min(pause, 300)), found: { waitingFor } };
+  }
+  const current = await check(service, owned.run);
+  refuseIfChanged(owned.run, plan?.userDataDigest, current);
+  await owned.save({ plan: current });
+  return { next: 'change' };
+}

@@ -1,0 +1,28 @@
+import { writeParameter } from '../aws/parameters.ts';
+import { sourcesOf } from '../group.ts';
+import { createVersions } from '../launch-template/create.ts';
+import { readLaunchJournal } from '../launch-template/journal.ts';
+import type { Service } from '../service.ts';
+import { stopIfCancelled } from './approval.ts';
+import type { StepResult } from './cursor.ts';
+import type { OwnedRun } from './owned-run.ts';
+import { discoveryOf } from './planning.ts';
+
+export async function createVersionStep(service: Service, owned: OwnedRun): Promise<StepResult> {
+  const { aws, deployment } = service;
+  const { id, fleet, plan } = owned.run;
+  if (!plan) throw new Error(`Refresh ${id} has not been through Preflight.`);
+  const discovery = discoveryOf(owned.run);
+  await stopIfCancelled(service, owned);
+
+  // A retry must undo to what was there before the first try, so the journal is read once.
+  const launchJournal =
+    owned.run.launchJournal ?? (await readLaunchJournal(aws, fleet, deployment.files, discovery, plan));
+  await owned.save({ stage: 'changing', launchJournal });
+  if (fleet.publish && plan.previousImageId)
+    await writeParameter(aws, fleet.publish, plan.previousImageId, { overwrite: false });
+  const launch = await createVersions(aws, fleet, deployment.files, discovery, launchJournal, id);
+  await owned.save({ launch });
+  const versions = new Set(Object.values(launch.groups).flatMap(({ forward }) => sourcesOf(forward.setting)));
+  return { found: { versions: [...versions].slice(0, 20) } };
+}

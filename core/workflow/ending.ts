@@ -1,0 +1,91 @@
+// The steps between the rollout and the record.
+import { writeParameter } from '../aws/parameters.ts';
+import { quoteLines } from '../diagnosis/quote.ts';
+import { settleLaunchSettings } from '../launch-template/settle.ts';
+import type { Cause } from '../record.ts';
+import { cannotGoBack, turnBack, type Verdict } from '../rollout/progress.ts';
+import type { Connected } from '../service.ts';
+import type { Ending, Run } from '../store/runs.ts';
+import type { Cursor, StepResult } from './cursor.ts';
+import { isRolling, type OwnedRun } from './owned-run.ts';
+
+/** Each is some ten minutes of failing polls. */
+const ERRORS_BEFORE_GIVING_UP = 3;
+
+export function endingOf({ id, ending, progress }: Run): Ending {
+  if (ending) return ending;
+  if (progress?.phase !== 'done') throw new Error(`Refresh ${id} has not ended.`);
+  return progress.verdict ?? { outcome: 'succeeded' };
+}
+
+export async function promoteStep({ aws }: Connected, { run }: OwnedRun): Promise<StepResult> {
+  const { fleet, plan, progress } = run;
+  if (!fleet.publish || !plan || !progress?.proven || endingOf(run).outcome !== 'succeeded') return {};
+  await writeParameter(aws, fleet.publish, plan.imageId, { overwrite: true });
+  return { found: { published: fleet.publish } };
+}
+
+export async function cleanUpStep({ aws }: Connected, owned: OwnedRun): Promise<StepResult> {
+  const { id, launchJournal, launch, progress, warnings } = owned.run;
+  if (!launchJournal || owned.run.settled || isRolling(owned.run)) return {};
+  const side = progress && !progress.verdict ? ('forward' as const) : ('back' as const);
+  const ours = launchJournal.groups.filter(({ name }) => !progress?.untouchable.includes(name));
+  const ended = Object.fromEntries(ours.map(({ name }) => [name, side]));
+  const more = await settleLaunchSettings(aws, launchJournal, launch, ended, id);
+  await owned.save({ settled: true, warnings: [...warnings, ...more] });
+  return {};
+}
+
+/** What a Catch caught, as a cause. */
+export function causeOf(error: Cursor['error'], doing: string): Cause {
+  let text = error?.Cause ?? '';
+  // A function's error is JSON in Cause, and a child execution's is JSON that holds that.
+  for (let inner = parse(text); inner?.errorMessage ?? inner?.Cause; inner = parse(text))
+    text = inner?.errorMessage ?? inner?.Cause ?? '';
+  const denied = /not authorized|AccessDenied/i.test(text);
+  const next = denied
+    ? 'Compare the roles with `fleet-refresh permissions`.'
+    : "Read the function's log, and check AWS's health dashboard.";
+  return {
+    code: denied ? 'access-denied' : 'service-error',
+    message: `${doing} kept failing.${quoteLines(text || error?.Error, 3)}\n${next}`,
+  };
+}
+
+function parse(text: string): { errorMessage?: string; Cause?: string } | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export async function noteErrorStep(_: Connected, owned: OwnedRun, { error }: Cursor): Promise<StepResult> {
+  const { progress, launchJournal, fleet, warnings } = owned.run;
+  if (!progress) {
+    const ending = owned.run.ending ?? {
+      outcome: launchJournal ? 'rolled-back' : 'refused',
+      cause: causeOf(error, 'Preparing the refresh'),
+    };
+    await owned.save({ ending });
+    return { next: 'clean-up' };
+  }
+  if (progress.phase === 'done') {
+    const { message } = causeOf(error, `Publishing to ${fleet.publish}`);
+    await owned.save({
+      warnings: [...warnings.filter(({ code }) => code !== 'not-published'), { code: 'not-published', message }],
+    });
+    return { next: 'clean-up' };
+  }
+
+  const verdict: Verdict = { outcome: 'rolled-back', cause: causeOf(error, 'Polling'), blamesImage: false };
+  const errors = (owned.run.errors ?? 0) + 1;
+  if (errors < ERRORS_BEFORE_GIVING_UP) {
+    if (progress.direction === 'forward' && progress.phase !== 'closing') turnBack(progress, verdict, Date.now());
+    await owned.save({ errors, progress });
+    return { next: 'roll' };
+  }
+  const why = `The refresh could not undo its changes, and its hooks may block launches. The service keeps trying. To do it on your own credentials, run: fleet-refresh cleanup ${fleet.name}`;
+  await owned.save({ errors, ending: owned.run.ending ?? cannotGoBack(progress.verdict ?? verdict, why) });
+  return { next: 'clean-up' };
+}

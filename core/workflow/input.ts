@@ -1,0 +1,62 @@
+import { offer, quoted } from '../commands/fleets.ts';
+import { TRIGGERS } from '../record.ts';
+import type { ExecutionInput, RefreshRequest } from '../request.ts';
+
+const LONGEST_TEXT = 1000;
+
+type Rule = [accepts: (value: unknown) => boolean, expected: string];
+
+const text: Rule = [
+  (value) => typeof value === 'string' && value.length <= LONGEST_TEXT,
+  `text of at most ${LONGEST_TEXT} characters`,
+];
+const flag: Rule = [(value) => typeof value === 'boolean', 'true or false, without quotes'];
+
+const RULES: Record<keyof ExecutionInput, Rule> = {
+  fleet: [(value) => typeof value === 'string' && /^[\w.-]{1,100}$/.test(value), "a fleet's name"],
+  imageId: [
+    (value) => typeof value === 'string' && /^ami-[0-9a-f]{8,17}$/.test(value),
+    'an AMI ID such as ami-0123456789abcdef0',
+  ],
+  dryRun: flag,
+  force: flag,
+  ignoreQuarantine: flag,
+  reason: text,
+  rollback: flag,
+  trigger: [(value) => TRIGGERS.some((trigger) => trigger === value), `one of ${TRIGGERS.join(', ')}`],
+  requestedBy: text,
+  takeOver: text,
+};
+
+export interface ReadInput {
+  /** Made of the fields that are valid, so that even a refusal says who asked for what. */
+  request: RefreshRequest;
+  takeOver?: string;
+  mistakes: string[];
+}
+
+export function readInput(input: unknown): ReadInput {
+  const isObject = typeof input === 'object' && input !== null && !Array.isArray(input);
+  const valid: Partial<ExecutionInput> = {};
+  const mistakes: string[] = [];
+  for (const [key, value] of Object.entries(isObject ? input : {})) {
+    const rule = Object.hasOwn(RULES, key) ? RULES[key as keyof ExecutionInput] : undefined;
+    if (!rule)
+      mistakes.push(`The execution input has an unknown key ${quoted(key)}. ${offer(key, Object.keys(RULES))}`);
+    else if (!rule[0](value))
+      mistakes.push(`The execution input's "${key}" is ${quoted(value)}. It must be ${rule[1]}.`);
+    else Object.assign(valid, { [key]: value });
+  }
+  if (!isObject || !('fleet' in input))
+    mistakes.push('The execution input names no fleet. Start with {"fleet": "<name>"}.');
+  const { takeOver, ...given } = valid;
+  const defaults = {
+    fleet: '',
+    dryRun: false,
+    force: false,
+    ignoreQuarantine: false,
+    rollback: false,
+    trigger: 'manual',
+  } as const;
+  return { request: { ...defaults, ...given }, takeOver, mistakes };
+}

@@ -1,0 +1,37 @@
+import { type Run, readRun, writeRun } from '../store/runs.ts';
+import type { Stored, Table } from '../store/table.ts';
+
+/** Another execution, or an operator, has taken the run over. */
+export class Superseded extends Error {
+  override readonly name = 'Superseded';
+}
+
+/** A run, and the right to change it. A save fails if anyone else has written it since. */
+export interface OwnedRun {
+  readonly run: Run;
+  save(change: Partial<Run>): Promise<void>;
+}
+
+export function own(table: Table, loaded: Stored<Run>): OwnedRun {
+  let stored = loaded;
+  return {
+    get run() {
+      return stored.body;
+    },
+    async save(change) {
+      stored = await writeRun(table, { ...stored.body, ...change }, stored.revision);
+    },
+  };
+}
+
+export async function loadOwned(table: Table, runId: string, owner: string): Promise<OwnedRun> {
+  const stored = await readRun(table, runId);
+  if (stored?.body.execution !== owner)
+    throw new Superseded(`Refresh ${runId} now belongs to ${stored?.body.execution}.`);
+  return own(table, stored);
+}
+
+/** Whether hooks, drains or other temporary changes to a group may still be in place. */
+export function isRolling({ progress }: Run): boolean {
+  return progress !== undefined && progress.phase !== 'done';
+}

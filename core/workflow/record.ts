@@ -1,0 +1,136 @@
+import type { RestorePoint } from '../plan/types.ts';
+import { type Cause, failsExecution, type RefreshRecord, type Warning } from '../record.ts';
+import type { Connected, Service } from '../service.ts';
+import { readMemory, updateLocks, updateMemory } from '../store/fleet-state.ts';
+import { addToHistory } from '../store/history.ts';
+import type { Ending, Run } from '../store/runs.ts';
+import { announce } from './announce.ts';
+import type { Cursor, StepResult } from './cursor.ts';
+import { causeOf, endingOf } from './ending.ts';
+import { isWorthTelling, remember } from './memory.ts';
+import { isRolling, type OwnedRun } from './owned-run.ts';
+
+// The record is an execution's output and a message's body, so its size is bounded.
+const LONGEST_CAUSE = 8000;
+const LONGEST_WARNING = 800;
+const MOST_WARNINGS = 25;
+
+type Begun = Pick<Run, 'id' | 'request' | 'startedAt'> & Partial<Run>;
+
+export async function recordStep(service: Service, owned: OwnedRun, { error }: Cursor): Promise<StepResult> {
+  if (error && !owned.run.record && owned.run.launchJournal && !owned.run.settled && !isRolling(owned.run)) {
+    await owned.save(withUnsettledLaunch(owned.run, causeOf(error, 'Restoring the launch template aliases')));
+  }
+  const isFirstTime = !owned.run.record;
+  const record = await conclude(service, owned, async (told) => {
+    await announce(service, { type: 'record', record: told });
+    if (isFirstTime) measure(service, told);
+  });
+  return endWith(record);
+}
+
+/** Stores the record and gives up the lock. The lock goes last, so that a janitor finishes what a death interrupts. */
+export async function conclude(
+  { aws, table }: Connected,
+  owned: OwnedRun,
+  tell: (record: RefreshRecord) => Promise<void>,
+): Promise<RefreshRecord> {
+  const ending = endingOf(owned.run);
+  const record = owned.run.record ?? buildRecord(aws, owned.run, ending);
+  await owned.save({ record, stage: isRolling(owned.run) ? 'changing' : 'ended' });
+  const { run } = owned;
+  await updateMemory(table, record.fleet, (memory) => remember(memory, run, record, ending.blamesImage ?? false));
+  if (isWorthTelling(record, await readMemory(table, record.fleet))) {
+    await addToHistory(table, { record, restorePoint: restorePointOf(run, record) });
+    await tell(record);
+  }
+  // An open journal keeps its lock, which the janitor takes over and the silent-lock alarm watches.
+  if (isRolling(run)) return record;
+  await updateLocks(table, ({ [record.fleet]: lock, ...others }) => (lock?.runId === run.id ? others : undefined));
+  return record;
+}
+
+/** For input so wrong that no run was begun. */
+export async function recordWithoutRun(service: Service, begun: Begun, cause: Cause): Promise<Cursor> {
+  const record = buildRecord(service.aws, begun, { outcome: 'refused', cause });
+  await addToHistory(service.table, { record });
+  await announce(service, { type: 'record', record });
+  return { runId: begun.id, ...endWith(record) };
+}
+
+function endWith(record: RefreshRecord): StepResult {
+  return { next: failsExecution(record.outcome) ? 'fail' : 'succeed', record };
+}
+
+function withUnsettledLaunch(run: Run, { message }: Cause): Partial<Run> {
+  const todo = `${message}\nThe groups may be pinned to a version number, and $Latest may be this refresh's version. Check both.`;
+  const ending = endingOf(run);
+  if (ending.outcome === 'succeeded')
+    return {
+      warnings: [
+        ...run.warnings.filter(({ code }) => code !== 'still-pinned'),
+        { code: 'still-pinned', message: todo },
+      ],
+    };
+  if (ending.outcome === 'failed') return {};
+  return {
+    ending: {
+      ...ending,
+      outcome: 'failed',
+      cause: { code: 'rollback-failed', message: `${todo}\nIt was going back because: ${ending.cause?.message}` },
+    },
+  };
+}
+
+function buildRecord({ account, region }: Connected['aws'], run: Begun, { outcome, cause }: Ending): RefreshRecord {
+  const { request, plan, discovery, progress } = run;
+  const unproven: Warning[] =
+    outcome === 'succeeded' && !progress?.proven
+      ? [
+          {
+            code: 'unproven',
+            message: `No instance has run ${plan?.imageId}, so it is neither published nor counted for "after".`,
+          },
+        ]
+      : [];
+  const warnings = [...unproven, ...(run.warnings ?? []), ...(progress?.warnings ?? []), ...(plan?.warnings ?? [])];
+  return {
+    id: run.id,
+    kind: request.rollback ? 'rollback' : 'refresh',
+    account,
+    region,
+    fleet: request.fleet,
+    groups: discovery?.groups ?? (run.fleet && 'name' in run.fleet.group ? [run.fleet.group.name] : []),
+    imageId: discovery?.imageId ?? request.imageId ?? null,
+    previousImageId: plan?.previousImageId ?? null,
+    trigger: request.trigger,
+    requestedBy: request.requestedBy,
+    approvedBy: run.approvedBy,
+    reason: request.reason,
+    outcome,
+    startedAt: new Date(run.startedAt).toISOString(),
+    endedAt: new Date().toISOString(),
+    cause: cause && { code: cause.code, message: shorten(cause.message, LONGEST_CAUSE) },
+    warnings: warnings
+      .slice(0, MOST_WARNINGS)
+      .map(({ code, message }) => ({ code, message: shorten(message, LONGEST_WARNING) })),
+  };
+}
+
+function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
+}
+
+function restorePointOf({ launch, progress }: Run, { kind, outcome }: RefreshRecord): RestorePoint | undefined {
+  const leftNewHosts = Object.values(progress?.hosts ?? {}).some((host) => host.side === 'new' && host.hasServed);
+  const changed = outcome === 'succeeded' || (outcome !== 'rolled-back' && leftNewHosts);
+  if (kind !== 'refresh' || !launch || !changed) return undefined;
+  return Object.fromEntries(Object.entries(launch.groups).map(([name, { back }]) => [name, back]));
+}
+
+function measure({ metric }: Service, { fleet, outcome, startedAt, endedAt }: RefreshRecord): void {
+  metric('Refreshes', 1, 'Count', { Fleet: fleet, Outcome: outcome });
+  metric('FailedRefreshes', outcome === 'rolled-back' || outcome === 'failed' ? 1 : 0, 'Count');
+  if (outcome === 'succeeded')
+    metric('Duration', (Date.parse(endedAt) - Date.parse(startedAt)) / 1000, 'Seconds', { Fleet: fleet });
+}

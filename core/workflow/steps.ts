@@ -1,0 +1,71 @@
+import { isDenied } from '../aws/errors.ts';
+import { messageOf, Refusal, refusal } from '../errors.ts';
+import type { Service } from '../service.ts';
+import { awaitApprovalStep, checkApprovalStep, takeTurnStep } from './approval.ts';
+import { claim } from './claim.ts';
+import { createVersionStep } from './create-version.ts';
+import type { Cursor, StepName, StepResult } from './cursor.ts';
+import { cleanUpStep, noteErrorStep, promoteStep } from './ending.ts';
+import { loadOwned, type OwnedRun } from './owned-run.ts';
+import { discoverStep, preflightStep, renderStep } from './planning.ts';
+import { recordStep } from './record.ts';
+
+export interface StepEvent {
+  step: StepName;
+  /** The execution's ARN and start time. */
+  owner: string;
+  startTime: string;
+  /** The execution's input at Claim, and a Cursor after it. */
+  state: unknown;
+  taskToken?: string;
+}
+
+type Step = (service: Service, owned: OwnedRun, cursor: Cursor, event: StepEvent) => Promise<StepResult>;
+
+const STEPS: Record<Exclude<StepName, 'Claim'>, Step> = {
+  Discover: refusing(discoverStep),
+  RenderUserData: refusing(renderStep),
+  Preflight: refusing(preflightStep),
+  AwaitApproval: (service, owned, _, { taskToken = '' }) => awaitApprovalStep(service, owned, taskToken),
+  CheckApproval: refusing(checkApprovalStep),
+  TakeTurn: refusing(takeTurnStep),
+  CreateVersion: refusing(createVersionStep),
+  NoteError: noteErrorStep,
+  Promote: promoteStep,
+  CleanUp: cleanUpStep,
+  Record: recordStep,
+};
+
+export async function runStep(service: Service, event: StepEvent): Promise<Cursor> {
+  if (event.step === 'Claim') return claim(service, event.owner, event.state, Date.parse(event.startTime));
+  const cursor = event.state as Cursor;
+  const owned = await loadOwned(service.table, cursor.runId, event.owner);
+  const result = await STEPS[event.step](service, owned, cursor, event);
+  service.log('INFO', event.step, {
+    runId: cursor.runId,
+    fleet: owned.run.fleet.name,
+    next: result.next,
+    outcome: result.record?.outcome,
+  });
+  return { runId: cursor.runId, ...result };
+}
+
+/** A refusal is stored, and then fails its state, so that the console shows which check ended the run. */
+function refusing(step: Step): Step {
+  return async (service, owned, cursor, event) => {
+    try {
+      return await step(service, owned, cursor, event);
+    } catch (caught) {
+      const error = isDenied(caught)
+        ? refusal(
+            'access-denied',
+            `${messageOf(caught)}\nCompare the roles with \`fleet-refresh permissions\`, and deploy again.`,
+            { cause: caught },
+          )
+        : caught;
+      if (error instanceof Refusal)
+        await owned.save({ ending: { outcome: 'refused', cause: { code: error.code, message: error.message } } });
+      throw error;
+    }
+  };
+}
