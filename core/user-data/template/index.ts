@@ -9,6 +9,7 @@ import { findReferences } from './syntax/references.ts';
 import { parseTemplate } from './syntax/template-parser.ts';
 import { asText } from './values/convert.ts';
 import { decodeJson, fromJson } from './values/json.ts';
+import { normalize } from './values/unicode.ts';
 import { Mapping, type Value } from './values/value.ts';
 
 export { TemplateError };
@@ -18,7 +19,7 @@ const MAX_REPORTED = 50;
 /** Returns exactly what Terraform's `templatefile` returns, or throws a TemplateError. */
 export function renderTemplate(source: Uint8Array, file: string, vars: Record<string, Json>): string {
   resetMeter();
-  const template = readSource(source, file);
+  const template = readTemplate(source, file);
   return render(
     template,
     placing(template, [], () => variablesOf(fromJson(vars))),
@@ -30,7 +31,7 @@ export function renderWithVarsFile(source: Uint8Array, file: string, varsJson: U
   resetMeter();
   const vars = readSource(varsJson, varsFile);
   return render(
-    readSource(source, file),
+    readTemplate(source, file),
     placing(vars, [], () => variablesOf(decodeJson(vars.text))),
   );
 }
@@ -39,7 +40,7 @@ export function renderWithVarsFile(source: Uint8Array, file: string, varsJson: U
 export function checkTemplate(source: Uint8Array, file: string, names: string[]): TemplateError[] {
   resetMeter();
   try {
-    const template = readSource(source, file);
+    const template = readTemplate(source, file);
     const { variables, functions } = placing(template, names, () => findReferences(parseTemplate(template.text)));
     const known = new Set(names);
     const errors: TemplateError[] = [];
@@ -79,6 +80,12 @@ function variablesOf(value: Value): ReadonlyMap<string, Value> {
   if (!(value instanceof Mapping)) fail('The variables must be a JSON object, such as {"name": "value"}.');
   checkVariableNames(value);
   return value.entries;
+}
+
+/** Terraform composes the text before it parses it. */
+function readTemplate(bytes: Uint8Array, file: string): Source {
+  const source = readSource(bytes, file);
+  return { file, text: placing(source, [], () => normalize(source.text)) };
 }
 
 /** TextDecoder drops a leading byte order mark, as Terraform does. */

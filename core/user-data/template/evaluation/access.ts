@@ -41,7 +41,7 @@ function attribute(from: Value, name: string): Value {
     const advice = from instanceof Sequence ? ` Pick one element first, or use [*].${name}.` : '';
     fail(`Cannot read the attribute "${name}" of ${describe(from)}.${advice}`);
   }
-  return entry(from, name.normalize('NFC')) ?? missing(from, `There is no attribute "${name}".`);
+  return entry(from, name) ?? missing(from, `There is no attribute "${name}".`);
 }
 
 function index(from: Value, key: Value): Value {

@@ -78,7 +78,7 @@ export class Evaluator implements Context {
     if (!(variables instanceof Mapping)) return mismatch('an object of variables', variables);
     spend(4 * text.length + variables.entries.size);
     checkVariableNames(variables);
-    const root = parseTemplate(text);
+    const root = parseTemplate(text.replace(/^\uFEFF/, ''));
     for (const name of findReferences(root).variables.keys()) {
       if (!variables.entries.has(name)) fail(`The inner template uses "${name}", which it is not given.`);
     }

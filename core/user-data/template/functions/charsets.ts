@@ -9,7 +9,13 @@ interface Charset {
 
 const UNDEFINED = '\uFFFD';
 const LATIN_1 = String.fromCharCode(...Array(256).keys());
+const ASCII = LATIN_1.slice(0, 0x80);
 const WINDOWS_EXTRAS = '€\uFFFD‚ƒ„…†‡ˆ‰Š‹Œ\uFFFDŽ\uFFFD\uFFFD‘’“”•–—˜™š›œ\uFFFDžŸ';
+const LATIN_9_EXTRAS = new Map(
+  Object.entries({ '¤': '€', '¦': 'Š', '¨': 'š', '´': 'Ž', '¸': 'ž', '¼': 'Œ', '½': 'œ', '¾': 'Ÿ' }),
+);
+const LATIN_9 =
+  ASCII + UNDEFINED.repeat(0x20) + LATIN_1.slice(0xa0).replace(/./g, (old) => LATIN_9_EXTRAS.get(old) ?? old);
 
 const utf16le: Charset = {
   encode: (text) => Buffer.from(text, 'utf16le'),
@@ -22,7 +28,7 @@ const utf16be: Charset = {
 };
 
 const utf16: Charset = {
-  encode: (text) => utf16be.encode(text && `\uFEFF${text}`),
+  encode: (text) => utf16be.encode(`\uFEFF${text}`),
   decode: (bytes) => (bytes[0] === 0xff && bytes[1] === 0xfe ? utf16le : utf16be).decode(bytes).replace(/^\uFEFF/, ''),
 };
 
@@ -33,12 +39,9 @@ const CHARSETS: readonly (readonly [RegExp, Charset])[] = [
   [/^(utf-16be|csutf16be)$/, utf16be],
   [/^(utf-16|csutf16)$/, utf16],
   [/^(iso[-_]8859-1|iso_8859-1:1987|latin1|l1|csisolatin1)$/, singleByte(LATIN_1)],
-  [
-    /^(iso[-_]8859-15|latin-9)$/,
-    singleByte(LATIN_1.replace(/[¤¦¨´¸¼½¾]/g, (old) => '€ŠšŽžŒœŸ'.charAt('¤¦¨´¸¼½¾'.indexOf(old)))),
-  ],
-  [/^(us-ascii|us|csascii)$/, singleByte(LATIN_1.slice(0, 0x80))],
-  [/^(windows-1252|cswindows1252)$/, singleByte(LATIN_1.slice(0, 0x80) + WINDOWS_EXTRAS + LATIN_1.slice(0xa0))],
+  [/^(iso[-_]8859-15|latin-9)$/, singleByte(LATIN_9)],
+  [/^(us-ascii|csascii)$/, singleByte(ASCII)],
+  [/^(windows-1252|cswindows1252)$/, singleByte(ASCII + WINDOWS_EXTRAS + LATIN_1.slice(0xa0))],
 ];
 
 export function charsetNamed(name: string): Charset {
@@ -46,7 +49,7 @@ export function charsetNamed(name: string): Charset {
   return (
     charset ??
     refuse(
-      'The supported encodings are UTF-8, UTF-16, UTF-16LE, UTF-16BE, US-ASCII, ISO-8859-1, ISO-8859-15 and windows-1252.',
+      'This encoding is not supported. Use UTF-8, UTF-16, UTF-16LE, UTF-16BE, US-ASCII, ISO-8859-1, ISO-8859-15 or windows-1252.',
     )
   );
 }

@@ -20,7 +20,8 @@ const UUID_NAMESPACES: ReadonlyMap<string, string> = new Map([
 
 export const encodingFunctions: Library = {
   jsonencode: define([nullable], encodeJson),
-  jsondecode: define([text], decodeJson),
+  // Terraform stops reading at a stray closing bracket.
+  jsondecode: define([text], (json) => decodeJson(json, ['', ']', '}'])),
   yamlencode: define([nullable], encodeYaml),
   yamldecode: define([text], decodeYaml),
   csvdecode: define([text], decodeCsv),

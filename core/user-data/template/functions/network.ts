@@ -57,6 +57,7 @@ function allocate(network: Network, newBits: readonly number[]): string[] {
     const subnet = extend(network, bits);
     const size = sizeOf(subnet);
     const first = ((next + size - 1n) / size) * size;
+    if (first === 0n) fail('Terraform cannot allocate a subnet at address zero.');
     next = first + size;
     if (next > network.first + sizeOf(network)) fail(`The network has no room left for a /${subnet.prefix}.`);
     return formatCidr({ ...subnet, first });
@@ -77,10 +78,11 @@ function parseAddress(address: string): Network {
     const octets = address.split('.').map(Number);
     if (octets.every((octet) => octet <= 255)) return { bits: 32, prefix: 32, first: fromBytes(octets) };
   }
-  if (address.includes(':') && /\.|[\da-f]{5}/i.test(address)) {
-    refuse('IPv6 addresses with a dotted part, or a group of over four digits, are not supported.');
+  if (address.includes(':') && /[\da-f]{5}|\.0\d|:0\d+\./i.test(address)) {
+    refuse('Extra leading zeros in an IPv6 address are not supported.');
   }
   if (!isIPv6(address) || address.includes('%')) fail('The address is not valid IPv4 or IPv6.');
+  // The library takes ::1.2.3.4 to mean ::ffff:1.2.3.4, so that is refused as well.
   return checkNotMapped({ bits: 128, prefix: 128, first: fromBytes(ipaddr.IPv6.parse(address).toByteArray()) });
 }
 

@@ -15,6 +15,7 @@ interface Match {
 }
 
 const MAX_PATTERN_LENGTH = 10_000;
+const STEPS_PER_MILLISECOND = 3000;
 const REFERENCE = /\$(?:\$|([\p{L}\p{Nd}_]+)|\{([\p{L}\p{Nd}_]+)\})/gu;
 
 export const patternFunctions: Library = {
@@ -50,21 +51,35 @@ function compile(source: string): RE2JS {
   if (lastCompiled?.pattern() === source) return lastCompiled;
   if (source.length > MAX_PATTERN_LENGTH) refuse('Patterns of more than 10,000 characters are not supported.');
   try {
-    lastCompiled = RE2JS.compile(source);
+    lastCompiled = timed(() => RE2JS.compile(source));
   } catch (error) {
     if (!(error instanceof RE2JSException)) throw error;
+    if (error.message.includes('duplicate')) refuse('Two groups with one name are not supported.');
     fail('The pattern is not valid RE2 syntax, which has no lookaround and no backreferences.');
   }
   return lastCompiled;
 }
 
+/**
+ * One search is linear, but may read to the end of the text before it settles on an early match, as `a*b|a` does.
+ * Finding all matches is then quadratic. The engine does not say how far it read, so its time is charged instead.
+ */
+function timed<T>(work: () => T): T {
+  const start = performance.now();
+  try {
+    return work();
+  } finally {
+    spend((performance.now() - start) * STEPS_PER_MILLISECOND);
+  }
+}
+
 /** Like Go, skips an empty match that touches the match before it. */
 function* findMatches(pattern: RE2JS, string: string): Generator<Match> {
   const matcher = pattern.matcher(string);
-  spend(50 + (pattern.programSize() * string.length) / 8);
+  spend(50 + (pattern.programSize() * string.length) / 16);
   let previousEnd = -1;
-  while (matcher.find()) {
-    spend(10);
+  while (timed(() => matcher.find())) {
+    spend(5 + pattern.groupCount());
     const [start, end] = [matcher.start(), matcher.end()];
     if (end > previousEnd) {
       yield {

@@ -1,33 +1,25 @@
-import { isAlias, isMap, isScalar, type ParsedNode, parseAllDocuments, type Scalar, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { fail, refuse } from '../failure.ts';
 import { checkNesting, spend } from '../limits.ts';
-import { asString } from '../values/convert.ts';
+import { asString, convert } from '../values/convert.ts';
 import { fromInteger, infinity } from '../values/number.ts';
 import { parseNumber } from '../values/number-text.ts';
+import { STRING } from '../values/types.ts';
 import { normalize } from '../values/unicode.ts';
-import { Mapping, NULL, object, tuple, type Value } from '../values/value.ts';
+import { Mapping, NULL, object, tuple, typeOf, type Value } from '../values/value.ts';
 import { formatTimestamp, timeFromFields } from './timestamps.ts';
+import { parseYaml } from './yaml-parse.ts';
 
 type Anchors = Map<string, Value | undefined>;
 
 const CORE_TAG = 'tag:yaml.org,2002:';
-const STEPS_PER_CHARACTER = 8;
+const TAG_KINDS = new Map(Object.entries({ int: 'number', float: 'number', bool: 'bool', null: 'dynamic' }));
 const TIMESTAMP =
   /^(\d{4})-(\d\d?)-(\d\d?)(?:(?:[Tt](?=.*(?:Z|[+-]\d\d:\d\d)$)| +(?!.*[Z+-]))(\d\d?):(\d\d?):(\d\d?)(?:[.,]\d+)?(Z|[+-]\d\d:\d\d)?)?$/;
-// Terraform's parser follows YAML 1.1, and ours 1.2. These are read differently by the two.
-const DISPUTED = /[^\t\n\r -~\xa0-\u2027\u202a-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]|\r(?!\n)|^%|^[ ?:-]*\t/mu;
 
-/** The library reads the structure and leaves each scalar as text, which is then typed by Terraform's rules. */
+/** Each scalar arrives as text, and is typed by Terraform's rules. */
 export function decodeYaml(text: string): Value {
-  spend(200 + STEPS_PER_CHARACTER * text.length);
-  const source = text.replace(/^\uFEFF/, '');
-  if (DISPUTED.test(source)) refuse('YAML with a directive, a tab as indent or a control character is not supported.');
-  const [document, second] = parseAllDocuments(source, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
-  if (!document || second) fail('Expected exactly one YAML document.');
-  const [error] = document.errors;
-  // Terraform's parser forgives some mistakes, so `try` must not take this for a failure there.
-  if (error) refuse(`The YAML is not valid (${error.code}, at character ${error.pos[0] + 1}).`);
-  return decodeNode(document.contents, new Map(), 0);
+  return decodeNode(parseYaml(text), new Map(), 0);
 }
 
 function decodeNode(node: ParsedNode | null, anchors: Anchors, depth: number): Value {
@@ -45,7 +37,7 @@ function decodeNode(node: ParsedNode | null, anchors: Anchors, depth: number): V
 }
 
 function checkAnchor(name: string): string {
-  return /^[\w-]+$/.test(name) ? name : refuse('YAML anchors may hold only letters, digits, _ and -.');
+  return /^[\w-]+$/.test(name) ? name : refuse('A YAML anchor of more than letters, digits, _ and - is not supported.');
 }
 
 function decodeMap(node: YAMLMap.Parsed, anchors: Anchors, depth: number): Value {
@@ -69,9 +61,12 @@ function decodeScalar({ source, tag, type }: Scalar.Parsed): Value {
   const text = normalize(source.replace(/\p{Surrogate}/u, () => fail('The YAML escapes half of a character.')));
   const isQuoted = type === 'QUOTE_DOUBLE' || type === 'QUOTE_SINGLE';
   if (tag === `${CORE_TAG}str` || (!tag && isQuoted)) return text;
-  if (tag) refuse('The only YAML tag supported on a scalar is !!str.');
-  // Terraform types a block scalar like a plain one.
-  return resolve(text);
+  const value = resolve(text);
+  // Terraform types a block like a plain scalar and then makes it a string again, so "yes" becomes "true".
+  if (!tag && type !== 'PLAIN') return convert(value, STRING);
+  if (!tag || (!isQuoted && TAG_KINDS.get(tag.replace(CORE_TAG, '')) === typeOf(value).kind)) return value;
+  if (!tag.startsWith(CORE_TAG)) fail('The YAML has an unknown tag.');
+  return refuse('A YAML tag that changes the type of a scalar is not supported, except !!str.');
 }
 
 function resolve(text: string): Value {

@@ -104,14 +104,16 @@ class YamlWriter {
   private writeQuoted(text: string, indent?: number): void {
     const characters = [...text];
     spend(characters.length);
+    // The emitter tests each character for being a byte order mark, but always looks at the first one.
+    const escapesAll = text.startsWith('\uFEFF');
     this.write('"');
     characters.forEach((character, index) => {
-      const isInnerSpace = character === ' ' && index > 0 && index < characters.length - 1;
+      const isInnerSpace = !escapesAll && character === ' ' && index > 0 && index < characters.length - 1;
       if (indent !== undefined && isInnerSpace && characters[index - 1] !== ' ' && this.column > WIDTH) {
         this.startLine(indent);
         if (characters[index + 1] === ' ') this.write('\\');
       } else {
-        this.write(escaped(character));
+        this.write(escaped(character, escapesAll));
       }
     });
     this.write('"');
@@ -137,10 +139,11 @@ function fitsBlock(text: string): boolean {
   return text.includes('\n') && !UNPRINTABLE.test(text) && !/ (?:[\n\u2028\u2029]|$)/.test(text);
 }
 
-function escaped(character: string): string {
+function escaped(character: string, always: boolean): string {
   const short = ESCAPES[character];
   if (short) return `\\${short}`;
-  if (!UNPRINTABLE.test(character)) return character;
+  if (!always && !UNPRINTABLE.test(character)) return character;
+  if (character === '\xa0') return '\\_';
   const hex = (character.codePointAt(0) ?? 0).toString(16).toUpperCase();
   if (hex.length <= 2) return `\\x${hex.padStart(2, '0')}`;
   return hex.length <= 4 ? `\\u${hex.padStart(4, '0')}` : `\\U${hex.padStart(8, '0')}`;

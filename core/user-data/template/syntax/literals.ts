@@ -11,8 +11,8 @@ export interface TextReader {
 }
 
 // HCL ends a piece at each line end and around each $ or %. If a single character stands between one of those
-// and a line feed, it goes with the $ or %.
-const LINE_PIECE = /(?:\$\$|%%)\{~?(?:\r?\n)?|[$%](?:[\0-\x7f](?=\n))?|[^$%\r\n]*\r?\n|[^$%\r\n]+/y;
+// and a line end, it goes with the $ or %.
+const LINE_PIECE = /(?:\$\$|%%)\{~?(?:\r?\n)?|[$%](?:[\0-\x7f](?=\r?\n))?|[^$%\r\n]*\r?\n|[^$%\r\n]+/y;
 const QUOTED_PIECE = /(?:\$\$|%%)\{~?|[$%]|(?:\\[^\r\n]|[^$%"\\\r\n])+/y;
 const REST = /[\s\S]+/y;
 const QUOTE = /"/y;

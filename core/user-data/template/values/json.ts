@@ -24,10 +24,10 @@ export function fromJson(json: Json, depth = 0): Value {
 }
 
 /** JSON.parse would round numbers to doubles, and on Node 20 does not always say where it stopped. */
-export function decodeJson(text: string): Value {
+export function decodeJson(text: string, ends: readonly string[] = ['']): Value {
   const reader = new JsonReader(text);
   const value = reader.readValue(0);
-  reader.expect('', 'the end of the text');
+  if (!ends.some((end) => reader.accept(end))) reader.unexpected('the end of the text');
   return value;
 }
 
@@ -90,7 +90,7 @@ class JsonReader {
     return number;
   }
 
-  expect(token: string, wanted: string): void {
+  private expect(token: string, wanted: string): void {
     if (!this.accept(token)) this.unexpected(wanted);
   }
 
@@ -126,7 +126,7 @@ class JsonReader {
     return fromJsonString(JSON.parse(this.advance()));
   }
 
-  private accept(token: string): boolean {
+  accept(token: string): boolean {
     if (this.token !== token) return false;
     this.advance();
     return true;
@@ -141,7 +141,7 @@ class JsonReader {
     return passed;
   }
 
-  private unexpected(wanted: string): never {
+  unexpected(wanted: string): never {
     return fail(`This is not valid JSON: expected ${wanted}.`, this.at);
   }
 }

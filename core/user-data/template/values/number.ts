@@ -115,7 +115,7 @@ export function divide(a: BigFloat, b: BigFloat): BigFloat {
 }
 
 export function remainder(a: BigFloat, b: BigFloat): BigFloat {
-  if (a.infinite || b.infinite) refuse('The remainder of a division with infinity is not supported.');
+  if (a.infinite || b.infinite) fail('A division with infinity has no remainder.');
   if (b.isZero) return a;
   if (a.isWhole && b.isWhole && !a.negative && a.magnitude < SMALL) {
     return fromInteger(a.magnitude % b.magnitude, a.precision);

@@ -12,8 +12,11 @@ const VOWEL = String.raw`[\u1160-\u11a7\ud7b0-\ud7c6]`;
 const TAIL = String.raw`[\u11a8-\u11ff\ud7cb-\ud7fb]`;
 const OPEN_SYLLABLES = Array.from({ length: 399 }, (_, index) => String.fromCharCode(0xac00 + 28 * index)).join('');
 const HANGUL = String.raw`${LEAD}*(?:(?:${VOWEL}|[${OPEN_SYLLABLES}])${VOWEL}*|[\uac00-\ud7a3])${TAIL}*|${LEAD}+|${TAIL}+`;
-const EMOJI = String.raw`\p{RI}{2}|\p{Extended_Pictographic}(?:${EXTEND}*\u200d\p{Extended_Pictographic})*`;
-const GRAPHEME = String.raw`\r\n|${CONTROL}|${PREPEND}*(?:${HANGUL}|${EMOJI}|(?!${CONTROL}).)(?:${EXTEND}|\u200d|${SPACING_MARK})*`;
+const EXTENDER = `${EXTEND}|${SPACING_MARK}`;
+// Unlike the standard, Terraform lets a joiner attach an emoji to a flag or a Hangul syllable too.
+const JOINER = String.raw`\u200d\p{Extended_Pictographic}?`;
+const JOINING = String.raw`(?:${HANGUL}|\p{RI}{1,2}|\p{Extended_Pictographic}|${JOINER})(?:${EXTENDER}|${JOINER})*`;
+const GRAPHEME = String.raw`\r\n|${CONTROL}|${PREPEND}*(?:${JOINING}|(?!${CONTROL}).(?:${EXTENDER}|\u200d)*)`;
 
 let graphemePattern: RegExp | undefined;
 

@@ -1,0 +1,51 @@
+import { isCollection, type ParsedNode, parseAllDocuments, type Scalar, visit } from 'yaml';
+import { fail, refuse } from '../failure.ts';
+import { spend } from '../limits.ts';
+
+// Terraform's parser follows YAML 1.1, and the library 1.2. Whatever the two read differently is refused here.
+
+const STEPS_PER_CHARACTER = 8;
+const DISPUTED = /[^\t\n\r -~\xa0-\u2027\u202a-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]|\r(?!\n)|^%|^[ ?:-]*\t/mu;
+
+export function parseYaml(text: string): ParsedNode | null {
+  spend(200 + STEPS_PER_CHARACTER * text.length);
+  const source = text.replace(/^\uFEFF/, '');
+  if (DISPUTED.test(source)) refuse('YAML with a directive, a tab as indent or a control character is not supported.');
+  const [document, second] = parseAllDocuments(source, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  if (!document) fail('The text holds no YAML document.');
+  const [error] = document.errors;
+  if (error) {
+    const where = `${error.code} at character ${error.pos[0] + 1}`;
+    if (error.code === 'RESOURCE_EXHAUSTION') refuse('The YAML is nested over the limit of 100 levels.');
+    if (mayBeForgiven(source)) refuse(`YAML that breaks the rules is not supported (${where}).`);
+    fail(`The YAML is not valid (${where}).`);
+  }
+  if (second) fail('The text holds more than one YAML document.');
+  visit(document, {
+    Scalar(_, node, path) {
+      const isInFlow = path.some((parent) => isCollection(parent) && parent.flow);
+      if (node.type?.startsWith('BLOCK')) alignBlock(node, source, node === document.contents);
+      else if (isInFlow && node.type === 'PLAIN' && /\?|^:|:$/.test(node.source ?? '')) {
+        refuse('Unquoted text with ? or an outer colon is not supported inside YAML brackets. Quote it.');
+      }
+    },
+  });
+  return document.contents;
+}
+
+/** Terraform is lax about comments, block headers, anchors, and the indent inside brackets and quotes. */
+function mayBeForgiven(source: string): boolean {
+  const opener = source.search(/["'[{]/);
+  return /[#|>&!*?]/.test(source) || (opener >= 0 && source.trimEnd().includes('\n', opener));
+}
+
+function alignBlock(node: Scalar, source: string, isRoot: boolean): void {
+  const [start = 0, end = 0] = node.range ?? [];
+  const block = source.slice(start, end);
+  const hasLooseSpaces = /\n +$/.test(block) || (/^.[+-]?\d/.test(block) && /\n +\r?\n/.test(block));
+  if (hasLooseSpaces || (isRoot && /\n[^ \r\n]/.test(block))) {
+    refuse('A YAML block with unindented text, or with lines of only spaces, is not supported here.');
+  }
+  // The library ends a block with a line feed even where the text stops without one.
+  if (!block.endsWith('\n')) node.source = node.source?.replace(/\n$/, '');
+}
