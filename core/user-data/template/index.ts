@@ -59,10 +59,14 @@ export function checkTemplate(source: Uint8Array, file: string, names: string[])
   }
 }
 
-/** Makes a template that renders as `text`. */
+/** Makes a template that renders as `text`, given that the text is in Unicode's composed form, as all output is. */
 export function escapeTemplate(text: string): string {
-  // Terraform takes everything after a lone carriage return as plain text, escapes and all.
-  return text.replace(/[$%]\{|\r(?!\n)/g, (found) => (found === '\r' ? '${"\\r"}' : `${found[0]}${found}`));
+  // Terraform drops a leading byte order mark, and stops reading escapes after a lone carriage return.
+  // Dollar signs just before that go into the interpolation too, or they would escape it.
+  return text.replace(/^\uFEFF|\$*\r(?!\n)|(?:\$+|%)\{?/g, (found) => {
+    if (found.endsWith('{')) return found.charAt(0) + found;
+    return found === '\uFEFF' || found.endsWith('\r') ? `\${${JSON.stringify(found)}}` : found;
+  });
 }
 
 function render(template: Source, variables: ReadonlyMap<string, Value>): string {

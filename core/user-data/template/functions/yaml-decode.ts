@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { fail, refuse } from '../failure.ts';
-import { checkNesting, spend } from '../limits.ts';
+import { spend } from '../limits.ts';
 import { asString, convert } from '../values/convert.ts';
 import { fromInteger, infinity } from '../values/number.ts';
 import { parseNumber } from '../values/number-text.ts';
@@ -19,19 +19,18 @@ const TIMESTAMP =
 
 /** Each scalar arrives as text, and is typed by Terraform's rules. */
 export function decodeYaml(text: string): Value {
-  return decodeNode(parseYaml(text), new Map(), 0);
+  return decodeNode(parseYaml(text), new Map());
 }
 
-function decodeNode(node: ParsedNode | null, anchors: Anchors, depth: number): Value {
-  checkNesting(depth);
+function decodeNode(node: ParsedNode | null, anchors: Anchors): Value {
   if (!node) return NULL;
   if (isAlias(node)) return anchors.get(checkAnchor(node.source)) ?? fail('An alias names no finished anchor.');
   if (node.anchor) anchors.set(checkAnchor(node.anchor), undefined);
   let value: Value;
   if (isScalar(node)) value = decodeScalar(node);
   else if (node.tag && node.tag !== CORE_TAG + (isMap(node) ? 'map' : 'seq')) fail('The YAML has an unknown tag.');
-  else if (isMap(node)) value = decodeMap(node, anchors, depth + 1);
-  else value = tuple(node.items.map((item) => decodeNode(item, anchors, depth + 1)));
+  else if (isMap(node)) value = decodeMap(node, anchors);
+  else value = tuple(node.items.map((item) => decodeNode(item, anchors)));
   if (node.anchor) anchors.set(node.anchor, value);
   return value;
 }
@@ -40,12 +39,12 @@ function checkAnchor(name: string): string {
   return /^[\w-]+$/.test(name) ? name : refuse('A YAML anchor of more than letters, digits, _ and - is not supported.');
 }
 
-function decodeMap(node: YAMLMap.Parsed, anchors: Anchors, depth: number): Value {
+function decodeMap(node: YAMLMap.Parsed, anchors: Anchors): Value {
   const entries = new Map<string, Value>();
   for (const { key, value } of node.items) {
     if (!isScalar(key)) fail('A YAML key must be a string.');
     if (key.anchor) refuse('An anchor on a YAML key is not supported.');
-    const member = decodeNode(value, anchors, depth);
+    const member = decodeNode(value, anchors);
     if (key.source !== '<<' || key.tag) {
       entries.set(asString(decodeScalar(key)), member);
     } else {

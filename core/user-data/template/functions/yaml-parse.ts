@@ -1,6 +1,6 @@
-import { isCollection, type ParsedNode, parseAllDocuments, type Scalar, visit } from 'yaml';
+import { Composer, type CST, isCollection, Lexer, type ParsedNode, Parser, type Scalar, visit } from 'yaml';
 import { fail, refuse } from '../failure.ts';
-import { spend } from '../limits.ts';
+import { checkNesting, spend } from '../limits.ts';
 
 // Terraform's parser follows YAML 1.1, and the library 1.2. Whatever the two read differently is refused here.
 
@@ -11,12 +11,11 @@ export function parseYaml(text: string): ParsedNode | null {
   spend(200 + STEPS_PER_CHARACTER * text.length);
   const source = text.replace(/^\uFEFF/, '');
   if (DISPUTED.test(source)) refuse('YAML with a directive, a tab as indent or a control character is not supported.');
-  const [document, second] = parseAllDocuments(source, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  const [document, second] = new Composer({ schema: 'failsafe', uniqueKeys: false }).compose(readTokens(source));
   if (!document) fail('The text holds no YAML document.');
   const [error] = document.errors;
   if (error) {
     const where = `${error.code} at character ${error.pos[0] + 1}`;
-    if (error.code === 'RESOURCE_EXHAUSTION') refuse('The YAML is nested over the limit of 100 levels.');
     if (mayBeForgiven(source)) refuse(`YAML that breaks the rules is not supported (${where}).`);
     fail(`The YAML is not valid (${where}).`);
   }
@@ -33,6 +32,17 @@ export function parseYaml(text: string): ParsedNode | null {
   return document.contents;
 }
 
+/** Checks the nesting as it grows, because the library recurses until the stack runs out. */
+function* readTokens(source: string): Generator<CST.Token> {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(source)) {
+    yield* parser.next(lexeme);
+    // The stack also holds the document and the scalar being read.
+    checkNesting(parser.stack.length - 2);
+  }
+  yield* parser.end();
+}
+
 /** Terraform is lax about comments, block headers, anchors, and the indent inside brackets and quotes. */
 function mayBeForgiven(source: string): boolean {
   const opener = source.search(/["'[{]/);
@@ -42,7 +52,9 @@ function mayBeForgiven(source: string): boolean {
 function alignBlock(node: Scalar, source: string, isRoot: boolean): void {
   const [start = 0, end = 0] = node.range ?? [];
   const block = source.slice(start, end);
-  const hasLooseSpaces = /\n +$/.test(block) || (/^.[+-]?\d/.test(block) && /\n +\r?\n/.test(block));
+  // With a stated indent, the library drops closing lines of only spaces, and may leave them out of the range.
+  const withNextLines = block + (/^\s*/.exec(source.slice(end))?.[0] ?? '');
+  const hasLooseSpaces = /\n +$/.test(block) || (/^.[+-]?\d/.test(block) && /\n +\r?\n/.test(withNextLines));
   if (hasLooseSpaces || (isRoot && /\n[^ \r\n]/.test(block))) {
     refuse('A YAML block with unindented text, or with lines of only spaces, is not supported here.');
   }

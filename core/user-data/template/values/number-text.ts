@@ -9,6 +9,8 @@ interface Decimal {
 }
 
 const MAX_DIGITS = 10_000;
+const EVERYDAY_PLACES = 20;
+const EVERYDAY_UNIT = 10n ** BigInt(EVERYDAY_PLACES);
 const NUMBER = /^([+-]?)(?:([Ii]nf)|(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+)|[pP]([+-]?\d+))?)$/;
 
 /** Accepts what Go's big.ParseFloat does in base 10. */
@@ -45,11 +47,11 @@ export function numberText(number: BigFloat): string {
 export function formatFloat(number: BigFloat, style: 'e' | 'f' | 'g', precision?: number): string {
   if (number.infinite) return number.negative ? '-Inf' : '+Inf';
   const sign = number.negative ? '-' : '';
-  const exact = toDecimal(number.magnitude, number.scale);
   if (precision === undefined) {
-    const decimal = shortest(number, exact);
+    const decimal = everydayDecimal(number) ?? shortest(number);
     return sign + (style === 'f' ? fixed(decimal) : general(decimal, 6));
   }
+  const exact = toDecimal(number.magnitude, number.scale);
   if (style === 'f') return sign + fixed(roundToNearest(exact, exact.point + precision), precision);
   if (style === 'e') return sign + scientific(roundToNearest(exact, precision + 1), precision);
   return sign + general(roundToNearest(exact, precision || 1), precision || 1);
@@ -62,8 +64,22 @@ function toDecimal(magnitude: bigint, scale: number): Decimal {
   return { digits: withoutTrailing('0', digits), point: digits.length - Math.max(scale, 0) };
 }
 
+/** A quick way to what `shortest` gives for a number such as 0.1, whose exact expansion has 500 digits. */
+function everydayDecimal({ magnitude, scale, precision }: BigFloat): Decimal | undefined {
+  const bits = bitLength(magnitude);
+  if (scale === 0 || precision < FULL_PRECISION || bits - scale > 64) return undefined;
+  spend(15);
+  const widened = magnitude * EVERYDAY_UNIT;
+  const nearest = (widened + (1n << BigInt(scale - 1))) >> BigInt(scale);
+  const error = (widened - (nearest << BigInt(scale))) << BigInt(precision + 1 - bits);
+  if (error >= EVERYDAY_UNIT || -error >= EVERYDAY_UNIT) return undefined;
+  const digits = String(nearest);
+  return { digits: withoutTrailing('0', digits), point: digits.length - EVERYDAY_PLACES };
+}
+
 /** Cuts the digits at the first place where they stay between the two halfway points to the neighbouring numbers. */
-function shortest({ magnitude, scale, precision }: BigFloat, exact: Decimal): Decimal {
+function shortest({ magnitude, scale, precision }: BigFloat): Decimal {
+  const exact = toDecimal(magnitude, scale);
   if (magnitude === 0n) return exact;
   const shift = precision + 1 - bitLength(magnitude);
   const doubled = magnitude << BigInt(shift);

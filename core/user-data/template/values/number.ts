@@ -56,7 +56,7 @@ export function outOfRange(): never {
 export function rounded(negative: boolean, magnitude: bigint, scale: number, precision: number): BigFloat {
   if (magnitude === 0n || (scale === 0 && magnitude < SMALL)) return new BigFloat(negative, magnitude, 0, precision);
   const bits = bitLength(magnitude);
-  spend(10 + bits / 64);
+  spend(6 + bits / 64);
   if (Math.abs(bits - scale) > MAX_EXPONENT) outOfRange();
   const excess = Math.max(0, bits - precision);
   const kept = excess > 0 ? shiftToNearestEven(magnitude, BigInt(excess)) : magnitude;

@@ -12,11 +12,12 @@ const VOWEL = String.raw`[\u1160-\u11a7\ud7b0-\ud7c6]`;
 const TAIL = String.raw`[\u11a8-\u11ff\ud7cb-\ud7fb]`;
 const OPEN_SYLLABLES = Array.from({ length: 399 }, (_, index) => String.fromCharCode(0xac00 + 28 * index)).join('');
 const HANGUL = String.raw`${LEAD}*(?:(?:${VOWEL}|[${OPEN_SYLLABLES}])${VOWEL}*|[\uac00-\ud7a3])${TAIL}*|${LEAD}+|${TAIL}+`;
-const EXTENDER = `${EXTEND}|${SPACING_MARK}`;
-// Unlike the standard, Terraform lets a joiner attach an emoji to a flag or a Hangul syllable too.
-const JOINER = String.raw`\u200d\p{Extended_Pictographic}?`;
-const JOINING = String.raw`(?:${HANGUL}|\p{RI}{1,2}|\p{Extended_Pictographic}|${JOINER})(?:${EXTENDER}|${JOINER})*`;
-const GRAPHEME = String.raw`\r\n|${CONTROL}|${PREPEND}*(?:${JOINING}|(?!${CONTROL}).(?:${EXTENDER}|\u200d)*)`;
+const EMOJI = String.raw`\p{RI}{2}|\p{Extended_Pictographic}(?:${EXTEND}*\u200d\p{Extended_Pictographic})*`;
+const GRAPHEME = String.raw`\r\n|${CONTROL}|${PREPEND}*(?:${HANGUL}|${EMOJI}|(?!${CONTROL}).)(?:${EXTEND}|\u200d|${SPACING_MARK})*`;
+// Terraform counts these in its own way: marks added after Unicode 15.0, and a mark on a replacement character.
+const NEWER_MARK =
+  /\u0897|[\u1acf-\u1aff]|[\u{10d69}-\u{10d6d}\u{10efa}-\u{10efc}\u{11380}-\u{113ff}\u{11b60}-\u{11b67}\u{11f5a}\u{1611e}-\u{1612f}\u{16d63}-\u{16d6a}\u{1e5ee}-\u{1e5ef}\u{1e6e3}-\u{1e6f5}]|\ufffd(?:\p{M}|\u200d)/u;
+const SYMBOL_FIRST = /^[\p{So}\p{Sm}\p{Cn}\p{Extended_Pictographic}]/u;
 
 let graphemePattern: RegExp | undefined;
 
@@ -45,7 +46,14 @@ export function graphemes(text: string): string[] {
   spend(text.length / 4);
   if (isAscii(text) && !text.includes('\r\n')) return text.split('');
   graphemePattern ??= new RegExp(GRAPHEME, 'gsu');
-  return text.match(graphemePattern) ?? [];
+  const clusters = text.match(graphemePattern) ?? [];
+  const hasStrayJoiner = clusters.some(
+    (cluster, at) => cluster.endsWith('\u200d') && SYMBOL_FIRST.test(clusters[at + 1] ?? ''),
+  );
+  if (hasStrayJoiner || NEWER_MARK.test(text)) {
+    refuse('Counting the characters of text with a stray joiner or a very recent combining mark is not supported.');
+  }
+  return clusters;
 }
 
 /** Go's white space, which has U+0085 and not U+FEFF, unlike JavaScript's. */
