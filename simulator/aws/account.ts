@@ -1,0 +1,103 @@
+// A simulated AWS account, built from a world.
+import { Groups } from './autoscaling/groups.ts';
+import { autoScalingService } from './autoscaling/index.ts';
+import { Settings } from './autoscaling/settings.ts';
+import type { Context } from './context.ts';
+import { createEc2, ec2Service } from './ec2/index.ts';
+import { commandFault } from './ec2/machines.ts';
+import { attachCapacityProviders } from './ecs/capacity-providers.ts';
+import { Clusters } from './ecs/clusters.ts';
+import { ecsService } from './ecs/index.ts';
+import { elbService } from './elb/operations.ts';
+import { createTargetGroups } from './elb/target-groups.ts';
+import { Environment } from './environment.ts';
+import { createPlatform, type Platform } from './platform/index.ts';
+import { runCommandService } from './run-command/operations.ts';
+import type { Operation, Service, Services } from './service.ts';
+import { type Snapshot, snapshotOf } from './snapshot.ts';
+import type { World, WorldEvent } from './world/index.ts';
+
+/** The events that happen inside the account. The others are someone's calls to it. */
+export type AccountEvent = Extract<WorldEvent, { type: 'image' | 'parameter' | 'scale' | 'alarm' }>;
+
+export interface Account {
+  services: Services;
+  platform: Platform;
+  applyEvent(event: AccountEvent): void;
+  /** No refresh, instance or task is under way. Retries that would go on for ever do not count. */
+  isQuiet(): boolean;
+  /** Whether a `command-fails` fault covers this text, such as a function's ARN, on this instance. */
+  commandFails(instanceId: string, text: string): boolean;
+  snapshot(): Snapshot;
+}
+
+/** The clock must stand at the world's start: what already runs is written to the timeline now. */
+export function createAccount(world: World, context: Context): Account {
+  const environment = new Environment(world, context);
+  const ec2 = createEc2(environment, (name) => platform.parameters.valueOf(name));
+  const platform: Platform = createPlatform(world, context, {
+    isImageAvailable: (imageId) => ec2.images.get(imageId)?.State === 'available',
+  });
+  const targetGroups = createTargetGroups(environment, ec2.machines);
+  const settings = new Settings(world, ec2);
+  const groups = new Groups({ environment, ec2, settings, targetGroups, alarmState: platform.alarms.stateOf });
+  const clusters = new Clusters(environment, ec2.machines);
+  environment.act(() => attachCapacityProviders(clusters, groups));
+
+  for (const { name: pipeline, images } of world.ImagePipelines)
+    for (const { imageId, status } of images) {
+      const image = ec2.images.get(imageId);
+      const createdAt = image && new Date(image.CreationDate);
+      platform.imageBuilder.record({ pipeline, imageId, name: image?.Name, status, createdAt }, { silent: true });
+    }
+
+  function addImage({ image: given, silent, pipeline }: Extract<AccountEvent, { type: 'image' }>): void {
+    const { ImageId: imageId, Name: name } = ec2.images.add(given, silent);
+    if (!pipeline) return;
+    const build = { pipeline: pipeline.name, imageId, name };
+    platform.imageBuilder.record({ ...build, status: 'TESTING' }, { silent });
+    environment.work(pipeline.testSeconds, () =>
+      platform.imageBuilder.record(
+        { ...build, status: pipeline.tests === 'pass' ? 'AVAILABLE' : 'FAILED' },
+        { silent },
+      ),
+    );
+  }
+
+  function apply(event: AccountEvent): void {
+    if (event.type === 'image') addImage(event);
+    if (event.type === 'parameter') platform.parameters.set(event.name, event.value);
+    if (event.type === 'scale') groups.get(event.group)?.scaleTo(event.desired);
+    if (event.type === 'alarm') {
+      platform.alarms.set(event.name, event.state);
+      for (const group of groups.all()) group.wake();
+    }
+  }
+
+  const acting = (service: Service): Service => {
+    const wrap = (operation: Operation): Operation => ({
+      ...operation,
+      run: (input, caller) => environment.act(() => operation.run(input, caller)),
+    });
+    return Object.fromEntries(Object.entries(service).map(([name, operation]) => [name, wrap(operation)]));
+  };
+
+  return {
+    services: {
+      ...platform.services,
+      autoscaling: acting(autoScalingService(groups)),
+      ec2: ec2Service(environment, ec2),
+      ecs: acting(ecsService(clusters, groups)),
+      elasticloadbalancing: elbService(targetGroups, ec2.machines),
+      ssm: { ...platform.services.ssm, ...runCommandService(environment, ec2.machines) },
+    },
+    platform,
+    applyEvent: (event) => environment.act(() => apply(event)),
+    isQuiet: () => !environment.isWorking && groups.all().every((group) => group.isQuiet),
+    commandFails(instanceId, text) {
+      const machine = ec2.machines.get(instanceId);
+      return machine !== undefined && commandFault(machine, text) !== undefined;
+    },
+    snapshot: () => snapshotOf(groups, clusters, platform),
+  };
+}

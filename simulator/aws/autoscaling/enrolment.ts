@@ -1,0 +1,117 @@
+// Where a group's next instance goes, what it is made of, and the instances that a world starts with.
+import type { LifecycleState } from '@aws-sdk/client-auto-scaling';
+import type { _InstanceType } from '@aws-sdk/client-ec2';
+import { REGION } from '../context.ts';
+import { instanceTypeOf } from '../ec2/instance-types.ts';
+import type { Machine, MachineRequest } from '../ec2/machines.ts';
+import { findVersion } from '../ec2/templates.ts';
+import { LONG_AGO } from '../environment.ts';
+import { subnetIdsOf } from '../world/names.ts';
+import type { GivenGroup, Group } from './group.ts';
+import type { Member, Phase, Pool } from './pool.ts';
+import { type Option, sourceOf } from './settings.ts';
+
+type GivenInstance = NonNullable<GivenGroup['Instances']>[number];
+
+export function zonesOf({ attributes, around }: Group): string[] {
+  const zones = subnetIdsOf(attributes).flatMap((id) => around.ec2.network.subnets.get(id)?.AvailabilityZone ?? []);
+  if (zones.length > 0) return [...new Set(zones)];
+  return attributes.AvailabilityZones?.length ? attributes.AvailabilityZones : [`${REGION}a`];
+}
+
+/** Launches take the setting's options and the group's subnets in turn. */
+export function nextOption(group: Group, turn: number): Option {
+  const options = group.around.settings.optionsOf(group.launchSetting);
+  return options[turn % options.length] ?? options[0];
+}
+
+export function machineRequest(group: Group, pool: Pool, option: Option, turn: number, zone?: string): MachineRequest {
+  const subnets = subnetIdsOf(group.attributes).flatMap((id) => group.around.ec2.network.subnets.get(id) ?? []);
+  const subnet = subnets.find((each) => each.AvailabilityZone === zone) ?? subnets[turn % subnets.length];
+  const zones = zonesOf(group);
+  const template = option.source.LaunchTemplate;
+  return {
+    data: option.data,
+    subnet,
+    zone: zone ?? subnet?.AvailabilityZone ?? zones[turn % zones.length] ?? '',
+    group: group.name,
+    tags: [
+      ...group.attributes.Tags.filter((tag) => tag.PropagateAtLaunch !== false),
+      { Key: 'aws:autoscaling:groupName', Value: group.name },
+      ...(template ? [{ Key: 'aws:ec2launchtemplate:id', Value: template.LaunchTemplateId }] : []),
+      ...(template ? [{ Key: 'aws:ec2launchtemplate:version', Value: template.Version }] : []),
+    ],
+    managed: group.managed,
+    warm: pool.isWarm,
+    futile: group.isFutile,
+  };
+}
+
+export function enrol(group: Group, pool: Pool, machine: Machine, option: Option, phase: Phase): Member {
+  const type = instanceTypeOf(option.data.InstanceType ?? '');
+  const units: Record<string, number | undefined> = { vcpu: type?.vcpus, 'memory-mib': type?.memoryMiB };
+  const weight = option.weight ?? units[group.attributes.DesiredCapacityType ?? ''];
+  const member: Member = {
+    machine,
+    source: option.source,
+    state: 'Pending',
+    phase,
+    pool,
+    weight: Number(weight ?? 1),
+    weighted: weight !== undefined,
+    protected: group.attributes.NewInstancesProtectedFromScaleIn,
+    order: group.lifecycle.turn++,
+  };
+  group.members.set(machine.id, member);
+  pool.add(member);
+  return member;
+}
+
+/** Instances caught in mid-change count as having got there: a pending one is in service, a terminating one is gone. */
+export function populate(group: Group, instances: readonly GivenInstance[] | undefined): void {
+  const { live, warm } = group;
+  for (const given of instances ?? [])
+    if (!/Terminat|Detach/.test(given.LifecycleState ?? ''))
+      adopt(group, given.LifecycleState?.startsWith('Warmed') ? warm : live, given);
+  while (!instances && live.capacity < group.targetOf(live)) adopt(group, live, {});
+  while (warm.capacity < group.targetOf(warm)) adopt(group, warm, {});
+}
+
+function adopt(group: Group, pool: Pool, given: Partial<GivenInstance>): void {
+  const { environment, ec2 } = group.around;
+  const { turn } = group.lifecycle;
+  const option = optionOfGiven(group, given, nextOption(group, turn));
+  const machine = ec2.machines.adopt(given.InstanceId ?? environment.id('i'), {
+    ...machineRequest(group, pool, option, turn, given.AvailabilityZone),
+    managed: given.SsmManaged ?? group.managed,
+  });
+  const standby = given.LifecycleState?.includes('Standby');
+  const member = enrol(group, pool, machine, option, standby ? 'aside' : 'ready');
+  member.protected = given.ProtectedFromScaleIn ?? member.protected;
+  const state: LifecycleState = pool.isWarm ? restingState(group) : standby ? 'Standby' : 'InService';
+  group.lifecycle.enter(member, state);
+  environment.context.record({ type: 'booted', id: machine.id });
+  if (pool.isWarm && state !== 'Warmed:Running') machine.state = 'stopped';
+  if (state === 'InService') for (const targetGroup of group.targetGroups) targetGroup.register(machine, LONG_AGO);
+}
+
+export function restingState({ attributes }: Group): LifecycleState {
+  return `Warmed:${attributes.WarmPoolConfiguration?.PoolState ?? 'Stopped'}`;
+}
+
+/** An instance outlives the version or configuration that it came from; then the group's own stands in. */
+function optionOfGiven({ around }: Group, given: Partial<GivenInstance>, usual: Option): Option {
+  const { LaunchTemplate, LaunchConfigurationName } = given;
+  const template = LaunchTemplate && around.ec2.templates.find(LaunchTemplate);
+  const version = template && findVersion(template, LaunchTemplate.Version);
+  let own: Option = usual;
+  if (version) own = { source: sourceOf(version), data: version.data };
+  else if (around.settings.configurations.has(LaunchConfigurationName ?? ''))
+    [own] = around.settings.optionsOf({ LaunchConfigurationName });
+  else if (LaunchTemplate || LaunchConfigurationName)
+    own = { source: { LaunchTemplate, LaunchConfigurationName }, data: usual.data };
+  const ownType = usual.data.InstanceType === usual.version?.data.InstanceType ? own.data.InstanceType : undefined;
+  const InstanceType = (given.InstanceType ?? ownType ?? usual.data.InstanceType) as _InstanceType | undefined;
+  const data = { ...own.data, InstanceType, ImageId: given.ImageId ?? own.data.ImageId };
+  return { source: own.source, data, weight: given.WeightedCapacity ?? usual.weight };
+}

@@ -1,0 +1,117 @@
+import type * as sdk from '@aws-sdk/client-auto-scaling';
+import { AwsError, type Operation, type Service } from '../service.ts';
+import { subnetIdsOf } from '../world/names.ts';
+import { checkRange, invalid } from './errors.ts';
+import type { Group } from './group.ts';
+import type { Groups } from './groups.ts';
+import type { Member } from './pool.ts';
+
+const ATTRIBUTES = [
+  'DefaultCooldown',
+  'DefaultInstanceWarmup',
+  'HealthCheckGracePeriod',
+  'HealthCheckType',
+  'InstanceMaintenancePolicy',
+  'NewInstancesProtectedFromScaleIn',
+] as const;
+
+export function groupOperations(groups: Groups): Service {
+  const { settings } = groups.around;
+  const groupOf = (instanceId = ''): Group | undefined => groups.all().find(({ members }) => members.has(instanceId));
+
+  return {
+    UpdateAutoScalingGroup: {
+      fields: [
+        'AutoScalingGroupName',
+        'LaunchTemplate',
+        'LaunchConfigurationName',
+        'MixedInstancesPolicy',
+        'MinSize',
+        'MaxSize',
+        'DesiredCapacity',
+        ...ATTRIBUTES,
+      ],
+      writes: true,
+      needs: groups.needs('UpdateAutoScalingGroup'),
+      run(input, caller) {
+        const group = groups.require(input);
+        const sizes = sizesAfter(group, input);
+        const setting = settings.requested(input, group.setting);
+        if (setting) {
+          if (group.activeRefresh?.desired)
+            throw invalid(
+              'An active instance refresh with a desired configuration exists. All configuration options derived from the desired configuration are not available for update while the instance refresh is active.',
+            );
+          settings.tryLaunch(setting, caller, subnetIdsOf(group.attributes)[0]);
+          group.setting = setting;
+        }
+        const changed = ATTRIBUTES.filter((name) => input[name] !== undefined).map((name) => [name, input[name]]);
+        Object.assign(group.attributes, sizes, Object.fromEntries(changed));
+        group.backoff.reset();
+        return {};
+      },
+    } satisfies Operation<sdk.UpdateAutoScalingGroupType, object>,
+
+    SetInstanceProtection: {
+      fields: ['AutoScalingGroupName', 'InstanceIds', 'ProtectedFromScaleIn'],
+      writes: true,
+      needs: groups.needs('SetInstanceProtection'),
+      run(input) {
+        const group = groups.require(input);
+        const { InstanceIds = [], ProtectedFromScaleIn = false } = input;
+        checkRange('instanceIds', InstanceIds.length, 1, 50);
+        for (const member of InstanceIds.map((id) => protectable(group, id))) member.protected = ProtectedFromScaleIn;
+        group.wake();
+        return {};
+      },
+    } satisfies Operation<sdk.SetInstanceProtectionQuery, object>,
+
+    TerminateInstanceInAutoScalingGroup: {
+      fields: ['InstanceId', 'ShouldDecrementDesiredCapacity'],
+      writes: true,
+      needs: ({ InstanceId }) =>
+        groups.needs('TerminateInstanceInAutoScalingGroup')({ AutoScalingGroupName: groupOf(InstanceId)?.name }),
+      run({ InstanceId = '', ShouldDecrementDesiredCapacity }) {
+        const group = groupOf(InstanceId);
+        const member = group?.members.get(InstanceId);
+        if (!group || !member)
+          throw invalid(`Instance Id not found - No managed instance found for instance ID: ${InstanceId}`);
+        if (member.phase === 'leaving')
+          throw new AwsError('ScalingActivityInProgress', `Activity ${member.activity?.ActivityId} is in progress.`);
+        if (ShouldDecrementDesiredCapacity)
+          Object.assign(
+            group.attributes,
+            sizesAfter(group, { DesiredCapacity: group.attributes.DesiredCapacity - member.weight }),
+          );
+        group.lifecycle.terminate(
+          member,
+          `instance ${InstanceId} was taken out of service in response to a user request`,
+        );
+        return { Activity: member.activity };
+      },
+    } satisfies Operation<sdk.TerminateInstanceInAutoScalingGroupType, sdk.ActivityType>,
+  };
+}
+
+type Sizes = Pick<Group['attributes'], 'MinSize' | 'MaxSize' | 'DesiredCapacity'>;
+
+/** New bounds carry the desired capacity with them, unless the request names one. */
+function sizesAfter({ attributes }: Group, request: Partial<Sizes>): Sizes {
+  const { MinSize = attributes.MinSize, MaxSize = attributes.MaxSize } = request;
+  const { DesiredCapacity = Math.min(MaxSize, Math.max(MinSize, attributes.DesiredCapacity)) } = request;
+  if (MaxSize < MinSize) throw invalid(`Max bound, ${MaxSize}, must be greater than or equal to min bound, ${MinSize}`);
+  if (DesiredCapacity < MinSize || DesiredCapacity > MaxSize)
+    throw invalid(
+      `Desired capacity:${DesiredCapacity} must be between the specified min size:${MinSize} and max size:${MaxSize}`,
+    );
+  return { MinSize, MaxSize, DesiredCapacity };
+}
+
+/** One instance in another state fails the whole call. */
+function protectable(group: Group, instanceId: string): Member {
+  const member = group.members.get(instanceId);
+  if (!member) throw invalid(`The instance ${instanceId} is not part of Auto Scaling group ${group.name}.`);
+  if (member.state !== 'InService' && member.state !== 'Standby')
+    throw invalid(`The instance ${instanceId} is not in InService or EnteringStandby or Standby.`);
+  return member;
+}

@@ -1,0 +1,118 @@
+import { EventEmitter } from 'node:events';
+import { Backoff } from '../backoff.ts';
+import type { Ec2 } from '../ec2/index.ts';
+import type { TargetGroup, TargetGroups } from '../elb/target-groups.ts';
+import type { Controller, Environment } from '../environment.ts';
+import { arnOf } from '../platform/resources.ts';
+import type { World } from '../world/index.ts';
+import { Activities } from './activities.ts';
+import { Hooks } from './hooks.ts';
+import { Lifecycle } from './lifecycle.ts';
+import { type Member, Pool } from './pool.ts';
+import type { Refresh } from './refresh.ts';
+import { fillWarmPool, scaleIn, scaleOut } from './scaling.ts';
+import type { Setting, Settings } from './settings.ts';
+
+export type GivenGroup = World['AutoScalingGroups'][number];
+
+/** The rest of the account, as far as a group uses it. */
+export interface Surroundings {
+  environment: Environment;
+  ec2: Ec2;
+  settings: Settings;
+  targetGroups: TargetGroups;
+  alarmState(name: string): string | undefined;
+}
+
+const FUTILE_AFTER_FAILURES = 3;
+
+/** Emits `leaving` when a termination hook holds an instance. */
+export class Group extends EventEmitter<{ leaving: [Member] }> implements Controller {
+  readonly around: Surroundings;
+  readonly name: string;
+  readonly arn: string;
+  readonly attributes: Omit<GivenGroup, keyof Setting | 'Instances'>;
+  setting: Setting;
+  /** Whether its instances run the SSM agent. */
+  readonly managed: boolean;
+  readonly targetGroups: TargetGroup[];
+  readonly members = new Map<string, Member>();
+  readonly live = new Pool(false);
+  readonly warm = new Pool(true);
+  readonly hooks: Hooks;
+  readonly activities: Activities;
+  readonly backoff: Backoff;
+  readonly lifecycle: Lifecycle;
+  /** Oldest first. */
+  readonly refreshes: Refresh[] = [];
+
+  constructor(around: Surroundings, given: GivenGroup) {
+    super();
+    const { environment, settings, targetGroups } = around;
+    const { Instances, LaunchTemplate, LaunchConfigurationName, MixedInstancesPolicy, ...attributes } = given;
+    this.around = around;
+    this.name = given.AutoScalingGroupName;
+    this.arn = arnOf('autoscaling', `autoScalingGroup:${environment.uuid()}:autoScalingGroupName/${this.name}`);
+    this.attributes = attributes;
+    this.setting = settings.normalized({ LaunchTemplate, LaunchConfigurationName, MixedInstancesPolicy });
+    this.managed = !Instances?.length || Instances.some((instance) => instance.SsmManaged !== false);
+    this.targetGroups = given.TargetGroupARNs.flatMap((arn) => targetGroups.get(arn) ?? []);
+    this.hooks = new Hooks(environment);
+    this.activities = new Activities(environment, this.name);
+    this.backoff = new Backoff(environment, this, (failures) => Math.min(300, 4 ** (failures - 1)));
+    this.lifecycle = new Lifecycle(this);
+  }
+
+  get activeRefresh(): Refresh | undefined {
+    const newest = this.refreshes.at(-1);
+    return newest?.isActive ? newest : undefined;
+  }
+
+  /** During a refresh with a desired configuration, a scale-out launches that one too. */
+  get launchSetting(): Setting {
+    return this.activeRefresh?.pendingSetting ?? this.setting;
+  }
+
+  get isFutile(): boolean {
+    return this.backoff.failures >= FUTILE_AFTER_FAILURES;
+  }
+
+  get isQuiet(): boolean {
+    const moving = ({ weights }: Pool): boolean => weights.launching + weights.settling + weights.leaving > 0;
+    const underWay = this.backoff.isPaused || moving(this.live) || moving(this.warm);
+    return !this.activeRefresh && (this.isFutile || !underWay);
+  }
+
+  targetOf(pool: Pool): number {
+    const { DesiredCapacity, MaxSize, WarmPoolConfiguration: warm } = this.attributes;
+    if (!pool.isWarm) return DesiredCapacity;
+    if (!warm) return 0;
+    const { MinSize = 0, MaxGroupPreparedCapacity: prepared = -1 } = warm;
+    return Math.max(MinSize, (prepared < 0 ? MaxSize : prepared) - DesiredCapacity);
+  }
+
+  allows(process: 'Launch' | 'Terminate' | 'InstanceRefresh' | 'AddToLoadBalancer' | 'ReplaceUnhealthy'): boolean {
+    return !this.attributes.SuspendedProcesses.some(({ ProcessName }) => ProcessName === process);
+  }
+
+  /** As a scaling policy does, within the group's bounds. */
+  scaleTo(desired: number): void {
+    const { MinSize, MaxSize } = this.attributes;
+    this.attributes.DesiredCapacity = Math.min(MaxSize, Math.max(MinSize, desired));
+    this.backoff.reset();
+  }
+
+  wake(): void {
+    this.around.environment.wake(this);
+  }
+
+  reconcile(): void {
+    scaleOut(this);
+    this.activeRefresh?.advance();
+    // While a refresh replaces instances, the surplus is its own.
+    const mayTrim = !this.activeRefresh?.isReplacing;
+    if (mayTrim) scaleIn(this, this.live);
+    fillWarmPool(this);
+    if (mayTrim) scaleIn(this, this.warm);
+  }
+}

@@ -1,0 +1,53 @@
+import { LONG_AGO } from '../environment.ts';
+import { arnOf } from '../platform/resources.ts';
+import type { Permission } from '../service.ts';
+import { resourceTagKeys } from '../tags.ts';
+import { populate } from './enrolment.ts';
+import { invalid } from './errors.ts';
+import { Group, type Surroundings } from './group.ts';
+
+interface OnGroup {
+  AutoScalingGroupName?: string | undefined;
+}
+
+/** The account's groups, with the instances and hooks that the world starts with. */
+export class Groups {
+  readonly around: Surroundings;
+  private readonly byName = new Map<string, Group>();
+
+  constructor(around: Surroundings) {
+    const { world } = around.environment;
+    this.around = around;
+    for (const given of world.AutoScalingGroups) {
+      const group = new Group(around, given);
+      this.byName.set(group.name, group);
+      populate(group, given.Instances);
+      group.wake();
+    }
+    for (const hook of world.LifecycleHooks) this.require(hook).hooks.put(hook, LONG_AGO);
+  }
+
+  all(): Group[] {
+    return [...this.byName.values()];
+  }
+
+  get(name: string): Group | undefined {
+    return this.byName.get(name);
+  }
+
+  require({ AutoScalingGroupName: name = '' }: OnGroup): Group {
+    const group = this.byName.get(name);
+    if (!group) throw invalid(`AutoScalingGroup name not found - AutoScalingGroup ${name} not found`);
+    return group;
+  }
+
+  /** The `needs` of an operation that changes a group. */
+  needs(operation: string): (input: OnGroup) => Permission[] {
+    return ({ AutoScalingGroupName: name = '' }) => {
+      const group = this.byName.get(name);
+      const resource = group?.arn ?? arnOf('autoscaling', `autoScalingGroup:*:autoScalingGroupName/${name}`);
+      const context = resourceTagKeys('autoscaling:ResourceTag', group?.attributes.Tags);
+      return [{ action: `autoscaling:${operation}`, resource, context }];
+    };
+  }
+}

@@ -1,0 +1,214 @@
+// An instance refresh's status, from its start to its end.
+import type { InstanceRefresh, InstanceRefreshStatus, RollbackDetails } from '@aws-sdk/client-auto-scaling';
+import { type Cancel, HOUR_MS } from '../environment.ts';
+import type { Group } from './group.ts';
+import type { Member } from './pool.ts';
+import type { Preferences } from './preferences.ts';
+import { Replacement } from './replacement.ts';
+import type { Option, Setting } from './settings.ts';
+
+const LONGEST_MS = 14 * 24 * HOUR_MS;
+
+export class Refresh {
+  readonly id: string;
+  readonly startedAt = Date.now();
+  readonly desired: Setting | undefined;
+  status: InstanceRefreshStatus = 'InProgress';
+  private readonly group: Group;
+  private readonly preferences: Preferences;
+  private readonly checkpoints: number[];
+  private replacement: Replacement;
+  private rollback: RollbackDetails | undefined;
+  private ending: InstanceRefresh | undefined;
+  private progressAt = Date.now();
+  private cancelDeadline: Cancel | undefined;
+  /** Set during a checkpoint's delay and the bake time. */
+  private cancelPause: Cancel | undefined;
+
+  constructor(group: Group, preferences: Preferences, desired: Setting | undefined) {
+    this.id = group.around.environment.uuid();
+    this.group = group;
+    this.preferences = preferences;
+    this.desired = desired;
+    this.checkpoints = [...(preferences.CheckpointPercentages ?? [100])];
+    this.replacement = this.replace(preferences.SkipMatching ? (desired ?? group.setting) : undefined);
+    this.watch();
+  }
+
+  get isActive(): boolean {
+    return this.ending === undefined;
+  }
+
+  get isReplacing(): boolean {
+    return this.status !== 'Baking';
+  }
+
+  /** The desired configuration is saved on the group only when the refresh succeeds. */
+  get pendingSetting(): Setting | undefined {
+    return this.status === 'InProgress' || this.status === 'Baking' ? this.desired : undefined;
+  }
+
+  get warmupSeconds(): number {
+    return this.preferences.InstanceWarmup;
+  }
+
+  noteProgress(): void {
+    this.progressAt = Date.now();
+  }
+
+  noteExit(member: Member): void {
+    if (this.replacement.leaving.delete(member)) this.noteProgress();
+  }
+
+  advance(): void {
+    if (this.status === 'Cancelling') {
+      if (this.group.live.weights.launching + this.replacement.leaving.size === 0) this.end('Cancelled');
+      return;
+    }
+    const firing = this.alarmIn('ALARM');
+    if (firing) this.giveUp(`The alarm ${firing} went into the ALARM state.`);
+    while (this.isActive && !this.isPaused() && this.replacement.finishBatch()) {
+      const [checkpoint = 100] = this.checkpoints;
+      const { total } = this.replacement;
+      const untilCheckpoint = Math.ceil((total * checkpoint) / 100) - (total - this.replacement.left().length);
+      const next =
+        checkpoint < 100 && untilCheckpoint <= 0 ? 'checkpoint' : this.replacement.beginBatch(untilCheckpoint);
+      if (next === 'blocked') return;
+      if (next === 'checkpoint') this.passCheckpoint();
+      if (next === 'done') this.bake();
+    }
+  }
+
+  cancel(waitForTransitions: boolean): void {
+    this.cancelPause?.();
+    this.status = 'Cancelling';
+    if (!waitForTransitions) this.end('Cancelled');
+    this.group.wake();
+  }
+
+  rollBack(RollbackReason: string): void {
+    const { PercentageComplete: PercentageCompleteOnRollback, InstancesToUpdate: InstancesToUpdateOnRollback } =
+      this.describe();
+    this.rollback = {
+      RollbackReason,
+      RollbackStartTime: new Date(),
+      PercentageCompleteOnRollback,
+      InstancesToUpdateOnRollback,
+    };
+    this.cancelPause?.();
+    this.cancelPause = undefined;
+    this.checkpoints.length = 0;
+    this.status = 'RollbackInProgress';
+    this.replacement = this.replace(this.group.setting);
+    this.noteProgress();
+    this.group.wake();
+  }
+
+  describe(): InstanceRefresh {
+    if (this.ending) return this.ending;
+    const { total } = this.replacement;
+    const left = this.replacement.left().length;
+    const done = total === 0 ? 1 : (total - left) / total;
+    return {
+      InstanceRefreshId: this.id,
+      AutoScalingGroupName: this.group.name,
+      Status: this.status,
+      StatusReason: this.cancelPause ? 'Waiting at a checkpoint or for the bake time.' : this.replacement.obstacle(),
+      StartTime: new Date(this.startedAt),
+      PercentageComplete: Math.floor(
+        this.rollback ? (1 - done) * (this.rollback.PercentageCompleteOnRollback ?? 0) : done * 100,
+      ),
+      InstancesToUpdate: left,
+      Preferences: this.preferences,
+      DesiredConfiguration: this.desired,
+      RollbackDetails: this.rollback,
+      Strategy: 'Rolling',
+    };
+  }
+
+  /** Replaces every instance that does not match `keep`. */
+  private replace(keep: Setting | undefined): Replacement {
+    const options = keep ? this.group.around.settings.optionsOf(keep) : [];
+    const old = [...this.group.members.values()].filter((member) => !options.some((option) => matches(member, option)));
+    return new Replacement(this.group, this.preferences, old, () => this.noteProgress());
+  }
+
+  private alarmIn(state: string): string | undefined {
+    const names = this.rollback ? [] : (this.preferences.AlarmSpecification?.Alarms ?? []);
+    return names.find((name) => this.group.around.alarmState(name) === state);
+  }
+
+  private isPaused(): boolean {
+    return Boolean(this.cancelPause || this.alarmIn('INSUFFICIENT_DATA')) || !this.group.allows('InstanceRefresh');
+  }
+
+  private pause(seconds: number, then?: () => void): void {
+    this.cancelPause = this.group.around.environment.after(seconds, () => {
+      this.cancelPause = undefined;
+      this.noteProgress();
+      then?.();
+      this.group.wake();
+    });
+  }
+
+  /** A last checkpoint under 100 ends the refresh with old instances left. */
+  private passCheckpoint(): void {
+    this.checkpoints.shift();
+    if (this.checkpoints.length === 0) this.bake();
+    else this.pause(this.preferences.CheckpointDelay ?? 3600);
+  }
+
+  private bake(): void {
+    const succeed = (): void => {
+      this.group.setting = this.desired ?? this.group.setting;
+      this.end('Successful');
+    };
+    if (this.rollback) this.end('RollbackSuccessful');
+    else if (!this.preferences.BakeTime) succeed();
+    else {
+      this.status = 'Baking';
+      this.pause(this.preferences.BakeTime, succeed);
+    }
+  }
+
+  /** AWS gives up after an hour without progress, and after 14 days in all. */
+  private watch(): void {
+    const { environment } = this.group.around;
+    const excused = this.isPaused() || (this.group.hooks.isHolding && !environment.world.assume.holdRunsOutTheHour);
+    if (excused || this.status === 'Cancelling') this.noteProgress();
+    const leftMs = this.progressAt + HOUR_MS - Date.now();
+    if (Date.now() - this.startedAt >= LONGEST_MS)
+      this.end('Failed', 'The instance refresh ran for more than 14 days.');
+    else if (leftMs <= 0)
+      this.giveUp(`The instance refresh made no progress for an hour. ${this.replacement.obstacle()}`);
+    if (this.isActive)
+      this.cancelDeadline = environment.after((leftMs > 0 ? leftMs : HOUR_MS) / 1000, () => this.watch());
+  }
+
+  private giveUp(reason: string): void {
+    if (this.rollback) this.end('RollbackFailed', reason);
+    else if (this.preferences.AutoRollback) this.rollBack(reason);
+    else this.end('Failed', reason);
+  }
+
+  private end(status: InstanceRefreshStatus, StatusReason?: string): void {
+    this.cancelPause?.();
+    this.cancelDeadline?.();
+    this.status = status;
+    this.ending = { ...this.describe(), StatusReason, EndTime: new Date() };
+    this.group.wake();
+  }
+}
+
+/** AWS compares the template, its version, the instance type and an override's AMI. */
+function matches({ source, machine }: Member, option: Option): boolean {
+  const [own, wanted] = [source.LaunchTemplate, option.source.LaunchTemplate];
+  const overridesImage = option.version !== undefined && option.data.ImageId !== option.version.data.ImageId;
+  return (
+    source.LaunchConfigurationName === option.source.LaunchConfigurationName &&
+    own?.LaunchTemplateId === wanted?.LaunchTemplateId &&
+    own?.Version === wanted?.Version &&
+    machine.data.InstanceType === option.data.InstanceType &&
+    (!overridesImage || machine.imageId === option.data.ImageId)
+  );
+}

@@ -1,0 +1,169 @@
+// EC2 instances, from power-on to termination. Auto Scaling's view of one is a Member.
+import { EventEmitter } from 'node:events';
+import { type Cancel, type Environment, HOUR_MS, LONG_AGO } from '../environment.ts';
+import { AwsError } from '../service.ts';
+import { mergeTags, type Tag } from '../tags.ts';
+import type { Fault } from '../world/index.ts';
+import type { Images } from './images.ts';
+import type { LaunchData, Launcher } from './launcher.ts';
+import type { Attachment, Network, Subnet } from './network.ts';
+import { type Intent, intentOf, type OperatingSystem } from './user-data.ts';
+
+type InstanceFault = Exclude<Extract<Fault, { imageId: string }>, { kind: 'launch-fails' }>;
+
+export interface MachineRequest {
+  data: LaunchData;
+  subnet: Subnet | undefined;
+  zone: string;
+  group: string;
+  tags: readonly Tag[];
+  managed: boolean;
+  /** In a warm pool, where the ECS agent holds back. */
+  warm: boolean;
+  /** Its group's launches keep failing, perhaps for ever, so a run does not wait for it. */
+  futile: boolean;
+}
+
+export interface Machine extends Attachment, Omit<MachineRequest, 'tags'> {
+  id: string;
+  imageId: string;
+  tags: Tag[];
+  os: OperatingSystem;
+  intent: Intent;
+  faults: InstanceFault[];
+  state: 'running' | 'stopped' | 'terminated';
+  boot: 'running' | 'done' | 'failed';
+  /** What user data printed. */
+  log: string[];
+  createdAt: number;
+  /** When the SSM agent comes online, and when the boot ends, both known from power-on. */
+  onlineAt: number;
+  bootEndsAt: number;
+  cancelBoot?: Cancel;
+  terminatedAt?: number;
+  /** Set by ECS: the tasks that died with it, daemons aside. */
+  tasksKilled: number;
+}
+
+const NO_CAPACITY = 'We currently do not have sufficient capacity in the Availability Zone you requested.';
+
+export function faultOf(machine: Machine, kind: InstanceFault['kind']): InstanceFault | undefined {
+  return machine.faults.find((fault) => fault.kind === kind);
+}
+
+/** `text` is a command line, a task definition or a function's ARN. */
+export function commandFault(machine: Machine, text: string): InstanceFault | undefined {
+  return machine.faults.find(({ kind, command = '' }) => kind === 'command-fails' && text.includes(command));
+}
+
+export class Machines extends EventEmitter<{ booted: [Machine]; down: [Machine] }> {
+  private readonly environment: Environment;
+  private readonly parts: { images: Images; network: Network; launcher: Launcher };
+  private readonly machines = new Map<string, Machine>();
+  private readonly launchCounts = new Map<string, number>();
+  private readonly intents = new Map<string, Intent>();
+
+  constructor(environment: Environment, parts: Machines['parts']) {
+    super();
+    this.environment = environment;
+    this.parts = parts;
+  }
+
+  /** A terminated instance stays on view for an hour. */
+  get(id: string): Machine | undefined {
+    const machine = this.machines.get(id);
+    if (machine?.terminatedAt === undefined || Date.now() - machine.terminatedAt < HOUR_MS) return machine;
+    this.machines.delete(id);
+    return undefined;
+  }
+
+  all(): Machine[] {
+    return [...this.machines.keys()].flatMap((id) => this.get(id) ?? []);
+  }
+
+  /** An instance that the world starts with. It booted well, whatever a new one of its AMI would do. */
+  adopt(id: string, request: MachineRequest): Machine {
+    return this.create(id, request, 0);
+  }
+
+  launch(request: MachineRequest): Machine | AwsError {
+    const problem = this.parts.launcher.problem(request.data);
+    if (problem) return problem;
+    const imageId = this.parts.launcher.imageIdOf(request.data);
+    const launch = (this.launchCounts.get(imageId) ?? 0) + 1;
+    this.launchCounts.set(imageId, launch);
+    const failure = this.faultsOf(imageId, launch).find((fault) => fault.kind === 'launch-fails');
+    if (failure) return new AwsError('InsufficientInstanceCapacity', failure.message ?? NO_CAPACITY);
+    const machine = this.create(this.environment.id('i'), request, launch);
+    machine.createdAt = Date.now();
+    this.powerOn(machine);
+    return machine;
+  }
+
+  /** Takes an instance out of its warm pool. */
+  resume(machine: Machine): void {
+    machine.warm = false;
+    if (machine.state === 'stopped') this.powerOn(machine);
+    else if (machine.boot !== 'running') this.emit('booted', machine);
+  }
+
+  powerOff(machine: Machine, state: 'stopped' | 'terminated'): void {
+    machine.cancelBoot?.();
+    machine.state = state;
+    if (state === 'terminated') machine.terminatedAt = Date.now();
+    this.emit('down', machine);
+  }
+
+  private powerOn(machine: Machine): void {
+    const seconds = this.environment.duration('boot');
+    machine.state = 'running';
+    machine.boot = 'running';
+    // The SSM agent starts with the other services, before cloud-init gets to user data.
+    machine.onlineAt = Date.now() + seconds * 500;
+    machine.bootEndsAt = Date.now() + Math.round(seconds * 1000);
+    machine.cancelBoot = this.environment[machine.futile ? 'after' : 'work'](seconds, () => this.endBoot(machine));
+  }
+
+  private endBoot(machine: Machine): void {
+    const mountErrors = machine.intent.fileSystemIds.flatMap((id) => this.parts.network.mountError(id, machine) ?? []);
+    machine.log = [...machine.faults.flatMap((fault) => fault.console?.trimEnd() ?? []), ...mountErrors];
+    machine.boot = mountErrors.length > 0 || faultOf(machine, 'boot-fails') ? 'failed' : 'done';
+    if (machine.boot === 'done') this.environment.context.record({ type: 'booted', id: machine.id });
+    this.emit('booted', machine);
+  }
+
+  private create(id: string, request: MachineRequest, launch: number): Machine {
+    const { launcher, images } = this.parts;
+    const { UserData = '', TagSpecifications = [] } = request.data;
+    const intent = this.intents.get(UserData) ?? intentOf(UserData);
+    this.intents.set(UserData, intent);
+    const imageId = launcher.imageIdOf(request.data);
+    const { Platform, PlatformDetails, Name } = images.get(imageId) ?? {};
+    const named = /^bottlerocket/i.test(Name ?? '') ? 'bottlerocket' : intent.os;
+    const machine: Machine = {
+      ...request,
+      id,
+      imageId,
+      tags: mergeTags(TagSpecifications.find((each) => each.ResourceType === 'instance')?.Tags, request.tags),
+      securityGroupIds: launcher.securityGroupIdsOf(request.data),
+      os: /windows/i.test(`${Platform} ${PlatformDetails}`) ? 'windows' : named,
+      intent,
+      faults: this.faultsOf(imageId, launch).filter((fault) => fault.kind !== 'launch-fails'),
+      state: 'running',
+      boot: 'done',
+      log: [],
+      createdAt: LONG_AGO,
+      onlineAt: LONG_AGO,
+      bootEndsAt: LONG_AGO,
+      tasksKilled: 0,
+    };
+    this.machines.set(id, machine);
+    return machine;
+  }
+
+  private faultsOf(imageId: string, launch: number): Extract<Fault, { imageId: string }>[] {
+    return this.environment.world.faults
+      .filter((fault) => 'imageId' in fault)
+      .filter((fault) => fault.imageId === imageId && (fault.launches?.includes(launch) ?? true));
+  }
+}

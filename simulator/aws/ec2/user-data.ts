@@ -1,0 +1,62 @@
+// Reads what user data would do. Nothing is executed, and none of the service's own parsing is used.
+import { gunzipSync } from 'node:zlib';
+import { parse as parseToml } from 'smol-toml';
+import { lastName } from '../world/names.ts';
+
+export type OperatingSystem = 'linux' | 'windows' | 'bottlerocket';
+
+export interface Intent {
+  os: OperatingSystem;
+  cluster: string | undefined;
+  fileSystemIds: string[];
+}
+
+const MOST_BYTES = 2 ** 24;
+const CLUSTER_SETTINGS = [
+  /ECS_CLUSTER=\\?["']?([$\w{}:/-]+)/g,
+  /Initialize-ECSAgent\b(?:`\r?\n|.)*?-Cluster\s+["']?([$\w{}:/-]+)/gi,
+  /SetEnvironmentVariable\(\s*["']ECS_CLUSTER["']\s*,\s*["']?([$\w{}:/-]+)/gi,
+];
+/** A base64 MIME part, and a cloud-config file whose content is base64. */
+const ENCODED_PARTS = [
+  /^Content-Transfer-Encoding: *base64\r?\n(?:.+\r?\n)*\r?\n([A-Za-z0-9+/=\r\n]+)/gim,
+  /\bcontent"?: *(?:!!binary *)?[|"']?\s*([A-Za-z0-9+/]{16,}={0,2})["']?\r?$/gm,
+];
+
+export function intentOf(base64: string): Intent {
+  const text = ENCODED_PARTS.reduce(
+    (whole, part) => whole.replace(part, (_, encoded: string) => `${decode(encoded)}\n`),
+    decode(base64),
+  ).replace(/^[ \t]*#.*$/gm, '');
+  const fileSystemIds = [...new Set(text.match(/\bfs-[0-9a-f]{8,40}\b/g))];
+  if (/^\[?settings[.\]]/m.test(text) && !decode(base64).startsWith('#!'))
+    return { os: 'bottlerocket', cluster: tomlCluster(text), fileSystemIds };
+  const setting = CLUSTER_SETTINGS.flatMap((pattern) => [...text.matchAll(pattern)]).at(-1)?.[1];
+  const cluster = setting && lastName(valueIn(text, setting));
+  return { os: /^\s*<(powershell|script)>/i.test(text) ? 'windows' : 'linux', cluster, fileSystemIds };
+}
+
+function decode(base64: string): string {
+  const bytes = Buffer.from(base64, 'base64');
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes.toString();
+  try {
+    return gunzipSync(bytes, { maxOutputLength: MOST_BYTES }).toString();
+  } catch {
+    return ''; // cloud-init ignores what it cannot unpack.
+  }
+}
+
+/** Follows `$name` to a plain assignment in the same script. */
+function valueIn(script: string, word: string): string {
+  return word.replace(/\$\{?(\w+)\}?/g, (reference, name: string) => {
+    return new RegExp(`\\b${name} *= *["']?([\\w:/-]+)`).exec(script)?.[1] ?? reference;
+  });
+}
+
+function tomlCluster(text: string): string | undefined {
+  try {
+    return (parseToml(text) as { settings?: { ecs?: { cluster?: string } } }).settings?.ecs?.cluster;
+  } catch {
+    return undefined; // Bottlerocket applies no setting from a file that does not parse.
+  }
+}

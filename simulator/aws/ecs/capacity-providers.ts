@@ -1,0 +1,84 @@
+// What ECS does to the group behind a capacity provider. Managed scaling does not change the group's size here.
+import type { Group } from '../autoscaling/group.ts';
+import type { Groups } from '../autoscaling/groups.ts';
+import { type Hook, TERMINATING } from '../autoscaling/hooks.ts';
+import { type Cancel, LONG_AGO } from '../environment.ts';
+import { groupNameOf } from '../world/names.ts';
+import type { Clusters } from './clusters.ts';
+import type { Host } from './host.ts';
+
+const HOOK = 'ecs-managed-draining-termination-hook';
+const HEARTBEAT_SECONDS = 3600;
+/** Managed scaling takes an idle host for spare after 15 one-minute readings. */
+const IDLE_SECONDS = 900;
+
+export function attachCapacityProviders(clusters: Clusters, groups: Groups): void {
+  for (const { autoScalingGroupProvider: provider } of clusters.environment.world.capacityProviders) {
+    const group = provider && groups.get(groupNameOf(provider.autoScalingGroupArn));
+    if (!group) continue;
+    if (provider.managedDraining === 'ENABLED') manageDraining(clusters, group);
+    // ECS accepts termination protection only for a group that protects its new instances.
+    if (provider.managedTerminationProtection === 'ENABLED' && group.attributes.NewInstancesProtectedFromScaleIn)
+      manageProtection(clusters, group);
+  }
+}
+
+function manageDraining(clusters: Clusters, group: Group): void {
+  const { environment } = clusters;
+  const hook: Hook = {
+    AutoScalingGroupName: group.name,
+    LifecycleHookName: HOOK,
+    LifecycleTransition: TERMINATING,
+    HeartbeatTimeout: HEARTBEAT_SECONDS,
+    DefaultResult: 'CONTINUE',
+  };
+  group.hooks.put(hook, LONG_AGO);
+
+  const releaseIfEmpty = (instanceId: string): void =>
+    environment.wake({
+      reconcile(): void {
+        const isEmpty = (clusters.locate(instanceId)?.host.load ?? 0) === 0;
+        if (isEmpty && group.hooks.isWaiting(instanceId, HOOK)) group.hooks.complete(instanceId, HOOK, 'CONTINUE');
+      },
+    });
+  const keepWaiting = (instanceId: string): void => {
+    if (!group.hooks.isWaiting(instanceId, HOOK)) return;
+    group.hooks.heartbeat(instanceId, HOOK);
+    environment.after(HEARTBEAT_SECONDS / 2, () => keepWaiting(instanceId));
+  };
+
+  group.on('leaving', ({ machine }) => {
+    const found = clusters.locate(machine.id);
+    found?.cluster.setStatus(found.host, 'DRAINING');
+    keepWaiting(machine.id);
+    releaseIfEmpty(machine.id);
+  });
+  for (const cluster of clusters.all())
+    cluster.on('load', (host) => {
+      if (host.load === 0) releaseIfEmpty(host.instanceId);
+    });
+}
+
+function manageProtection(clusters: Clusters, group: Group): void {
+  const idleTimers = new Map<Host, Cancel>();
+  const review = (host: Host): void => {
+    const member = group.members.get(host.instanceId);
+    idleTimers.get(host)?.();
+    idleTimers.delete(host);
+    if (!member) return;
+    const protect = (value: boolean): void => {
+      if (member.state === 'InService') member.protected = value;
+      group.wake();
+    };
+    if (host.load > 0) protect(true);
+    else
+      idleTimers.set(
+        host,
+        clusters.environment.after(IDLE_SECONDS, () => protect(false)),
+      );
+  };
+  for (const cluster of clusters.all()) {
+    cluster.on('load', review).on('host', review);
+    for (const host of cluster.registered().filter(({ load }) => load === 0)) review(host);
+  }
+}

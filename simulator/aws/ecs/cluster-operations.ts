@@ -1,0 +1,108 @@
+import type * as sdk from '@aws-sdk/client-ecs';
+import type { Groups } from '../autoscaling/groups.ts';
+import { pageOf } from '../paging.ts';
+import { arnOf } from '../platform/resources.ts';
+import type { Operation, Service } from '../service.ts';
+import { groupNameOf, lastName } from '../world/names.ts';
+import { type Cluster, clusterArnOf } from './cluster.ts';
+import type { Clusters } from './clusters.ts';
+import { arnPage, inCluster, lookUp, onCluster, RATES } from './requests.ts';
+
+export function describeCluster(cluster: Cluster): sdk.Cluster {
+  const tasks = cluster.tasksMeantTo('RUNNING');
+  const runningTasksCount = tasks.filter((task) => task.isRunning).length;
+  return {
+    ...cluster.record,
+    clusterArn: cluster.arn,
+    registeredContainerInstancesCount: cluster.registered().length,
+    activeServicesCount: cluster.services.size,
+    runningTasksCount,
+    pendingTasksCount: tasks.length - runningTasksCount,
+  };
+}
+
+export function clusterOperations(clusters: Clusters, groups: Groups): Service {
+  const { context, world } = clusters.environment;
+  const providerArn = (name: string): string => arnOf('ecs', `capacity-provider/${name}`);
+  const providers = new Map<string, sdk.CapacityProvider>(
+    [{ name: 'FARGATE' }, { name: 'FARGATE_SPOT' }, ...world.capacityProviders].map((given: sdk.CapacityProvider) => {
+      const { name = '', autoScalingGroupProvider: provider } = given;
+      const autoScalingGroupArn = groups.get(groupNameOf(provider?.autoScalingGroupArn ?? ''))?.arn;
+      const autoScalingGroupProvider = provider && { ...provider, autoScalingGroupArn };
+      return [name, { status: 'ACTIVE', ...given, capacityProviderArn: providerArn(name), autoScalingGroupProvider }];
+    }),
+  );
+
+  return {
+    ListClusters: {
+      fields: ['maxResults', 'nextToken'],
+      writes: false,
+      rate: RATES.clusterRead,
+      run(input) {
+        const active = clusters.all().filter(({ record }) => record.status !== 'INACTIVE');
+        const { arns, nextToken } = arnPage(context, active, input);
+        return { clusterArns: arns, nextToken };
+      },
+    } satisfies Operation<sdk.ListClustersRequest, sdk.ListClustersResponse>,
+
+    DescribeClusters: {
+      fields: ['clusters'],
+      writes: false,
+      rate: RATES.clusterRead,
+      needs: ({ clusters: names = ['default'] }) => names.map((name) => onCluster('DescribeClusters', name)),
+      run({ clusters: names = ['default'] }) {
+        const { found, failures } = lookUp('clusters', names, 100, (name) => clusters.get(name));
+        return { clusters: found.map(describeCluster), failures };
+      },
+    } satisfies Operation<sdk.DescribeClustersRequest, sdk.DescribeClustersResponse>,
+
+    DescribeCapacityProviders: {
+      fields: ['capacityProviders', 'maxResults', 'nextToken'],
+      writes: false,
+      rate: RATES.providerRead,
+      needs: ({ capacityProviders: names = [] }) =>
+        (names.length > 0 ? names : ['*']).map((name) => ({
+          action: 'ecs:DescribeCapacityProviders',
+          resource: providerArn(lastName(name)),
+        })),
+      run({ capacityProviders: names = [], maxResults, nextToken }) {
+        const { found, failures } =
+          names.length > 0
+            ? lookUp('capacityProviders', names, 100, (name) => providers.get(name))
+            : { found: [...providers.values()], failures: [] };
+        const request = { token: nextToken, requested: maxResults, byDefault: 10, most: 10 };
+        const page = pageOf(context, found, ({ name = '' }) => name, request);
+        return { capacityProviders: page.items, failures, nextToken: page.next };
+      },
+    } satisfies Operation<sdk.DescribeCapacityProvidersRequest, sdk.DescribeCapacityProvidersResponse>,
+
+    ListServices: {
+      fields: ['cluster', 'schedulingStrategy', 'launchType', 'maxResults', 'nextToken'],
+      writes: false,
+      rate: RATES.serviceRead,
+      needs: ({ cluster = 'default' }) => [
+        { action: 'ecs:ListServices', resource: '*', context: { 'ecs:cluster': clusterArnOf(lastName(cluster)) } },
+      ],
+      run(input) {
+        const { schedulingStrategy: strategy, launchType } = input;
+        const found = [...clusters.require(input.cluster).services.values()]
+          .filter(({ given }) => !strategy || given.schedulingStrategy === strategy)
+          .filter((service) => !launchType || service.describe().launchType === launchType);
+        const { arns, nextToken } = arnPage(context, found, input, 10);
+        return { serviceArns: arns, nextToken };
+      },
+    } satisfies Operation<sdk.ListServicesRequest, sdk.ListServicesResponse>,
+
+    DescribeServices: {
+      fields: ['cluster', 'services'],
+      writes: false,
+      rate: RATES.serviceRead,
+      needs: ({ cluster, services }) => inCluster('DescribeServices', cluster, 'service', services),
+      run(input) {
+        const { services } = clusters.require(input.cluster);
+        const { found, failures } = lookUp('services', input.services, 10, (name) => services.get(name));
+        return { services: found.map((service) => service.describe()), failures };
+      },
+    } satisfies Operation<sdk.DescribeServicesRequest, sdk.DescribeServicesResponse>,
+  };
+}

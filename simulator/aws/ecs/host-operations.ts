@@ -1,0 +1,111 @@
+import type * as sdk from '@aws-sdk/client-ecs';
+import type { Environment } from '../environment.ts';
+import type { Operation, Service } from '../service.ts';
+import { lastName } from '../world/names.ts';
+import type { Clusters } from './clusters.ts';
+import type { Host } from './host.ts';
+import { compileQuery } from './query.ts';
+import { arnPage, inCluster, invalidParameter, lookUp, onCluster, RATES } from './requests.ts';
+
+/** The counts are of tasks that are meant to run: they leave out those that are still stopping. */
+export function describeHost(host: Host, { startedAt }: Environment): sdk.ContainerInstance {
+  const tasks = [...host.tasks].filter((task) => !task.stop);
+  const runningTasksCount = tasks.filter((task) => task.isRunning).length;
+  return {
+    containerInstanceArn: host.arn,
+    ec2InstanceId: host.instanceId,
+    capacityProviderName: host.capacityProvider,
+    status: host.status,
+    agentConnected: host.connected,
+    runningTasksCount,
+    pendingTasksCount: tasks.length - runningTasksCount,
+    registeredAt: new Date(host.registeredAt || startedAt),
+  };
+}
+
+export function hostOperations(clusters: Clusters): Service {
+  const { environment } = clusters;
+  const isVisible = (host: Host | undefined): host is Host =>
+    host !== undefined && environment.isVisible(host.registeredAt);
+  const describe = (host: Host): sdk.ContainerInstance => describeHost(host, environment);
+
+  return {
+    ListContainerInstances: {
+      fields: ['cluster', 'filter', 'status', 'maxResults', 'nextToken'],
+      writes: false,
+      rate: RATES.resourceRead,
+      needs: ({ cluster }) => [onCluster('ListContainerInstances', cluster)],
+      run(input) {
+        const { status, filter } = input;
+        const passes = filter ? compileQuery(filter) : () => true;
+        const hosts = clusters.require(input.cluster).registered();
+        const found = hosts.filter((host) => isVisible(host) && (!status || host.status === status) && passes(host));
+        const { arns, nextToken } = arnPage(environment.context, found, input);
+        return { containerInstanceArns: arns, nextToken };
+      },
+    } satisfies Operation<sdk.ListContainerInstancesRequest, sdk.ListContainerInstancesResponse>,
+
+    DescribeContainerInstances: {
+      fields: ['cluster', 'containerInstances', 'include'],
+      writes: false,
+      rate: RATES.resourceRead,
+      needs: ({ cluster, containerInstances }) =>
+        inCluster('DescribeContainerInstances', cluster, 'container-instance', containerInstances),
+      run({ cluster, containerInstances: ids, include }) {
+        const { hosts } = clusters.require(cluster);
+        const { found, failures } = lookUp('containerInstances', ids, 100, (id) => [hosts.get(id)].find(isVisible));
+        const withHealth = (host: Host): sdk.ContainerInstance => ({
+          ...describe(host),
+          healthStatus: { overallStatus: host.connected ? 'OK' : 'INSUFFICIENT_DATA' },
+        });
+        return {
+          containerInstances: found.map(include?.includes('CONTAINER_INSTANCE_HEALTH') ? withHealth : describe),
+          failures,
+        };
+      },
+    } satisfies Operation<sdk.DescribeContainerInstancesRequest, sdk.DescribeContainerInstancesResponse>,
+
+    UpdateContainerInstancesState: {
+      fields: ['cluster', 'containerInstances', 'status'],
+      writes: true,
+      rate: RATES.resourceModify,
+      needs: ({ cluster, containerInstances }) =>
+        inCluster('UpdateContainerInstancesState', cluster, 'container-instance', containerInstances),
+      run(input) {
+        const { status } = input;
+        const cluster = clusters.require(input.cluster);
+        if (status !== 'ACTIVE' && status !== 'DRAINING')
+          throw invalidParameter('The status must be ACTIVE or DRAINING.');
+        const { found, failures } = lookUp('containerInstances', input.containerInstances, 10, (id) =>
+          cluster.hosts.get(id),
+        );
+        const inactive = found.filter((host) => host.status === 'INACTIVE');
+        const registered = found.filter((host) => host.status !== 'INACTIVE');
+        for (const host of registered) cluster.setStatus(host, status);
+        return {
+          containerInstances: registered.map(describe),
+          failures: [...failures, ...inactive.map(({ arn }) => ({ arn, reason: 'INACTIVE' }))],
+        };
+      },
+    } satisfies Operation<sdk.UpdateContainerInstancesStateRequest, sdk.UpdateContainerInstancesStateResponse>,
+
+    DeregisterContainerInstance: {
+      fields: ['cluster', 'containerInstance', 'force'],
+      writes: true,
+      rate: RATES.resourceModify,
+      needs: ({ cluster }) => [onCluster('DeregisterContainerInstance', cluster)],
+      run({ cluster: name, containerInstance = '', force }) {
+        const cluster = clusters.require(name);
+        const host = cluster.hosts.get(lastName(containerInstance));
+        if (!host) throw invalidParameter('Referenced container instance not found.');
+        if (host.status === 'INACTIVE') throw invalidParameter('Container instance is already inactive.');
+        if (host.tasks.size > 0 && !force) throw invalidParameter('Found running tasks on the instance.');
+        // Orphans run on unseen, and die with the instance. Those that were told to stop had been replaced.
+        if (host.machine)
+          host.machine.tasksKilled += [...host.tasks].filter((task) => !task.isDaemon && !task.stop).length;
+        cluster.deregister(host, { code: 'UserInitiated', reason: 'Container instance deregistration forced by user' });
+        return { containerInstance: describe(host) };
+      },
+    } satisfies Operation<sdk.DeregisterContainerInstanceRequest, sdk.DeregisterContainerInstanceResponse>,
+  };
+}

@@ -1,0 +1,71 @@
+// What ECS's operations have in common: rate buckets, batches, pages and permissions.
+import type { Failure } from '@aws-sdk/client-ecs';
+import type { Context } from '../context.ts';
+import { pageOf } from '../paging.ts';
+import { arnOf } from '../platform/resources.ts';
+import { AwsError, type Permission } from '../service.ts';
+import { lastName } from '../world/names.ts';
+import { clusterArnOf } from './cluster.ts';
+
+/** https://docs.aws.amazon.com/AmazonECS/latest/APIReference/request-throttling.html */
+export const RATES = {
+  clusterRead: { bucket: 'cluster read', burst: 50, perSecond: 20 },
+  providerRead: { bucket: 'capacity provider read', burst: 50, perSecond: 20 },
+  serviceRead: { bucket: 'service read', burst: 100, perSecond: 20 },
+  resourceRead: { bucket: 'cluster resource read', burst: 100, perSecond: 20 },
+  resourceModify: { bucket: 'cluster resource modify', burst: 100, perSecond: 40 },
+};
+
+export function invalidParameter(message: string): AwsError {
+  return new AwsError('InvalidParameterException', message);
+}
+
+/** An unknown item does not fail the call; it comes back under `failures`. */
+export function lookUp<Item>(
+  field: string,
+  names: readonly string[] = [],
+  most: number,
+  find: (name: string) => Item | undefined,
+): { found: Item[]; failures: Failure[] } {
+  if (names.length === 0) throw invalidParameter(`${field} cannot be empty.`);
+  if (names.length > most) throw invalidParameter(`${field} can have at most ${most} items.`);
+  const results = [...new Set(names)].map((arn) => ({ arn, item: find(lastName(arn)) }));
+  return {
+    found: results.flatMap(({ item }) => item ?? []),
+    failures: results.filter(({ item }) => !item).map(({ arn }) => ({ arn, reason: 'MISSING' })),
+  };
+}
+
+export function arnPage(
+  context: Context,
+  items: readonly { arn: string }[],
+  { nextToken, maxResults }: { nextToken?: string | undefined; maxResults?: number | undefined },
+  byDefault = 100,
+): { arns: string[]; nextToken: string | undefined } {
+  const page = pageOf(context, items, ({ arn }) => arn, {
+    token: nextToken,
+    requested: maxResults,
+    byDefault,
+    most: 100,
+  });
+  return { arns: page.items.map(({ arn }) => arn), nextToken: page.next };
+}
+
+/** For an action on things inside a cluster, which AWS authorizes with the `ecs:cluster` key. */
+export function inCluster(
+  action: string,
+  cluster = 'default',
+  type: string,
+  names: readonly string[] = [],
+): Permission[] {
+  const name = lastName(cluster);
+  return names.map((each) => ({
+    action: `ecs:${action}`,
+    resource: arnOf('ecs', `${type}/${name}/${lastName(each)}`),
+    context: { 'ecs:cluster': clusterArnOf(name) },
+  }));
+}
+
+export function onCluster(action: string, cluster = 'default'): Permission {
+  return { action: `ecs:${action}`, resource: clusterArnOf(lastName(cluster)) };
+}

@@ -1,0 +1,61 @@
+import type * as sdk from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Machines } from '../ec2/machines.ts';
+import { AwsError, type Operation, type Service } from '../service.ts';
+import type { TargetGroup, TargetGroups } from './target-groups.ts';
+
+export function elbService(targetGroups: TargetGroups, machines: Machines): Service {
+  const groupOf = (arn = ''): TargetGroup => {
+    const group = targetGroups.get(arn);
+    if (!group) throw new AwsError('TargetGroupNotFound', `Target groups '${arn}' not found`);
+    return group;
+  };
+  return {
+    DescribeTargetHealth: {
+      fields: ['TargetGroupArn', 'Targets'],
+      writes: false,
+      run({ TargetGroupArn, Targets = [] }) {
+        const group = groupOf(TargetGroupArn);
+        const { Port } = group.settings;
+        const ids = Targets.length > 0 ? Targets.map(({ Id = '' }) => Id) : group.instanceIds();
+        const TargetHealthDescriptions = ids.map((Id) => ({
+          Target: { Id, Port },
+          HealthCheckPort: String(Port),
+          TargetHealth: group.healthOf(Id),
+        }));
+        return { TargetHealthDescriptions };
+      },
+    } satisfies Operation<sdk.DescribeTargetHealthInput, sdk.DescribeTargetHealthOutput>,
+
+    RegisterTargets: {
+      fields: ['TargetGroupArn', 'Targets'],
+      writes: true,
+      needs: ({ TargetGroupArn = '' }) => [
+        { action: 'elasticloadbalancing:RegisterTargets', resource: TargetGroupArn },
+      ],
+      run({ TargetGroupArn, Targets = [] }) {
+        const group = groupOf(TargetGroupArn);
+        const running = Targets.map(({ Id = '' }) => {
+          const machine = machines.get(Id);
+          if (machine?.state === 'running') return machine;
+          const message = `The following targets are not in a running state and cannot be registered: '${Id}'`;
+          throw new AwsError('InvalidTarget', message);
+        });
+        for (const machine of running) group.register(machine);
+        return {};
+      },
+    } satisfies Operation<sdk.RegisterTargetsInput, sdk.RegisterTargetsOutput>,
+
+    DeregisterTargets: {
+      fields: ['TargetGroupArn', 'Targets'],
+      writes: true,
+      needs: ({ TargetGroupArn = '' }) => [
+        { action: 'elasticloadbalancing:DeregisterTargets', resource: TargetGroupArn },
+      ],
+      run({ TargetGroupArn, Targets = [] }) {
+        const group = groupOf(TargetGroupArn);
+        for (const { Id = '' } of Targets) group.deregister(Id);
+        return {};
+      },
+    } satisfies Operation<sdk.DeregisterTargetsInput, sdk.DeregisterTargetsOutput>,
+  };
+}

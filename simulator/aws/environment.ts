@@ -1,0 +1,98 @@
+import type { Context } from './context.ts';
+import type { World } from './world/index.ts';
+
+export const HOUR_MS = 3_600_000;
+/** The creation time of whatever the world starts with, which no stale read hides. */
+export const LONG_AGO = 0;
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+export type Cancel = () => void;
+
+/** Something that looks at the state and acts on it, such as a group or a service's scheduler. */
+export interface Controller {
+  reconcile(): void;
+}
+
+/** The clock, IDs and work queue that the modelled services share. */
+export class Environment {
+  readonly world: World;
+  readonly context: Context;
+  readonly startedAt = Date.now();
+  private readonly staleMs: number;
+  private readonly steps = new Set<Cancel>();
+  private readonly due = new Set<Controller>();
+
+  constructor(world: World, context: Context) {
+    this.world = world;
+    this.context = context;
+    this.staleMs = 1000 * Math.max(0, ...world.faults.map((each) => (each.kind === 'stale-reads' ? each.seconds : 0)));
+  }
+
+  hex(digits: number): string {
+    return Array.from({ length: digits }, () => Math.floor(this.context.random('ids') * 16).toString(16)).join('');
+  }
+
+  id(prefix: string): string {
+    return `${prefix}-0${this.hex(16)}`;
+  }
+
+  uuid(): string {
+    return [8, 4, 4, 4, 12].map((digits) => this.hex(digits)).join('-');
+  }
+
+  /** One draw of how long a step takes, in seconds. */
+  duration(step: Exclude<keyof World['timing'], 'jitter'>): number {
+    const { timing } = this.world;
+    return timing[step] * (1 + timing.jitter * (2 * this.context.random(step) - 1));
+  }
+
+  /** Whether Describe* shows a resource yet. */
+  isVisible(createdAt: number): boolean {
+    return Date.now() - createdAt >= this.staleMs;
+  }
+
+  after(seconds: number, action: () => void): Cancel {
+    let timer: NodeJS.Timeout;
+    const wait = (ms: number): void => {
+      const fire = (): void => (ms > LONGEST_TIMEOUT_MS ? wait(ms - LONGEST_TIMEOUT_MS) : this.act(action));
+      timer = setTimeout(fire, Math.min(ms, LONGEST_TIMEOUT_MS));
+    };
+    wait(Math.round(seconds * 1000));
+    return () => clearTimeout(timer);
+  }
+
+  /** Like `after`, for a step that a run waits for before it ends. */
+  work(seconds: number, action: () => void): Cancel {
+    const done = (): void => void this.steps.delete(cancel);
+    const cancel = this.after(seconds, () => {
+      done();
+      action();
+    });
+    this.steps.add(cancel);
+    return () => {
+      done();
+      cancel();
+    };
+  }
+
+  get isWorking(): boolean {
+    return this.steps.size > 0;
+  }
+
+  /** Has the controller look again once the current action is over. */
+  wake(controller: Controller): void {
+    this.due.add(controller);
+  }
+
+  /** Every call, event and timer runs in here, so that all that follows from it happens at the same instant. */
+  act<Result>(action: () => Result): Result {
+    try {
+      return action();
+    } finally {
+      for (const controller of this.due) {
+        this.due.delete(controller);
+        controller.reconcile();
+      }
+    }
+  }
+}
