@@ -30,7 +30,7 @@ const FLAG = { accepts: (value: unknown): boolean => typeof value === 'boolean',
 
 const RULES: Record<Field, { accepts(value: unknown): boolean; wanted: string }> = {
   fleet: { accepts: matches(/./), wanted: "a fleet's name" },
-  imageId: { accepts: matches(/^ami-([0-9a-f]{8}|[0-9a-f]{17})$/), wanted: 'an AMI ID, such as ami-0123456789abcdef0' },
+  imageId: { accepts: matches(/^ami-[0-9a-f]{8,17}$/), wanted: 'an AMI ID, such as ami-0123456789abcdef0' },
   runId: { accepts: matches(/^\S{1,80}$/), wanted: 'the ID of a refresh' },
   force: FLAG,
   ignoreQuarantine: FLAG,

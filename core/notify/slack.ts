@@ -31,7 +31,8 @@ const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 export function showInSlack(service: Service, slack: Slack, runId: string, notice: Notice): Promise<void> {
   return withLedger<Notes>(service.table, runId, 'slack', async (notes) => {
     const run = (await readRun(service.table, runId))?.body;
-    const record = notice.type === 'record' ? notice.record : undefined;
+    // An automatic run can end without a word, such as on a pause after its approval. A message that it has must end.
+    const record = notice.type === 'record' ? notice.record : notes.posted && run?.record;
     const setting = { operators: slack.operators, link: consoleLink(service.address, runId) };
     const live = !notes.ended && isShown(run) ? run : undefined;
     const message = record ? recordMessage(record, run?.plan, setting) : live && progressMessage(live, setting);
