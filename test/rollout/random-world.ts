@@ -1,0 +1,137 @@
+// Draws a world from a seed, and judges what the service made of it.
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { holdsInvariants, keepsOriginals, keepsTasksRunning } from '../support/invariants.ts';
+import { HOUR, Scenario } from '../support/scenario.ts';
+import { play, type Trace } from '../support/trace.ts';
+import { ECS_TRAITS, LAUNCH_KINDS, TRAITS } from './kinds.ts';
+
+const keysOf = <T extends object>(object: T) => Object.keys(object) as (keyof T)[];
+const sometimes = <T>(arbitrary: fc.Arbitrary<T>, oneIn = 3) =>
+  fc.oneof({ arbitrary, weight: 1 }, { arbitrary: fc.constant(undefined), weight: oneIn - 1 });
+const between = (min: number, max: number) => fc.integer({ min, max });
+
+const CAUSES = {
+  'agent-never-registers': 'never-registered',
+  'boot-fails': 'boot-failed',
+  'launch-fails': 'launch-failed',
+  'tasks-crash': 'tasks-failing',
+  'target-unhealthy': 'target-unhealthy',
+};
+
+const draws = fc.record({
+  hosts: between(1, 9),
+  ecs: fc.constantFrom(true, true, true, false),
+  kind: fc.constantFrom(...keysOf(LAUNCH_KINDS)),
+  traits: fc.subarray(keysOf(TRAITS), { maxLength: 2 }),
+  ecsTraits: fc.subarray(keysOf(ECS_TRAITS), { maxLength: 2 }),
+  rollout: fc.constantFrom<Record<string, unknown>>(
+    {},
+    {},
+    { trial: { hosts: 0 } },
+    { maxHealthyPercentage: 100 },
+    { maxHealthyPercentage: 200, trial: { hosts: '100%' } },
+    { minHealthyPercentage: 50 },
+    { minHealthyPercentage: 75, maxHealthyPercentage: 150 },
+  ),
+  timing: fc.record({
+    boot: between(20, 200),
+    register: between(1, 60),
+    taskStart: between(1, 90),
+    taskStop: between(1, 90),
+    jitter: fc.constantFrom(0, 0.2, 0.5),
+  }),
+  assume: fc.record({
+    victim: fc.constantFrom('oldest', 'newest', 'random'),
+    nextBatchWaitsForTermination: fc.boolean(),
+    surgePastMaxSize: fc.boolean(),
+    trimWhilePending: fc.boolean(),
+    holdRunsOutTheHour: fc.boolean(),
+    abandonFiresTerminationHook: fc.boolean(),
+  }),
+  fault: sometimes(fc.constantFrom(...keysOf(CAUSES)), 2),
+  onlyLaunches: sometimes(fc.uniqueArray(between(1, 8), { minLength: 1, maxLength: 5 })),
+  throttle: sometimes(fc.constantFrom(0.05, 0.25)),
+  crash: sometimes(fc.constantFrom(0.03, 0.15)),
+  stale: sometimes(between(1, 30)),
+  interruption: sometimes(fc.constantFrom('stop', 'stop', 'cancel', 'cancel-at-once', 'scale-out', 'scale-in'), 2),
+  interruptedAt: between(5, 1200),
+});
+
+type Draw = typeof draws extends fc.Arbitrary<infer Drawn> ? Drawn : never;
+
+function drawFor(seed: number): Draw {
+  const [draw] = fc.sample(fc.noBias(draws), { seed, numRuns: 1 });
+  assert.ok(draw);
+  const needsEcs = draw.fault === 'agent-never-registers' || draw.fault === 'tasks-crash';
+  const traits = draw.fault === 'target-unhealthy' ? [...draw.traits, 'a target group' as const] : draw.traits;
+  return { ...draw, traits, ecs: draw.ecs || needsEcs };
+}
+
+function scenarioOf(draw: Draw): Scenario {
+  const scenario = new Scenario().hosts(draw.hosts);
+  const { world, group } = scenario;
+  if (!draw.ecs) scenario.withoutEcs();
+  LAUNCH_KINDS[draw.kind](scenario);
+  for (const trait of draw.traits) TRAITS[trait](scenario);
+  for (const trait of draw.ecs ? draw.ecsTraits : []) ECS_TRAITS[trait](scenario);
+  scenario.fleet.rollout = draw.rollout;
+  Object.assign(world, { timing: draw.timing, assume: draw.assume, pageSize: 5 });
+
+  if (draw.fault) scenario.fault(draw.fault, { launches: draw.onlyLaunches });
+  if (draw.throttle) scenario.fault('throttle', { rate: draw.throttle });
+  if (draw.crash) scenario.fault('lambda-crash', { rate: draw.crash });
+  if (draw.stale) scenario.fault('stale-reads', { seconds: draw.stale });
+
+  const { interruption, interruptedAt: at } = draw;
+  const { AutoScalingGroupName } = group;
+  if (interruption === 'stop') scenario.event(at, 'stop', { fleet: 'shop' });
+  if (interruption === 'cancel' || interruption === 'cancel-at-once') {
+    const input = { AutoScalingGroupName, WaitForTransitioningInstances: interruption === 'cancel' };
+    scenario.event(at, 'call', { operation: 'autoscaling:CancelInstanceRefresh', input });
+  }
+  if (interruption === 'scale-out') scenario.event(at, 'scale', { group: AutoScalingGroupName, desired: group.MaxSize });
+  if (interruption === 'scale-in') {
+    scenario.event(at, 'scale', { group: AutoScalingGroupName, desired: Math.ceil(draw.hosts * 0.7) });
+  }
+  return scenario.until(HOUR / 2);
+}
+
+function judge(draw: Draw, trace: Trace): void {
+  holdsInvariants(trace);
+  keepsTasksRunning(trace);
+  const always = draw.fault !== undefined && draw.onlyLaunches === undefined;
+  const allowed = [
+    ...(always ? [] : ['succeeded']),
+    ...(draw.fault ? [`rolled-back: ${CAUSES[draw.fault]}`] : []),
+    ...(draw.interruption?.match(/stop|cancel/) ? ['cancelled'] : []),
+  ];
+  assert.equal(trace.outcomes.length, 1, `expected one record: ${trace.outcomes}`);
+  assert.ok(allowed.includes(trace.outcomes[0] ?? ''), `ended ${trace.outcomes}, not ${allowed}: ${trace.diagnosis}`);
+
+  const { minHealthyPercentage, trial } = trace.deployment.fleets[0]?.rollout ?? {};
+  const gateCanTell = draw.fault !== 'tasks-crash' || trial?.hosts !== 0;
+  if (always && minHealthyPercentage === 100 && gateCanTell && draw.interruption !== 'scale-in') keepsOriginals(trace);
+}
+
+/** Throws with the files that reproduce a violation. */
+export async function checkRandomWorld(seed: number): Promise<string> {
+  const draw = drawFor(seed);
+  const scenario = scenarioOf(draw);
+  try {
+    const trace = await play(scenario, { seed });
+    judge(draw, trace);
+    return trace.outcomes.join();
+  } catch (error) {
+    const files = { 'fleets.yaml': scenario.config, 'world.json': scenario.world };
+    const texts = [
+      ...Object.entries(files).map(([name, value]) => [name, JSON.stringify(value)]),
+      ...Object.entries(scenario.files),
+    ];
+    const listing = texts.map(([name, text]) => `--- ${name}\n${text}`).join('\n');
+    const command = `fleet-refresh simulate --world world.json --seed ${seed}`;
+    throw new Error(`Seed ${seed}: ${(error as Error).message}\nTo see it again, save these and run: ${command}\n${listing}`, {
+      cause: error,
+    });
+  }
+}
