@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { reportFailure } from './failure.ts';
 import { register as registerLint } from './lint.ts';
 import { register as registerRender } from './render.ts';
+import { register as registerSimulate } from './simulate.ts';
 import { register as registerValidate } from './validate.ts';
 
 // The SDK is bundled, so its warning that later releases need a newer Node does not apply.
@@ -11,6 +12,8 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 const program: Command = new Command('fleet-refresh')
   .description('Rolls Auto Scaling groups onto a new AMI, and keeps each old instance until its replacement works.')
   .exitOverride();
+
+registerSimulate(program);
 
 program
   .command('permissions')

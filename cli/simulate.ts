@@ -1,77 +1,28 @@
-import { writeFileSync } from 'node:fs';
-import { InputError, messageOf } from '../core/errors.ts';
-import { WorldError } from '../simulator/aws/world/index.ts';
-import type { Simulated } from '../simulator/runner/index.ts';
-import { EXIT_FAILED } from './failure.ts';
-import { pageOfSimulation } from './page/simulation.ts';
-import { type Chapter, chaptersOf } from './simulation/chapters.ts';
-import { BROKEN_AMI, isDemo, readSetup, type Setup } from './simulation/files.ts';
-import { checkOptions, type Flags, type Options } from './simulation/options.ts';
-import { rehearse, withFaults, withoutService } from './simulation/rehearsal.ts';
-import { tellDemo, tellSimulation } from './simulation/story.ts';
+import type { Command } from 'commander';
+import { examples } from './options.ts';
 
-export async function simulate(flags: Flags): Promise<void> {
-  const options = checkOptions(flags);
-  try {
-    if (options.serve !== undefined) await (await import('./simulation/serve.ts')).serveAccount(options, options.serve);
-    else if (isDemo(options) && !asksForOneRun(options)) await showDemo(options);
-    else await showOneRun(options);
-  } catch (error) {
-    throw error instanceof WorldError ? new InputError(error.message, { cause: error }) : error;
-  }
-}
-
-function asksForOneRun({ json, baseline, fleet, image, faults }: Options): boolean {
-  return Boolean(json || baseline || fleet || image || faults.length > 0);
-}
-
-async function showDemo(options: Options): Promise<void> {
-  const good = readSetup(options);
-  const broken = withFaults(good, [BROKEN_AMI]);
-  const chapters: Chapter[] = [];
-  for (const setup of [broken, good]) chapters.push(...(await compare(setup, await run(setup, options), options)));
-  if (options.html) writePage(options.html, chapters);
-  process.stdout.write(tellDemo(chapters.toReversed()));
-}
-
-async function showOneRun(options: Options): Promise<void> {
-  const setup = rehearse(readSetup(options), options);
-  const result = await run(setup, options);
-  const { extras, ...report } = result;
-  const chapters = options.html || !options.json ? await compare(setup, result, options) : [];
-  if (options.html) writePage(options.html, chapters);
-  const problems = unrecordedFailures(result);
-  for (const line of [...extras.rejections, ...extras.denials, ...problems]) process.stderr.write(`${line}\n`);
-  process.stdout.write(options.json ? `${JSON.stringify(report)}\n` : tellSimulation(chapters, result));
-  const allWell = report.refreshes.every(({ outcome }) => ['succeeded', 'unchanged', 'planned'].includes(outcome));
-  if (!allWell || problems.length > 0) process.exitCode = EXIT_FAILED;
-}
-
-// CDK and the SDK take a while to load, and a mistake in a file should not wait for them.
-async function run(setup: Setup, { seed, baseline }: Pick<Options, 'seed' | 'baseline'>): Promise<Simulated> {
-  return (await import('../simulator/runner/index.ts')).simulate({ ...setup, seed, baseline });
-}
-
-/** Puts the plain instance refresh beside each of ours. */
-async function compare(setup: Setup, result: Simulated, { seed, baseline }: Options): Promise<Chapter[]> {
-  if (baseline) return chaptersOf(setup, { plain: result });
-  const plain = await run(withoutService(setup, result.refreshes), { seed, baseline: 'native' });
-  return chaptersOf(setup, { ours: result, plain });
-}
-
-/** Input too wrong to name a fleet fails its execution and leaves no record. */
-function unrecordedFailures({ refreshes, extras }: Simulated): string[] {
-  if (refreshes.length > 0) return [];
-  const failed = extras.executions.filter(({ status }) => status === 'FAILED');
-  return failed.map(({ name, error, cause }) => `The execution ${name} failed: ${error}: ${cause}`);
-}
-
-function writePage(path: string, chapters: Chapter[]): void {
-  const page = pageOfSimulation(chapters);
-  try {
-    writeFileSync(path, page);
-  } catch (cause) {
-    throw new InputError(`${path}: cannot be written (${messageOf(cause)}). Give --html another path.`, { cause });
-  }
-  process.stderr.write(`Wrote ${path}\n`);
+export function register(program: Command): void {
+  program
+    .command('simulate')
+    .description('run the service against a simulated account; with no files, the bundled example')
+    .option('--config <file>', 'the fleet file (default: "fleets.yaml")')
+    .option('--world <file>', 'the account, and what happens in it')
+    .option('--seed <number>', 'the same seed gives the same run (default: 1)')
+    .option('--baseline <native>', "play AWS's plain instance refresh instead of the service")
+    .option('--fleet <name>', 'rehearse a refresh of this fleet')
+    .option('--image <ami>', 'rehearse with this AMI (default: an invented one)')
+    .option('--fault <kind...>', 'break the new AMI, as with boot-fails or tasks-crash')
+    .option('--json', 'print the report')
+    .option('--html <file>', 'also write a page that shows each instance over time')
+    .option('--serve <port>', 'serve the account on loopback for AWS_ENDPOINT_URL; 0 takes a free port')
+    .option('--speed <number>', 'simulated seconds in each real second while serving (default: 30)')
+    .addHelpText(
+      'after',
+      examples(
+        'fleet-refresh simulate --html rollout.html',
+        'fleet-refresh simulate --world snapshot.yaml --fleet web --fault tasks-crash',
+        'fleet-refresh simulate --serve 4566',
+      ),
+    )
+    .action(async (options) => (await import('./simulation/index.ts')).simulate(options));
 }
