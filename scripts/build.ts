@@ -1,6 +1,5 @@
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
-import { FUNCTIONS } from '../functions/catalog.ts';
 import { handlerBundles, shared } from './bundles.ts';
 
 const cli: BuildOptions = {
@@ -21,6 +20,4 @@ const construct: BuildOptions = {
 };
 
 for (const folder of ['cli', 'functions', 'construct']) rmSync(`dist/${folder}`, { recursive: true, force: true });
-const landed = FUNCTIONS.filter((name) => existsSync(`functions/${name}.ts`));
-const bundles = [cli, handlerBundles(landed), construct];
-await Promise.all(bundles.map((options) => build(options)));
+await Promise.all([cli, handlerBundles, construct].map((options) => build(options)));

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { BuildOptions, Plugin } from 'esbuild';
-import type { FunctionName } from '../functions/catalog.ts';
+import { FUNCTIONS } from '../functions/catalog.ts';
 
 /**
  * The SDK's schemas write keys as `[_xN]:`, with `_xN` a string constant. esbuild keeps every object that has a
@@ -38,17 +38,21 @@ export const shared: BuildOptions = {
   },
 };
 
-/** Each function gets a folder with one file, which is its Lambda asset. */
-export function handlerBundles(names: readonly FunctionName[]): BuildOptions {
-  return {
-    ...shared,
-    entryPoints: names.map((name) => `functions/${name}.ts`),
-    outdir: 'dist/functions',
-    entryNames: '[name]/[name]',
-    outExtension: { '.js': '.mjs' },
-    // Identifiers stay, so that a stack trace in the logs can be read.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-  };
-}
+/** Lambda puts credentials in the environment, so the SDK never gets as far as importing these. */
+const UNUSED_IN_LAMBDA = ['sso', 'ini', 'process', 'web-identity'].map(
+  (name) => `@aws-sdk/credential-provider-${name}`,
+);
+
+/** Each function gets a folder, which is its Lambda asset. */
+export const handlerBundles: BuildOptions = {
+  ...shared,
+  entryPoints: FUNCTIONS.map((name) => `functions/${name}.ts`),
+  outdir: 'dist/functions',
+  entryNames: '[name]/[name]',
+  outExtension: { '.js': '.mjs' },
+  external: UNUSED_IN_LAMBDA,
+  minify: true,
+  lineLimit: 200,
+  sourcemap: true,
+  sourcesContent: false,
+};

@@ -17,12 +17,11 @@ const FIND_IMAGES: Action[] = [
 ];
 
 const READ_CLUSTER: Action[] = [
-  'ecs:DescribeCapacityProviders',
-  'ecs:DescribeClusters',
   'ecs:DescribeContainerInstances',
   'ecs:DescribeServices',
-  'ecs:ListContainerInstances',
+  'ecs:DescribeTasks',
   'ecs:ListServices',
+  'ecs:ListTasks',
 ];
 
 export const CALLS: Record<FunctionName, Action[]> = {
@@ -39,11 +38,12 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'ec2:CreateLaunchTemplate',
     'ec2:CreateLaunchTemplateVersion',
     'ec2:DescribeInstanceTypes',
-    'ec2:DescribeLaunchTemplates',
     'ec2:DescribeSecurityGroups',
     'ec2:DescribeSubnets',
     'ec2:ModifyLaunchTemplate',
     'ec2:RunInstances',
+    'ecs:DescribeCapacityProviders',
+    'ecs:DescribeClusters',
     'elasticfilesystem:DescribeAccessPoints',
     'elasticfilesystem:DescribeFileSystems',
     'elasticfilesystem:DescribeMountTargetSecurityGroups',
@@ -74,12 +74,10 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'cloudwatch:DescribeAlarms',
     'ec2:DescribeImages',
     'ec2:DescribeInstanceStatus',
-    'ec2:DescribeInstances',
     'ec2:GetConsoleOutput',
     'ecs:DeregisterContainerInstance',
-    'ecs:DescribeTasks',
     'ecs:ListClusters',
-    'ecs:ListTasks',
+    'ecs:ListContainerInstances',
     'ecs:StartTask',
     'ecs:StopTask',
     'ecs:UpdateContainerInstancesState',

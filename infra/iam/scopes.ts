@@ -81,7 +81,6 @@ function launchScopes({ fleets }: Deployment, site: Site) {
         'ec2:DescribeImages',
         'ec2:DescribeInstanceTypes',
         'ec2:DescribeLaunchTemplateVersions',
-        'ec2:DescribeLaunchTemplates',
         'ec2:DescribeNetworkInterfaceAttribute',
         'ec2:DescribeSecurityGroups',
         'ec2:DescribeSubnets',
