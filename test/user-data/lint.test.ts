@@ -254,6 +254,11 @@ test('names UTF-16 as the cause, and never quotes a secret', () => {
   expect(JSON.stringify(lintUserData(Buffer.from(host('API_KEY=s3cr3tvalue'))))).not.toContain('s3cr3t');
 });
 
+test('code that nests or calls itself without end is given up', () => {
+  expect(lint(host('$('.repeat(2000)))).toEqual(['warning shell-syntax 1']);
+  expect(lint(host(`a='${'eval $a; '.repeat(50)}'`, 'eval $a', 'f() { f; f; }; f'))).toEqual([]);
+});
+
 test('any mixture of the samples gives placed findings and no exception', () => {
   const texts = [...Object.values(mistakes).flat(), ...harmless].filter((sample) => typeof sample === 'string');
   const piece = fc.tuple(fc.constantFrom(...texts), fc.nat(150)).map(([text, cut]) => text.slice(cut));

@@ -7,6 +7,7 @@ import { baseName, operandsOf } from './shell-words.ts';
 const NO_BLOCK = 'Add --no-block to systemctl';
 const AFTER_USER_DATA = /^(?:cloud-final|cloud-init\.target|multi-user\.target)$/;
 const ORDERED_AFTER_USER_DATA = /^After=.*\b(?:cloud-final|cloud-init\.target|ecs\.service)/m;
+const TESTS_INIT_SYSTEM = /systemctl|systemd|upstart|(?:-v|which|type|-x) \S*(?:initctl|start)/i;
 
 const unitName = (unit: string): string => unit.replace(/\.service$/, '');
 
@@ -92,9 +93,10 @@ function* blockingStarts({ calls, writes }: Boot, isEcsHost: boolean): Generator
 }
 
 function* upstartCommands({ calls }: Boot): Generator<Finding> {
-  for (const { name, line, guard = '' } of calls.filter(isUpstart)) {
-    // A script that tests for the init system runs this only where it works.
-    if (/systemctl|systemd|upstart|(?:-v|which|type|-x) \S*(?:initctl|start)/i.test(guard)) continue;
+  const found = calls.filter(isUpstart);
+  const guards = [...new Set(found.map(({ guard }) => guard))];
+  const safe = new Set(guards.filter((guard) => TESTS_INIT_SYSTEM.test(guard ?? '')));
+  for (const { name, line } of found.filter(({ guard }) => !safe.has(guard))) {
     const message =
       `"${name}" belongs to Upstart, which ended with Amazon Linux 1, so on a current AMI this fails with ` +
       '"command not found". Use systemctl with --no-block; the ECS agent needs no start at all.';

@@ -1,5 +1,5 @@
 // The rules that need only a script's parse tree: shell-syntax, slash-comment and the shell's placeholders.
-import { type Command, forEachChild, type HereDoc, type ParsedScript, type SyntaxNode } from 'unbash';
+import { type Command, forEachChild, type HereDoc, type ParsedScript, parse, type SyntaxNode } from 'unbash';
 import { type Boot, locator, type Source, sourceAt, withoutComments } from './boot.ts';
 import { error, type Finding, warning } from './finding.ts';
 import { bareWords, checkCommandText, checkExpansion, checkFileContent } from './placeholders.ts';
@@ -7,6 +7,23 @@ import { bareWords, checkCommandText, checkExpansion, checkFileContent } from '.
 const COMMENT_START = /^(?:\/\/+(?![\w.-]+\/)|\/\*+$)/;
 /** For these, `//` is an ordinary argument. */
 const TAKES_SLASHES = /^(?:echo|printf|e?grep|sed|awk|tr|cut|expr|jq|yq|xmllint|bazel|test|\[)$/;
+
+/** A level of nesting takes up to five levels of the tree. */
+const MAX_TREE_DEPTH = 500;
+
+function isTooDeep(node: SyntaxNode, depth: number): boolean {
+  let tooDeep = depth > MAX_TREE_DEPTH;
+  forEachChild(node, (child) => {
+    tooDeep ||= isTooDeep(child, depth + 1);
+  });
+  return tooDeep;
+}
+
+/** Undefined for a script that is nested too deeply to follow. */
+export function parseShell(text: string): ParsedScript | undefined {
+  const script = parse(text);
+  return isTooDeep(script, 0) ? undefined : script;
+}
 
 function slashComment(command: Command, line: number, stopsOnError: boolean): Finding | undefined {
   const fix = 'Start a comment with "#".';

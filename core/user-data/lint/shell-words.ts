@@ -5,7 +5,7 @@ import { UNKNOWN } from './boot.ts';
 export type Variables = Map<string, string>;
 
 /** Keeps a variable that doubles itself from growing without end. */
-const MAX_VALUE_LENGTH = 4096;
+const MAX_VALUE_LENGTH = 1024;
 
 function partValue(part: WordPart, variables: Variables): string {
   switch (part.type) {

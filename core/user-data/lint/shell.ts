@@ -1,14 +1,16 @@
 // Follows a script in the order that it runs, and notes each command and each write to a file.
-import { type Command, forEachChild, type Pipeline, parse, type SyntaxNode } from 'unbash';
+import { type Command, forEachChild, type Pipeline, type SyntaxNode } from 'unbash';
 import { type Boot, type Flow, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
+import { warning } from './finding.ts';
 import { copyDestination, outputOf, redirectTargets, type Target, teeTargets } from './shell-output.ts';
-import { checkSyntax } from './shell-syntax.ts';
+import { checkSyntax, parseShell } from './shell-syntax.ts';
 import { assignedValue, baseName, hereDocValue, operandsOf, unwrap, type Variables, wordValue } from './shell-words.ts';
 
 const SHELL = /^(?:ba|da|a)?sh$/;
 /** How far functions and scripts that call one another are followed. */
 const MAX_CALL_DEPTH = 8;
 const MAX_SINKS = 4;
+const MIN_ALLOWANCE = 65_536;
 const COUNTS_TRIES = /-(?:lt|le|gt|ge|eq) +["$\d]|\(\(|\bSECONDS\b/;
 
 interface Context {
@@ -27,6 +29,10 @@ interface Shell {
   functions: Map<string, { body: SyntaxNode; home: Context; wraps: boolean; called: boolean }>;
   /** Following each function or file once in each way keeps the work linear. */
   followed: Set<string>;
+  /** How many more characters of code in strings and files may be parsed. */
+  allowance: number;
+  /** What was written to each path. */
+  files: Map<string, Source[]>;
 }
 
 export function isShellScript(text: string): boolean {
@@ -39,8 +45,14 @@ const within = (context: Context, change: Partial<Flow>): Context => ({
   flow: { ...context.flow, ...change },
 });
 
+function remember(path: string, source: Source, { files }: Shell): void {
+  if (!files.has(path)) files.set(path, []);
+  files.get(path)?.push(source);
+}
+
 function write(path: string, source: Source, replaces: boolean, { shell, flow }: Context): void {
   if (path.startsWith('/dev/')) return;
+  remember(path, source, shell);
   shell.boot.writes.push({ path, source, replaces, conditional: flow.guard !== undefined, stage: flow.stage });
 }
 
@@ -56,9 +68,11 @@ function isFirstTime(name: string, { flow, depth, shell, sinks }: Context): bool
 }
 
 function run(source: Source, context: Context): void {
-  if (context.depth >= MAX_CALL_DEPTH) return;
+  context.shell.allowance -= source.text.length + 1;
+  if (context.depth >= MAX_CALL_DEPTH || context.shell.allowance < 0) return;
   const text = source.text.replaceAll(UNKNOWN, () => '${UNKNOWN}');
-  walk(parse(text), { ...context, text, lineAt: locator({ ...source, text }), depth: context.depth + 1 });
+  const script = parseShell(text);
+  if (script) walk(script, { ...context, text, lineAt: locator({ ...source, text }), depth: context.depth + 1 });
 }
 
 function callFunction(name: string, context: Context): void {
@@ -80,9 +94,8 @@ function followCode([path = '', ...args]: string[], input: Source | undefined, l
   else {
     const file = isShell ? operandsOf(args)[0] : path;
     if (!file?.startsWith('/') || file.includes(UNKNOWN) || !isFirstTime(file, context)) return;
-    for (const { source } of context.shell.boot.writes.filter((written) => written.path === file)) {
-      if (isShellScript(source.text)) run(source, context);
-    }
+    const scripts = context.shell.files.get(file)?.filter(({ text }) => isShellScript(text));
+    for (const script of scripts ?? []) run(script, context);
   }
 }
 
@@ -170,12 +183,27 @@ function walk(node: SyntaxNode, context: Context): void {
 
 export function readShell(original: Source, boot: Boot, stage: Stage): void {
   const source = { ...original, text: original.text.replace(/\r(?=\n|$)/g, '') };
-  const script = parse(source.text);
+  const script = parseShell(source.text);
+  if (!script) {
+    const message = 'This script is nested over 100 deep, so it was not checked. Flatten it.';
+    boot.findings.push(warning('shell-syntax', source.lineOf(0), message));
+    boot.unread.push(source.text);
+    return;
+  }
   checkSyntax(script, source, boot);
   // What follows a syntax error is a guess.
   if (script.errors?.length) boot.unread.push(source.text);
 
-  const shell: Shell = { boot, variables: new Map(), functions: new Map(), followed: new Set() };
+  const shell: Shell = {
+    boot,
+    variables: new Map(),
+    functions: new Map(),
+    followed: new Set(),
+    allowance: source.text.length + MIN_ALLOWANCE,
+    files: new Map(),
+  };
+  for (const file of boot.writes.filter(({ stage }) => stage === 'write_files'))
+    remember(file.path, file.source, shell);
   const flow = { stage, detached: false, timed: false };
   const context = { flow, sinks: [], depth: 0, text: source.text, lineAt: locator(source), shell };
   walk(script, context);

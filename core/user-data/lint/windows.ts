@@ -3,7 +3,7 @@ import { type Boot, locator, type Source, UNKNOWN } from './boot.ts';
 import { error, warning } from './finding.ts';
 import { checkPlainText } from './placeholders.ts';
 
-const STRING = `@"\\r?\\n[\\s\\S]*?(?:\\n"@|$)|@'\\r?\\n[\\s\\S]*?(?:\\n'@|$)|"(?:\`.|[^"\`\\n])*"|'[^'\\n]*'`;
+const STRING = `@"\\r?\\n[\\s\\S]*?(?:\\n"@|$)|@'\\r?\\n[\\s\\S]*?(?:\\n'@|$)|"(?:\`.|[^"\`\\n])*"?|'[^'\\n]*'?`;
 const STRING_OR_COMMENT = new RegExp(`${STRING}|<#[\\s\\S]*?(?:#>|$)|(?<![^\\s;>])#.*`, 'g');
 const VALUE = `("[^"\\n]*"|'[^'\\n]*'|[^\\s;,<)]+)`;
 const CLUSTER_SETTINGS = [
