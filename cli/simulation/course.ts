@@ -31,7 +31,9 @@ interface Host extends Lane {
 }
 
 export function courseOf(timeline: readonly TimelineRow[], subject: Subject, from: number, to: number): Course {
-  const rows = timeline.filter(({ at }) => at <= to).map((row) => ({ ...row, at: Math.max(0, row.at - from) }));
+  // Second 0 shows how things stood before, also where the refresh acts in its very first instant.
+  const since = (at: number): number => (at === 0 || at < from ? 0 : Math.max(at - from, Number.EPSILON));
+  const rows = timeline.filter(({ at }) => at <= to).map((row) => ({ ...row, at: since(row.at) }));
   const lanes = lanesOf(rows, subject);
   const originals = lanes.filter(({ changes }) => changes[0]?.at === 0);
   const kills = rows.map((row) =>
