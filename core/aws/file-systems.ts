@@ -8,7 +8,6 @@ import {
 import type { Tags } from '../config/types.ts';
 import { collect, forEachCall } from './batches.ts';
 import type { Aws } from './connection.ts';
-import { isNamed, unless } from './errors.ts';
 import { toTags } from './shapes.ts';
 
 export interface FileSystem {
@@ -56,14 +55,9 @@ export async function readAccessPoints(aws: Aws): Promise<AccessPoint[]> {
   }));
 }
 
-/** Undefined if the account has no such file system. */
-export async function readMountTargets(aws: Aws, FileSystemId: string): Promise<MountTarget[] | undefined> {
+export async function readMountTargets(aws: Aws, FileSystemId: string): Promise<MountTarget[]> {
   const pages = paginateDescribeMountTargets({ client: aws.client(EFSClient) }, { FileSystemId });
-  const targets = await unless(
-    (error) => isNamed(error, 'FileSystemNotFound'),
-    collect(pages, (page) => page.MountTargets),
-  );
-  if (!targets) return undefined;
+  const targets = await collect(pages, (page) => page.MountTargets);
   return forEachCall(targets, async ({ MountTargetId = '', ...target }) => ({
     id: MountTargetId,
     state: target.LifeCycleState ?? '',

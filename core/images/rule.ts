@@ -1,6 +1,6 @@
 import type { Image } from '../aws/images.ts';
 import type { ImageRule } from '../config/types.ts';
-import { describeTags, matchesPattern } from '../discovery/match.ts';
+import { describeTags, hasTags, matchesPattern } from '../discovery/match.ts';
 
 /** Why an AMI is not one of the fleet's, or undefined when it is. Reads on from the AMI's ID. */
 export function whyNotInRule(image: Image, rule: ImageRule, account: string): string | undefined {
@@ -10,9 +10,7 @@ export function whyNotInRule(image: Image, rule: ImageRule, account: string): st
   if (rule.exclude.includes(image.id)) return 'is listed in image.exclude';
   if (rule.name !== undefined && !matchesPattern(image.name ?? '', rule.name))
     return `is named ${image.name}, which does not match image.name (${rule.name})`;
-  const lacks = ([key, pattern]: [string, string]): boolean =>
-    !Object.hasOwn(image.tags, key) || !matchesPattern(image.tags[key] ?? '', pattern);
-  if (rule.tags && Object.entries(rule.tags).some(lacks)) return `lacks ${describeTags(rule.tags)} of image.tags`;
+  if (rule.tags && !hasTags(image.tags, rule.tags)) return `lacks ${describeTags(rule.tags)} of image.tags`;
   return undefined;
 }
 

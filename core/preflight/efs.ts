@@ -1,6 +1,12 @@
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
-import { type MountTarget, readAccessPoints, readMountTargets } from '../aws/file-systems.ts';
+import {
+  type FileSystem,
+  type MountTarget,
+  readAccessPoints,
+  readFileSystems,
+  readMountTargets,
+} from '../aws/file-systems.ts';
 import type { LaunchData } from '../aws/launch-templates.ts';
 import { readSecurityGroups, readSubnets, type SecurityGroup, type Subnet } from '../aws/network.ts';
 import type { Fleet } from '../config/types.ts';
@@ -22,6 +28,8 @@ interface Mount {
   securityGroupIds: string[];
 }
 
+type Share = FileSystem & { targets: MountTarget[] };
+
 interface Network {
   subnets: Map<string, Subnet>;
   securityGroups: Map<string, SecurityGroup>;
@@ -42,9 +50,12 @@ export async function checkFileSystems(aws: Aws, fleet: Fleet, discovery: Discov
       })),
     ),
   );
-  const ids = [...new Set(mounts.map((mount) => mount.fileSystemId))];
-  const targets = new Map(await forEachCall(ids, async (id) => [id, await readMountTargets(aws, id)] as const));
-  const ends = [...targets.values()].flatMap((list) => list ?? []);
+  if (mounts.length === 0) return [];
+  const mounted = (await readFileSystems(aws)).filter(({ id }) => mounts.some((mount) => mount.fileSystemId === id));
+  const shares = byId(
+    await forEachCall(mounted, async (system) => ({ ...system, targets: await readMountTargets(aws, system.id) })),
+  );
+  const ends = [...shares.values()].flatMap((share) => share.targets);
   const [subnets, securityGroups] = await Promise.all([
     readSubnets(aws, [...mounts.flatMap((mount) => mount.subnetIds), ...ends.map((target) => target.subnetId)]),
     readSecurityGroups(
@@ -53,7 +64,7 @@ export async function checkFileSystems(aws: Aws, fleet: Fleet, discovery: Discov
     ),
   ]);
   const network = { subnets: byId(subnets), securityGroups: byId(securityGroups) };
-  return mounts.flatMap((mount) => checkMount(mount, targets.get(mount.fileSystemId), network));
+  return mounts.flatMap((mount) => checkMount(mount, shares.get(mount.fileSystemId), network));
 }
 
 function byId<Item extends { id: string }>(items: Item[]): Map<string, Item> {
@@ -78,10 +89,15 @@ function namedFileSystems(data: LaunchData): string[] {
   return lines.filter((line) => !line.trimStart().startsWith('#')).flatMap((line) => line.match(FILE_SYSTEM_ID) ?? []);
 }
 
-function checkMount(mount: Mount, targets: MountTarget[] | undefined, network: Network): Finding[] {
+function checkMount(mount: Mount, share: Share | undefined, network: Network): Finding[] {
   const { group, fileSystemId } = mount;
-  if (!targets)
+  if (!share)
     return [cannotTell(mount, 'this account has no EFS file system of that ID. It may be deleted, shared, or FSx')];
+  const { state, targets } = share;
+  if (state !== 'available' && state !== 'updating')
+    return [
+      problem('efs-unreachable', `File system ${fileSystemId} is in state ${state}. Start again once it is available.`),
+    ];
   const subnets = mount.subnetIds.flatMap((id) => network.subnets.get(id) ?? []);
   const [first] = subnets;
   if (!first) return [cannotTell(mount, "the group's subnets are not known")];
@@ -111,17 +127,17 @@ function isInZoneOf(subnet: Subnet, target: MountTarget): boolean {
 
 function checkRules(mount: Mount, subnet: Subnet, target: MountTarget, network: Network): Finding[] {
   const instance = { groupIds: mount.securityGroupIds, cidr: subnet.cidr };
-  const share = { groupIds: target.securityGroupIds, cidr: network.subnets.get(target.subnetId)?.cidr };
+  const server = { groupIds: target.securityGroupIds, cidr: network.subnets.get(target.subnetId)?.cidr };
   const sides = [
     {
-      own: share,
+      own: server,
       peer: instance,
       direction: 'ingress',
       rule: `an inbound rule for TCP ${NFS_PORT} from the instances`,
     },
     {
       own: instance,
-      peer: share,
+      peer: server,
       direction: 'egress',
       rule: `an outbound rule for TCP ${NFS_PORT} to the mount target`,
     },
