@@ -34,7 +34,6 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'autoscaling:DescribeWarmPool',
     'autoscaling:UpdateAutoScalingGroup',
     'cloudwatch:DescribeAlarms',
-    'dynamodb:DeleteItem',
     'ec2:CreateLaunchTemplate',
     'ec2:CreateLaunchTemplateVersion',
     'ec2:DescribeInstanceTypes',

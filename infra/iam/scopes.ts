@@ -164,7 +164,7 @@ function serviceScopes(role: FunctionName, deployment: Deployment, site: Site) {
   const machine = role === 'rollout' ? 'step' : 'refresh';
   return {
     ...each(
-      ['dynamodb:DeleteItem', 'dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'],
+      ['dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'],
       on([arnIn(site, 'dynamodb', `table/${site.table}`)]),
     ),
     'events:PutEvents': on([arnIn(site, 'events', 'event-bus/default')], {

@@ -12,8 +12,6 @@ export function storeChecks(table: Table): Record<string, () => Promise<void>> {
       await table.put(key, 'second', 1, Date.now() + 60_000);
       await assert.rejects(table.put(key, 'stale', 1), Conflict);
       assert.deepEqual(await table.get(key), { key, body: 'second', revision: 2 });
-      await table.remove(key);
-      assert.equal(await table.get(key), undefined);
     },
 
     async 'large documents are listed whole and in order, across pages'() {
