@@ -7,6 +7,7 @@ export interface Parameter {
   /** Nothing is decrypted: for a SecureString this is the ciphertext. */
   value: string;
   type: string;
+  dataType?: string;
 }
 
 /** By the name or ARN that was asked for, with any `:version` or `:label`. Missing ones are left out. */
@@ -18,10 +19,10 @@ export async function readParameters(aws: Aws, names: readonly string[]): Promis
     async (Names) => (await aws.client(SSMClient).send(new GetParametersCommand({ Names }))).Parameters,
   );
   return new Map(
-    found.flatMap(({ Name, ARN, Selector = '', Value = '', Type = '' }) =>
+    found.flatMap(({ Name, ARN, Selector = '', Value = '', Type = '', DataType }) =>
       [`${Name}${Selector}`, `${ARN}${Selector}`]
         .filter((name) => wanted.has(name))
-        .map((name) => [name, { value: Value, type: Type }] as const),
+        .map((name) => [name, { value: Value, type: Type, dataType: DataType }] as const),
     ),
   );
 }
@@ -40,8 +41,12 @@ export async function writeParameter(
   Value: string,
   { overwrite }: { overwrite: boolean },
 ): Promise<void> {
+  // A parameter's data type cannot change, and its owner may have made it aws:ec2:image.
+  const DataType = overwrite ? (await readParameters(aws, [Name])).get(Name)?.dataType : undefined;
   try {
-    await aws.client(SSMClient).send(new PutParameterCommand({ Name, Value, Type: 'String', Overwrite: overwrite }));
+    await aws
+      .client(SSMClient)
+      .send(new PutParameterCommand({ Name, Value, Type: 'String', DataType, Overwrite: overwrite }));
   } catch (error) {
     if (!isNamed(error, 'ParameterAlreadyExists')) throw error;
   }

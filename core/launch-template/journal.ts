@@ -28,6 +28,8 @@ export async function readLaunchJournal(
   refuseIfAny(problemsOf(checkSharing(target)));
 
   const isRollback = discovery.restorePoint !== undefined;
+  // An alias that cannot be read may still launch.
+  const canLaunch = (id?: string): boolean => !id || !whyNotLaunchable(target.otherImages.get(id));
   const recipes: Recipes = new Map();
   const groups = forEachCall(target.aims, async (aim): Promise<GroupJournal> => {
     const { group, sources } = aim.survey;
@@ -38,7 +40,7 @@ export async function readLaunchJournal(
         group.setting,
         sources.map((source) => source.version?.number),
       ),
-      canPin: !whyNotLaunchable(target.otherImages.get(imageOf(aim.survey) ?? '')),
+      canPin: [imageOf(aim.survey), ...sources.map((source) => source.imageId)].every(canLaunch),
       forward: await forwardRoute(aws, aim, recipes, isRollback),
       back: backRoute(aim),
     };

@@ -39,6 +39,7 @@ export async function readTarget(aws: Aws, discovery: Discovery, userData: Uint8
   const imageIds = aims.flatMap(({ imageId, survey }) => [
     imageId,
     imageOf(survey),
+    ...survey.sources.map((source) => source.imageId),
     ...survey.cohorts.map((cohort) => cohort.imageId),
   ]);
   const images = await readImages(
