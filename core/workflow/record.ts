@@ -4,7 +4,7 @@ import type { Connected, Service } from '../service.ts';
 import { readMemory, updateLocks, updateMemory } from '../store/fleet-state.ts';
 import { addToHistory } from '../store/history.ts';
 import type { Ending, Run } from '../store/runs.ts';
-import { announce } from './announce.ts';
+import { announce, mention } from './announce.ts';
 import type { Cursor, StepResult } from './cursor.ts';
 import { causeOf, endingOf } from './ending.ts';
 import { isWorthTelling, remember } from './memory.ts';
@@ -26,6 +26,8 @@ export async function recordStep(service: Service, owned: OwnedRun, { error }: C
     await announce(service, { type: 'record', record: told });
     if (isFirstTime) measure(service, told);
   });
+  // A run that ends untold may still have a Slack message that asks for approval.
+  if (owned.run.approvedBy) await mention(service, { type: 'progress', runId: record.id });
   return endWith(record);
 }
 
