@@ -4,7 +4,6 @@ import type { World } from './world/index.ts';
 export const HOUR_MS = 3_600_000;
 /** The creation time of whatever the world starts with, which no stale read hides. */
 export const LONG_AGO = 0;
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 export type Cancel = () => void;
 
@@ -52,12 +51,7 @@ export class Environment {
   }
 
   after(seconds: number, action: () => void): Cancel {
-    let timer: NodeJS.Timeout;
-    const wait = (ms: number): void => {
-      const fire = (): void => (ms > LONGEST_TIMEOUT_MS ? wait(ms - LONGEST_TIMEOUT_MS) : this.act(action));
-      timer = setTimeout(fire, Math.min(ms, LONGEST_TIMEOUT_MS));
-    };
-    wait(Math.round(seconds * 1000));
+    const timer = setTimeout(() => this.act(action), Math.round(seconds * 1000));
     return () => clearTimeout(timer);
   }
 

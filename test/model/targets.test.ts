@@ -1,0 +1,66 @@
+import { expect, test } from 'vitest';
+import { HOUR, OLD_AMI, type Scenario } from '../support/scenario.ts';
+import { type Driver, LAUNCH_FIRST, start } from './support.ts';
+
+const TargetGroupArn = 'arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/shop/1';
+
+function balanced(settings: object = {}, change: (scenario: Scenario) => unknown = () => {}): Driver {
+  return start((scenario) => {
+    scenario.withoutEcs().world.TargetGroups = [{ TargetGroupArn, ...settings }];
+    scenario.group.TargetGroupARNs = [TargetGroupArn];
+    change(scenario);
+  });
+}
+
+function healthOf(driver: Driver, Id: string): string {
+  const [{ TargetHealth }] = driver.call('elasticloadbalancing:DescribeTargetHealth', {
+    TargetGroupArn,
+    Targets: [{ Id }],
+  }).TargetHealthDescriptions;
+  return TargetHealth.Reason ?? TargetHealth.State;
+}
+
+test('a held instance is no target until someone registers it, and then needs one check', () => {
+  const driver = balanced().hook('gate', 'LAUNCHING');
+  const Id = driver.launchOne();
+  expect([healthOf(driver.wait(60), driver.ids()[0]), healthOf(driver, Id)]).toEqual([
+    'healthy',
+    'Target.NotRegistered',
+  ]);
+  driver.call('elasticloadbalancing:RegisterTargets', { TargetGroupArn, Targets: [{ Id }] });
+  expect([healthOf(driver, Id), healthOf(driver.wait(10), Id)]).toEqual(['Elb.InitialHealthChecking', 'healthy']);
+  expect(healthOf(driver.complete('gate', Id), Id)).toBe('healthy');
+});
+
+test('a target that failed its checks while it booted needs the healthy threshold', () => {
+  const driver = balanced();
+  const id = driver.launchOne();
+  expect([healthOf(driver.wait(189), id), healthOf(driver.wait(1), id)]).toEqual([
+    'Target.FailedHealthChecks',
+    'healthy',
+  ]);
+});
+
+test('a target group without a load balancer checks nothing', () => {
+  const driver = balanced({ LoadBalancerArns: [] });
+  expect(healthOf(driver, driver.ids()[0])).toBe('Target.NotInUse');
+});
+
+test('a deregistration delay comes before the termination hooks', () => {
+  const driver = balanced({ Attributes: [{ Key: 'deregistration_delay.timeout_seconds', Value: '120' }] });
+  const [id] = driver.hook('out', 'TERMINATING').scale(3).ids('Terminating');
+  expect(healthOf(driver, id)).toBe('Target.DeregistrationInProgress');
+  expect(driver.wait(120).ids('Terminating:Wait')).toEqual([id]);
+});
+
+test("with ELB health checks, AWS's own refresh keeps the old instances and gives up after an hour", () => {
+  const driver = balanced({}, (scenario) =>
+    Object.assign(scenario.fault('target-unhealthy').group, { HealthCheckType: 'ELB', HealthCheckGracePeriod: 300 }),
+  );
+  driver
+    .useNewVersion()
+    .startRefresh(LAUNCH_FIRST)
+    .wait(HOUR - 1);
+  expect(driver.images().filter((image) => image === OLD_AMI)).toHaveLength(4);
+  expect(driver.waitUntilQuiet().refresh().Status).toBe('Failed');
+});
