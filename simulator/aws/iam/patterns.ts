@@ -13,12 +13,13 @@ export function withoutVariables(text: string): string {
 
 /** `*` stands for any run of characters, and `?` for one. */
 export function matchesPattern(pattern: string, text: string): boolean {
-  withoutVariables(pattern);
+  if (withoutVariables(pattern) === text) return true;
   let [inPattern, inText] = [0, 0];
   let [lastStar, starEnd] = [-1, 0];
   while (inText < text.length) {
     const wanted = pattern[inPattern];
     if (wanted === '*') {
+      if (inPattern === pattern.length - 1) return true;
       lastStar = inPattern++;
       starEnd = inText;
     } else if (wanted === '?' || wanted === text[inText]) {

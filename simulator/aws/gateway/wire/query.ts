@@ -65,6 +65,9 @@ function toXml(shape: Shape, value: unknown): string {
       return new Date(value as Date | string).toISOString();
     case 'blob':
       return base64Of(value);
+    case 'number':
+    case 'boolean':
+      return String(value);
     default:
       return escapeXml(String(value));
   }
