@@ -16,6 +16,8 @@ type VersionReader = (templateId: string, version: string) => Promise<Version | 
 export interface Ending {
   group: GroupJournal;
   wentForward: boolean;
+  /** False for a group that stays on the new version only because it cannot go back. */
+  succeeded: boolean;
   /** The setting that the group stays on, and the one that it did not take or has left. */
   kept: LaunchSetting;
   left?: LaunchSetting;
@@ -114,7 +116,7 @@ export async function settleDefault(
   if (!first) return undefined;
   const current = await read(id, '$Default');
   const untouched = current?.number === journal.templates[id]?.default;
-  if (!untouched || !followers.every((ending) => ending.wentForward && ending.current)) return current;
+  if (!untouched || !followers.every((ending) => ending.succeeded && ending.current)) return current;
 
   const place = templatesOf(first.group.original).findIndex(
     (spec) => spec.LaunchTemplateId === id && versionOf(spec) === '$Default',

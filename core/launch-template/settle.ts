@@ -14,7 +14,8 @@ type Side = 'forward' | 'back';
 
 /**
  * Undoes the pins once the groups are where they will stay. `change` is undefined if `createVersions` never returned.
- * A group that is missing from `ended`, or that someone else has pointed elsewhere, is left alone.
+ * A group that someone else has pointed elsewhere is left alone. One that is missing from `ended` keeps what it
+ * launches: if it could not go back, it only gets an alias that stands for the same.
  */
 export async function settleLaunchSettings(
   aws: Aws,
@@ -44,12 +45,13 @@ export async function settleLaunchSettings(
 
 function endingOf(group: GroupJournal, change: LaunchChange | undefined, side?: Side, current?: LaunchSetting): Ending {
   const { forward, back } = change?.groups[group.name] ?? {};
-  const wentForward = side === 'forward' && forward !== undefined;
+  const isStranded = !side && current && forward && launchesAlike(current, forward.setting);
+  const wentForward = forward !== undefined && (side === 'forward' || isStranded === true);
   const kept = (wentForward ? forward : back)?.setting ?? group.pinned;
   const left = (wentForward ? back : forward)?.setting;
   const ours = wentForward ? [kept] : [kept, group.pinned, left ?? kept];
-  const isOurs = side && current && ours.some((setting) => launchesAlike(setting, current));
-  return { group, wentForward, kept, left, current: isOurs ? current : undefined };
+  const isOurs = (side || isStranded) && current && ours.some((setting) => launchesAlike(setting, current));
+  return { group, wentForward, succeeded: side === 'forward', kept, left, current: isOurs ? current : undefined };
 }
 
 /** Gives each template of a group the version that it named before, where that launches what the group keeps. */
