@@ -5,8 +5,7 @@ import type { Deployment, Fleet } from '../core/config/types.ts';
 import { InputError, Refusal } from '../core/errors.ts';
 import { sizeProblem } from '../core/user-data/content.ts';
 import { renderUserData } from '../core/user-data/render.ts';
-import { checkTemplate } from '../core/user-data/template/index.ts';
-import { variableNames } from '../core/user-data/variables.ts';
+import { usesVariable } from '../core/user-data/variables.ts';
 import { fleetNamed } from './fleet-named.ts';
 import type { AwsOptions } from './options.ts';
 
@@ -15,14 +14,6 @@ type Variables = Record<string, string>;
 export interface RenderFleetOptions extends AwsOptions {
   config: string;
   var?: Variables;
-}
-
-function isUsed(name: string, fleet: Fleet, files: Deployment['files']): boolean {
-  const others = variableNames(fleet).filter((other) => other !== name);
-  return fleet.userData.parts.some(
-    ({ path, interpolate }) =>
-      interpolate && checkTemplate(Buffer.from(files[path] ?? '', 'base64'), path, others).length > 0,
-  );
 }
 
 async function lookUp(fleet: Fleet, wanted: string[], options: AwsOptions): Promise<Variables> {
@@ -56,7 +47,7 @@ export async function renderFleet(name: string, options: RenderFleetOptions): Pr
   const stray = Object.keys(given).find((variable) => !fromAws.includes(variable));
   if (stray) throw new InputError(`--var ${stray} is not looked up for ${name}. ${suggest(stray, fromAws)}`);
 
-  const wanted = fromAws.filter((variable) => !(variable in given) && isUsed(variable, fleet, deployment.files));
+  const wanted = fromAws.filter((variable) => !(variable in given) && usesVariable(variable, fleet, deployment.files));
   const bytes = render(fleet, deployment.files, { ...(await lookUp(fleet, wanted, options)), ...given });
   if (!bytes) throw new InputError(`${name} keeps its current user data. To render some, add userData to the fleet.`);
   const problem = sizeProblem(bytes);

@@ -5,9 +5,17 @@ import { printJson, printLines } from './output.ts';
 
 async function validate({ config, json }: { config: string; json?: boolean }): Promise<void> {
   const { loadDeployment } = await import('../core/config/load.ts');
+  const { rehearse } = await import('../core/user-data/rehearsal.ts');
   try {
-    const fleets = loadDeployment(config).fleets.map(({ name }) => name);
-    if (json) printJson({ valid: true, fleets, problems: [] });
+    const deployment = loadDeployment(config);
+    const rehearsals = deployment.fleets.map((fleet) => rehearse(fleet, deployment.files));
+    const errors = new Set(rehearsals.flatMap((rehearsal) => rehearsal.errors));
+    if (errors.size > 0) throw new InputError([...errors].join('\n'));
+
+    const fleets = deployment.fleets.map(({ name }) => name);
+    const warnings = rehearsals.flatMap((rehearsal) => rehearsal.warnings);
+    for (const warning of warnings) process.stderr.write(`warning: ${warning}\n`);
+    if (json) printJson({ valid: true, fleets, problems: [], warnings });
     else printLines([`${config} is valid. ${fleets.length === 1 ? 'Fleet' : 'Fleets'}: ${fleets.join(', ')}.`]);
   } catch (error) {
     if (json && error instanceof InputError) printJson({ valid: false, problems: error.message.split('\n') });

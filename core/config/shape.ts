@@ -43,6 +43,13 @@ function isOtherKind([issue]: Issue[]): boolean {
   return issue.code === 'invalid_type' || issue.code === 'invalid_value';
 }
 
+function quotingHint(issue: Issue, given: unknown): string {
+  if (issue.code !== 'invalid_type' || typeof given === 'object') return '';
+  if (issue.expected !== 'string')
+    return /^(?:\d+|true|false)$/.test(String(given)) && typeof given === 'string' ? ' Remove the quotes.' : '';
+  return issue.message.includes('duration') ? ' Add the unit.' : ' Put it in quotes.';
+}
+
 function explain(issue: Issue, parent: Path, root: unknown): Mistake[] {
   const path = [...parent, ...(issue.path as Path)];
   if (issue.code === 'unrecognized_keys') {
@@ -59,9 +66,7 @@ function explain(issue: Issue, parent: Path, root: unknown): Mistake[] {
   if (issue.code === 'invalid_value' && issue.values.length > 1) {
     return [{ path, message: `cannot be ${quote(given, path)}. ${suggest(String(given), issue.values.map(String))}` }];
   }
-  const wantsQuotes = issue.code === 'invalid_type' && issue.message === 'text' && typeof given !== 'object';
-  const hint = wantsQuotes ? ' Put it in quotes.' : '';
-  return [{ path, message: `must be ${issue.message}, but is ${quote(given, path)}.${hint}` }];
+  return [{ path, message: `must be ${issue.message}, but is ${quote(given, path)}.${quotingHint(issue, given)}` }];
 }
 
 /** A copy without the refused values. A list goes whole, since its other items would otherwise move. */

@@ -83,7 +83,8 @@ function measure(node: unknown, path: Path, walk: Walk): Extent {
   return extent;
 }
 
-function describeSyntax(error: YAMLError): string {
+function describeSyntax(error: YAMLError, line = ''): string {
+  if (line.includes('\u00A0')) return 'this line holds a non-breaking space, as pasted text may. Type a plain space.';
   if (error.code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
   if (error.code === 'MULTIPLE_DOCS') return 'a second YAML document starts here. Put all fleets in one.';
   if (error.code === 'TAB_AS_INDENT') return 'YAML cannot be indented with tabs. Use spaces.';
@@ -98,7 +99,8 @@ export function readYamlFile(file: string): YamlFile {
   // An unknown tag, such as !Ref, is only a warning to the library.
   const syntaxError = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (syntaxError) {
-    throw new InputError(`${file}:${lineCounter.linePos(syntaxError.pos[0]).line}: ${describeSyntax(syntaxError)}`);
+    const { line } = lineCounter.linePos(syntaxError.pos[0]);
+    throw new InputError(`${file}:${line}: ${describeSyntax(syntaxError, text.split('\n')[line - 1])}`);
   }
 
   const walk: Walk = {

@@ -1,4 +1,5 @@
-import type { Fleet, Json } from '../config/types.ts';
+import type { Deployment, Fleet, Json } from '../config/types.ts';
+import { checkTemplate } from './template/index.ts';
 
 export interface RenderFacts {
   region: string;
@@ -21,4 +22,12 @@ export function builtInNames(fleet: Fleet): string[] {
 
 export function variableNames(fleet: Fleet): string[] {
   return [...new Set([...builtInNames(fleet), ...Object.keys(fleet.discover), ...Object.keys(fleet.userData.vars)])];
+}
+
+export function usesVariable(name: string, fleet: Fleet, files: Deployment['files']): boolean {
+  const others = variableNames(fleet).filter((other) => other !== name);
+  return fleet.userData.parts.some(
+    ({ path, interpolate }) =>
+      interpolate && checkTemplate(Buffer.from(files[path] ?? '', 'base64'), path, others).length > 0,
+  );
 }

@@ -12,7 +12,7 @@ function problems(fleetFile: string | Uint8Array, files?: Files): string[] {
     return [];
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return error.message.replace(/\S*fleet-file-\w+[/\\]/g, '').split('\n');
+    return error.message.replace(/\S*fleet-refresh-test-\w+[/\\]/g, '').split('\n');
   }
 }
 
@@ -119,6 +119,9 @@ test.each([
   ['instanceRole: [host, "*"]', 'without wildcards'],
   ['publish: /fleets/*', 'exact name'],
   ['publish: /aws/ami', 'not starting with aws'],
+  ['cluster: 2026', 'Put it in quotes'],
+  ['rollout: { maxFailures: "2" }', 'Remove the quotes'],
+  ['cluster:\u00A0shop', 'non-breaking space'],
   ['automatic: no', 'true or false'],
   ['rollout: { readyTimeout: 10 minutes }', 'such as 90s'],
   ['rollout: { drainTimeout: 3d }', 'from 1s to 2d'],

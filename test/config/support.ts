@@ -1,16 +1,14 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { loadDeployment } from '../../core/config/load.ts';
 import type { Deployment } from '../../core/config/types.ts';
+import { folderWith } from '../support/cli.ts';
 
 export type Files = Record<string, string | Uint8Array>;
 
 /** A folder that holds `files` until the test ends. */
-export function folderWith(files: Files): string {
-  const folder = mkdtempSync(join(tmpdir(), 'fleet-file-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+export function folderOf(files: Files): string {
+  const folder = folderWith();
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content);
@@ -19,7 +17,7 @@ export function folderWith(files: Files): string {
 }
 
 export function load(fleetFile: string | Uint8Array, files: Files = {}): Deployment {
-  return loadDeployment(join(folderWith({ 'fleets.yaml': fleetFile, ...files }), 'fleets.yaml'));
+  return loadDeployment(join(folderOf({ 'fleets.yaml': fleetFile, ...files }), 'fleets.yaml'));
 }
 
 /** A fleet file with the fleet `shop`, whose further lines start at line 5. */

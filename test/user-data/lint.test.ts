@@ -49,6 +49,7 @@ const mistakes: Record<string, (string | Uint8Array)[]> = {
     host('cat > /etc/motd <<END', 'hello', '  END', 'touch /run/done'),
     cloud('runcmd: ["if true; then"]'),
   ],
+  'error shell-syntax 1': [host().replaceAll('\n', '\r')],
   'warning shell-syntax 3': [host('touch /run/done\r')],
   'warning slash-comment 3': [
     host('// set up'),

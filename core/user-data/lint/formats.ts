@@ -74,6 +74,12 @@ function readHeaderless(source: Source, boot: Boot, depth: number): void {
 }
 
 function readScript(source: Source, boot: Boot, stage: Stage): void {
+  if (/^#![^\r\n]*\r[^\n]/.test(source.text)) {
+    const message = 'Lines end in a carriage return alone, so the whole script is one line. Save it with LF line ends.';
+    boot.findings.push(error('shell-syntax', source.lineOf(0), message));
+    boot.unread.push(source.text.replaceAll('\r', '\n'));
+    return;
+  }
   // cloud-init converts line ends only if the first line has a Windows one.
   const stray = /^[^\r\n]*\r\n/.test(source.text) ? -1 : source.text.indexOf('\r\n');
   if (stray >= 0) {
