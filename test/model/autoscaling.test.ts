@@ -156,3 +156,9 @@ test('stale reads hide a new instance, hook and refresh', () => {
   driver.wait(15);
   expect(seen()).toEqual([2, 1, 'InProgress']);
 });
+
+test('a world starts at rest: a standby instance within the desired capacity is not replaced', () => {
+  const Instances = [{ InstanceId: 'i-1' }, { InstanceId: 'i-2', LifecycleState: 'Standby' }];
+  const driver = start(({ group }) => Object.assign(group, { DesiredCapacity: 2, Instances })).wait(60);
+  expect(driver.group().Instances.map((each) => each.LifecycleState)).toEqual(['InService', 'Standby']);
+});

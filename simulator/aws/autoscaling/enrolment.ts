@@ -67,12 +67,13 @@ export function enrol(group: Group, pool: Pool, machine: Machine, option: Option
   return member;
 }
 
-/** Instances caught in mid-change count as having got there: a pending one is in service, a terminating one is gone. */
+/** Instances caught in mid-change have got there: a pending one is in service, a terminating or unhealthy one gone. */
 export function populate(group: Group, instances: readonly GivenInstance[] | undefined): void {
   const { live, warm } = group;
   for (const given of instances ?? [])
-    if (!/Terminat|Detach/.test(given.LifecycleState ?? ''))
-      adopt(group, given.LifecycleState?.startsWith('Warmed') ? warm : live, given);
+    if (!/Terminat|Detach/.test(given.LifecycleState) && given.HealthStatus.toLowerCase() === 'healthy')
+      adopt(group, given.LifecycleState.startsWith('Warmed') ? warm : live, given);
+  group.countedStandby = Math.min(live.weights.aside, Math.max(0, group.targetOf(live) - live.capacity));
   while (!instances && live.capacity < group.targetOf(live)) adopt(group, live, {});
   while (warm.capacity < group.targetOf(warm)) adopt(group, warm, {});
 }

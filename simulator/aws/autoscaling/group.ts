@@ -43,6 +43,8 @@ export class Group extends EventEmitter<{ leaving: [Member] }> implements Contro
   readonly activities: Activities;
   readonly backoff: Backoff;
   readonly lifecycle: Lifecycle;
+  /** Standby instances that the world lists within the desired capacity. A world starts at rest, so none is replaced. */
+  countedStandby = 0;
   /** Oldest first. */
   readonly refreshes: Refresh[] = [];
 
@@ -85,7 +87,7 @@ export class Group extends EventEmitter<{ leaving: [Member] }> implements Contro
 
   targetOf(pool: Pool): number {
     const { DesiredCapacity, MaxSize, WarmPoolConfiguration: warm } = this.attributes;
-    if (!pool.isWarm) return DesiredCapacity;
+    if (!pool.isWarm) return Math.max(0, DesiredCapacity - Math.min(this.countedStandby, pool.weights.aside));
     if (!warm) return 0;
     const { MinSize = 0, MaxGroupPreparedCapacity: prepared = -1 } = warm;
     return Math.max(MinSize, (prepared < 0 ? MaxSize : prepared) - DesiredCapacity);

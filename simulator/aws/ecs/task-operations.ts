@@ -116,9 +116,8 @@ export function taskOperations(clusters: Clusters): Service {
   };
 }
 
-/** Draining keeps the scheduler off a host, but not a caller who names it. */
 function refusalOf({ status, connected }: Host): string | undefined {
-  if (status === 'INACTIVE') return 'INACTIVE';
+  if (status !== 'ACTIVE') return status;
   return connected ? undefined : 'AGENT';
 }
 

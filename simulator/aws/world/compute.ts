@@ -78,6 +78,9 @@ const mixedInstancesPolicy = pasted<scaling.MixedInstancesPolicy>()({
 const member = pasted<Partial<scaling.Instance>>()({
   InstanceId: name,
   ImageId: name.optional(),
+  LifecycleState: name.default('InService'),
+  AvailabilityZone: name.optional(),
+  InstanceType: name.optional(),
   LaunchTemplate: templateReference.optional(),
   LaunchConfigurationName: name.optional(),
   HealthStatus: name.default('Healthy'),
@@ -112,9 +115,7 @@ export const autoScalingGroup = pasted<Partial<scaling.AutoScalingGroup>>()({
   }).optional(),
   Tags: tags,
 }).transform((group) => {
-  const counted = group.Instances?.filter(
-    ({ LifecycleState = '' }) => !/^(Warmed|Terminat|Standby)/.test(LifecycleState),
-  );
+  const counted = group.Instances?.filter(({ LifecycleState }) => !/^(Warmed|Terminat|Standby)/.test(LifecycleState));
   const DesiredCapacity = group.DesiredCapacity ?? counted?.length ?? group.MinSize;
   return { ...group, DesiredCapacity, MaxSize: group.MaxSize ?? DesiredCapacity };
 });
