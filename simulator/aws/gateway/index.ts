@@ -1,10 +1,10 @@
 // The seam between real AWS clients and the model: HTTP requests go in, and HTTP replies come out.
 import type { Context } from '../context.ts';
-import { AwsError, type Caller, NotModelled, type Services } from '../service.ts';
+import { AwsError, NotModelled, type Services } from '../service.ts';
 import { clientSettingsFor, type SimulatedClientSettings } from './client-settings.ts';
 import { createDispatch, type Dispatch, type Usage } from './dispatch.ts';
 import { type Endpoint, endpointOf } from './endpoints.ts';
-import { ADMINISTRATOR, callerOf, type Principal } from './principal.ts';
+import { ADMINISTRATOR, type Principal } from './principal.ts';
 import { fromJson } from './wire/json.ts';
 import type { WireReply, WireRequest } from './wire/protocol.ts';
 import type { Fields } from './wire/shape.ts';
@@ -44,7 +44,6 @@ export interface Gateway {
   call(operation: string, input: unknown, principal?: Principal): Promise<Fields>;
   /** Answers an administrator outside the simulation, at once. What is not modelled is an error reply. */
   answer(request: WireRequest): Promise<WireReply>;
-  callerOf(principal: Principal): Caller;
 }
 
 export function createGateway(services: Services, { context, faults = {}, onFatal }: GatewayOptions): Gateway {
@@ -82,7 +81,6 @@ export function createGateway(services: Services, { context, faults = {}, onFata
   return {
     usage,
     connect,
-    callerOf,
 
     async call(operation, json, principal = ADMINISTRATOR) {
       const [service = '', name = ''] = operation.split(':');

@@ -36,8 +36,9 @@ export function createSns(context: Context): Service {
       const attributes = Object.fromEntries(
         Object.entries(MessageAttributes).map(([name, value]) => [name, value.StringValue]),
       );
-      const row = { type: 'message', channel: 'sns', body: bodyOf(Message), topic, subject, attributes } as const;
-      if (!isRepeat(input)) context.record(row);
+      if (!isRepeat(input)) {
+        context.record({ type: 'message', channel: 'sns', body: bodyOf(Message), topic, subject, attributes });
+      }
       return { MessageId: `00000000-0000-4000-8000-${String(++published).padStart(12, '0')}` };
     },
   };
