@@ -88,6 +88,6 @@ function splat(context: Context, from: Value, each: (item: Value) => Value): Val
     return new Unknown(isTuple ? { kind: 'tuple', elements } : listOf(elements[0] ?? DYNAMIC));
   }
   if (isTuple) return tuple(items);
-  const element = items.length > 0 ? sharedType(items) : resultTypes()[0];
+  const element = items.length > 0 ? sharedType(items.map(typeOf)) : resultTypes()[0];
   return list(element ?? fail('The results of this splat differ in type. Use a for expression.'), items);
 }

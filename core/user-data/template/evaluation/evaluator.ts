@@ -1,15 +1,15 @@
 import { Failure, fail, refuse, Unsupported } from '../failure.ts';
 import { spend } from '../limits.ts';
-import type { Conditional, Expression, ObjectItem } from '../syntax/ast.ts';
+import type { Expression, ObjectItem } from '../syntax/ast.ts';
 import { findReferences } from '../syntax/references.ts';
 import { isName } from '../syntax/scanner.ts';
 import { parseTemplate } from '../syntax/template-parser.ts';
-import { asBool, asString, convert, mismatch } from '../values/convert.ts';
+import { asString, mismatch } from '../values/convert.ts';
 import { BOOL, DYNAMIC, NUMBER, STRING, type Type } from '../values/types.ts';
-import { unify } from '../values/unify.ts';
-import { describe, Mapping, Null, object, tuple, typeOf, UNKNOWN, Unknown, type Value } from '../values/value.ts';
+import { Mapping, object, tuple, UNKNOWN, Unknown, type Value } from '../values/value.ts';
 import { applySteps } from './access.ts';
 import { evaluateCall } from './calls.ts';
+import { evaluateConditional } from './conditional.ts';
 import type { Attempt, Context, Scope } from './context.ts';
 import { evaluateFor, renderParts } from './loops.ts';
 import { applyUnary, evaluateOperations } from './operators.ts';
@@ -115,7 +115,7 @@ export class Evaluator implements Context {
       case 'binary':
         return evaluateOperations(this, node.first, node.rest, scope);
       case 'conditional':
-        return this.evaluateConditional(node, scope);
+        return evaluateConditional(this, node, scope);
       case 'for':
         return evaluateFor(this, node, scope);
       case 'call':
@@ -142,29 +142,4 @@ export class Evaluator implements Context {
     }
     return entries.length === items.length ? object(entries) : UNKNOWN;
   }
-
-  /** Both branches are evaluated, because the result takes a type that fits both. */
-  private evaluateConditional(node: Conditional, scope: Scope): Value {
-    const whenTrue = this.attempt(() => this.evaluate(node.whenTrue, scope));
-    const whenFalse = this.attempt(() => this.evaluate(node.whenFalse, scope));
-    const type = branchType(whenTrue.value, whenFalse.value);
-    const condition = this.evaluate(node.condition, scope);
-    if (condition instanceof Unknown) return new Unknown(type);
-    return this.guard(node.at, type, () => {
-      const taken = asBool(condition) ? whenTrue : whenFalse;
-      this.report(taken.failure);
-      return convert(taken.value, type);
-    });
-  }
-}
-
-function branchType(a: Value, b: Value): Type {
-  const [first, second] = [typeOf(a), typeOf(b)];
-  if (a instanceof Null && first.kind === 'dynamic') return second;
-  if (b instanceof Null && second.kind === 'dynamic') return first;
-  if (first.kind === 'dynamic' || second.kind === 'dynamic') return DYNAMIC;
-  return (
-    unify([first, second]) ??
-    fail(`The two results, ${describe(a)} and ${describe(b)}, have no common type. Convert one of them.`)
-  );
 }

@@ -1,19 +1,8 @@
-import { fail } from '../failure.ts';
+import { fail, refuse } from '../failure.ts';
 import { spend } from '../limits.ts';
 import { convert, mismatch } from '../values/convert.ts';
 import { listOf, mapValues, STRING, sameType } from '../values/types.ts';
-import {
-  list,
-  Mapping,
-  map,
-  Null,
-  object,
-  type Sequence,
-  stringList,
-  tuple,
-  typeOf,
-  type Value,
-} from '../values/value.ts';
+import { list, Mapping, map, Null, object, Sequence, stringList, tuple, typeOf, type Value } from '../values/value.ts';
 import { define, elementType, type Library, mapping, nullable, ordered, text, texts, variadic } from './define.ts';
 
 export const mapFunctions: Library = {
@@ -38,11 +27,17 @@ export const mapFunctions: Library = {
 /** The result is a map only if all arguments are maps of one type. */
 function merge(sources: readonly Value[]): Value {
   const entries = new Map<string, Value>();
+  let checksTypes = true;
   for (const source of sources) {
+    const { kind } = typeOf(source);
+    // Terraform stops checking types at a bare null, and then accepts whatever has no elements.
+    if (kind === 'dynamic') checksTypes = false;
+    const isEmpty = source instanceof Null || (source instanceof Sequence && source.items.length === 0);
     if (source instanceof Mapping) {
       spend(source.entries.size);
       for (const [key, value] of source.entries) entries.set(key, value);
-    } else if (!(source instanceof Null && ['dynamic', 'map', 'object'].includes(source.type.kind))) {
+    } else if (!isEmpty || (checksTypes && kind !== 'map' && kind !== 'object')) {
+      if (kind === 'set' && !checksTypes) refuse('Merging a set is not supported.');
       mismatch('a map or object', source);
     }
   }

@@ -1,8 +1,9 @@
+import { fail } from '../failure.ts';
 import { checkSize, spend } from '../limits.ts';
-import { convert } from '../values/convert.ts';
+import { convert, sharedType } from '../values/convert.ts';
 import { identity, set } from '../values/equality.ts';
-import { DYNAMIC, memberTypes, setOf, type Type } from '../values/types.ts';
-import { list, type Sequence, tuple, type Value } from '../values/value.ts';
+import { DYNAMIC, memberTypes, sameType, setOf, type Type } from '../values/types.ts';
+import { list, type Sequence, tuple, typeOf, type Value } from '../values/value.ts';
 import { commonType, positionsIn } from './collections.ts';
 import { anySet, define, elementType, type Library, sequence, variadic } from './define.ts';
 
@@ -29,7 +30,9 @@ function combine(
   const typed = [first, ...rest].filter((values) => values.items.length > 0 || elementType(values).kind !== 'dynamic');
   const element = typed.length > 0 ? commonType(typed.map(elementType)) : DYNAMIC;
   const converted = (values: Sequence): Sequence => sequence(convert(values, setOf(element)));
-  return set(element, rest.map(converted).reduce(operation, converted(first).items));
+  const [start, others] = [converted(first), rest.map(converted)];
+  if (others.some(({ type }) => !sameType(type, start.type))) fail('Expected sets of one type.');
+  return set(elementType(start), others.reduce(operation, start.items));
 }
 
 /** A list if no argument is a set. */
@@ -46,7 +49,8 @@ function product(factors: readonly Sequence[]): Value {
       }),
     );
   });
-  const type: Type = { kind: 'tuple', elements };
+  const type: Type | undefined = count > 0 ? sharedType(rows.map(typeOf)) : { kind: 'tuple', elements };
+  if (!type) fail('Expected the elements of each argument to be of one type.');
   return factors.some((factor) => factor.type.kind === 'set') ? set(type, rows) : list(type, rows);
 }
 

@@ -1,4 +1,4 @@
-import { fail } from '../failure.ts';
+import { fail, refuse } from '../failure.ts';
 import { spendOnText } from '../limits.ts';
 import { set } from './equality.ts';
 import { BigFloat } from './number.ts';
@@ -86,7 +86,7 @@ export function toCollection(value: Value, target: CollectionType): Sequence | M
     const common = element.kind === 'dynamic' && value instanceof Mapping ? DYNAMIC : unify(members.map(typeOf));
     members = members.map((member) => convert(member, common ?? mixedElements(target)));
   }
-  const type = members.length > 0 ? (sharedType(members) ?? mixedElements(target)) : element;
+  const type = members.length > 0 ? (sharedType(members.map(typeOf)) ?? mixedElements(target)) : element;
   const typed = members.map((member) => convert(member, type));
   if (value instanceof Sequence) return target.kind === 'set' ? set(type, typed) : list(type, typed);
   return map(
@@ -95,9 +95,9 @@ export function toCollection(value: Value, target: CollectionType): Sequence | M
   );
 }
 
-/** The type of all of `members`, bare nulls aside. */
-export function sharedType(members: readonly Value[]): Type | undefined {
-  const types = members.map(typeOf).filter(({ kind }) => kind !== 'dynamic');
+/** The one type among `given`, that of a bare null aside. */
+export function sharedType(given: readonly Type[]): Type | undefined {
+  const types = given.filter(({ kind }) => kind !== 'dynamic');
   const [first = DYNAMIC] = types;
   return types.every((type) => sameType(type, first)) ? first : undefined;
 }
@@ -114,7 +114,10 @@ function toStructure(value: Value, target: Type): Value {
   if (!(value instanceof Mapping) || target.kind !== 'object') return mismatch(describeType(target), value);
   return object(
     mapValues(target.attributes, (type, name) =>
-      convert(value.entries.get(name) ?? fail('The map lacks an attribute that is needed here.'), type),
+      convert(
+        value.entries.get(name) ?? refuse('Converting a map to an object with other keys is not supported.'),
+        type,
+      ),
     ),
   );
 }
