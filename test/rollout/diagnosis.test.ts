@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { diagnoseHost, diagnoseLaunches } from '../../core/diagnosis/diagnose.ts';
+
+const NOISE = '[    0.51] ACPI: error reading table\nCloud-init v. 22.2 running\n';
+
+test.each([
+  ['mount.nfs4: Connection timed out', 'Mounting EFS failed.'],
+  ["mount: /srv: unknown filesystem type 'efs'.", 'no mount helper'],
+  ['level=error msg="Unable to register" error="ClientException: Cluster not found."', 'cluster that does not exist'],
+  ['AccessDeniedException: User: x is not authorized to perform: ecs:RegisterContainerInstance', 'lacks a permission'],
+  ['Post "https://ecs.us-east-1.amazonaws.com/": dial tcp 192.0.2.1:443: i/o timeout', 'no route to ECS'],
+  ['tar: write error: No space left on device', 'A disk is full.'],
+])('the console line %j is recognised and quoted alone', (line, meaning) => {
+  const message = diagnoseHost('i-1', { code: 'never-registered', symptom: 'did not register' }, `${NOISE}${line}\r\nlogin:`);
+  expect(message).toContain(meaning);
+  expect(message.match(/^ {2}> .*/gm)).toEqual([`  > ${line}`]);
+});
+
+test('output that nothing recognises is quoted up to its end, without terminal codes', () => {
+  const output = 'status: error\n\u001b[31mthe flux capacitor is missing\u001b[0m\n';
+  expect(diagnoseHost('i-1', { code: 'boot-failed', symptom: 'did not boot', output }, NOISE)).toMatch(
+    /^i-1 did not boot\.\n {2}> the flux capacitor is missing\nFix the user data/,
+  );
+});
+
+test("a console's ordinary errors are no evidence against a task", () => {
+  const symptom = { code: 'tasks-failing', symptom: 'crashed', output: 'app: exit code 1' } as const;
+  expect(diagnoseHost('i-1', symptom, 'AccessDenied while fetching the motd')).not.toContain('permission');
+});
+
+test('a launch that hits a quota says how to need less', () => {
+  expect(diagnoseLaunches('web', 'You have requested more vCPU capacity than your current vCPU limit of 32')).toContain(
+    'lower maxHealthyPercentage',
+  );
+});

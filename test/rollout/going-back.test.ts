@@ -1,0 +1,161 @@
+import { describe, expect, test } from 'vitest';
+import { readLocks } from '../../core/store/fleet-state.ts';
+import { undoRun } from '../../core/workflow/undo.ts';
+import { holdsInvariants, keepsOriginals, keepsTasksRunning, leavesNothingBehind } from '../support/invariants.ts';
+import { HOUR, NEW_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
+import { play } from '../support/trace.ts';
+import { LAUNCH_KINDS } from './kinds.ts';
+
+const GROUP = { AutoScalingGroupName: 'shop-hosts' };
+
+function withAlarmAt(at: number, scenario = new Scenario()): Scenario {
+  scenario.fleet.rollout = { alarms: ['errors'], bakeTime: '1h' };
+  scenario.world.MetricAlarms = [{ AlarmName: 'errors', StateValue: 'OK' }];
+  return scenario.event(at, 'alarm', { name: 'errors', state: 'ALARM' });
+}
+
+describe('a rollback', () => {
+  test.each(Object.entries(LAUNCH_KINDS))('after the last host restores a group on %s', async (_, kind) => {
+    const scenario = withAlarmAt(1500, new Scenario().hosts(2));
+    kind(scenario);
+    const trace = await play(scenario);
+    expect([trace.outcomes, trace.images(), trace.originalsLost().length]).toEqual([['rolled-back: alarm'], [OLD_AMI], 2]);
+    holdsInvariants(trace);
+    keepsTasksRunning(trace);
+  });
+
+  test('covers the groups that had finished, and leaves those that had not begun', async () => {
+    const scenario = withAlarmAt(800, new Scenario().hosts(2));
+    scenario.fleet.group = { tags: { fleet: 'shop' } };
+    scenario.group.Tags = [{ Key: 'fleet', Value: 'shop', PropagateAtLaunch: true }];
+    for (const name of ['shop-more', 'shop-rest']) {
+      scenario.world.AutoScalingGroups.push({ ...scenario.group, AutoScalingGroupName: name });
+    }
+    const trace = await play(scenario);
+    expect(trace.outcomes).toEqual(['rolled-back: alarm']);
+    expect([trace.originalsLost().length, trace.firstLaunch(NEW_AMI, 'shop-rest')]).toEqual([2, undefined]);
+    holdsInvariants(trace);
+  });
+
+  test.each([
+    ['is gone', (s: Scenario) => s.event(1400, 'call', { operation: 'ec2:DeregisterImage', input: { ImageId: OLD_AMI } })],
+    ['no longer boots', (s: Scenario) => s.fault('boot-fails', { imageId: OLD_AMI, launches: [1, 2, 3, 4, 5] })],
+  ])('keeps the working hosts if the old AMI %s', async (_, breakIt) => {
+    const trace = await play(breakIt(withAlarmAt(1500)));
+    expect([trace.outcomes, trace.images()]).toEqual([['failed: rollback-failed'], [NEW_AMI]]);
+    expect(trace.diagnosis).toMatch(/(?=[\s\S]*keeps its working instances)(?=[\s\S]*The alarm errors)/);
+    expect(trace.group().LaunchTemplate?.Version).toBe('2');
+    holdsInvariants(trace);
+  });
+
+  test('below 100% healthy kills no task on a rejected host that has nowhere to drain to', async () => {
+    const scenario = new Scenario().fault('command-fails', { command: 'late' });
+    scenario.service.desiredCount = 14;
+    scenario.fleet.rollout = { minHealthyPercentage: 50 };
+    scenario.fleet.steps = [{ name: 'late', run: 'late' }];
+    const trace = await play(scenario);
+    expect(trace.outcomes).toEqual(['rolled-back: step-failed']);
+    holdsInvariants(trace);
+  });
+});
+
+describe('a drain', () => {
+  test('past its deadline names the service', async () => {
+    const scenario = new Scenario();
+    scenario.world.timing = { taskStart: 500 };
+    scenario.fleet.rollout = { drainTimeout: '3m' };
+    const trace = await play(scenario);
+    expect(trace.outcomes).toEqual(['rolled-back: drain-timeout']);
+    expect(trace.diagnosis).toContain('shop-app');
+    holdsInvariants(trace);
+    keepsOriginals(trace);
+  });
+
+  test('waits hours for a standalone task, and says that it is waiting', async () => {
+    const scenario = new Scenario().hosts(2).withSlack();
+    scenario.world.jobs = [{ cluster: 'shop', seconds: 3 * HOUR }];
+    const trace = await play(scenario);
+    expect(trace.outcomes).toEqual(['succeeded']);
+    expect(JSON.stringify(trace.messages('slack'))).toContain('the standalone task');
+    holdsInvariants(trace);
+  });
+
+  test('stops a standalone task at the deadline if the fleet says so', async () => {
+    const scenario = new Scenario().hosts(2);
+    scenario.world.jobs = [{ cluster: 'shop', seconds: 3 * HOUR }];
+    scenario.fleet.rollout = { standaloneTasks: 'stop', drainTimeout: '4m' };
+    const trace = await play(scenario);
+    expect(trace.refreshes.map(({ outcome, warnings }) => [outcome, warnings[0].code])).toEqual([['succeeded', 'task-stopped']]);
+    holdsInvariants(trace);
+  });
+});
+
+describe('an interruption', () => {
+  test.each([5.8, 6.2, 6.6, 7, 7.5, 8, 100, 250, 300])('by a stop at second %d is cleaned up by the janitor', async (at) => {
+    const scenario = new Scenario().event(at, 'stop', { fleet: 'shop' }).until(1200);
+    LAUNCH_KINDS.$Latest(scenario);
+    const trace = await play(scenario);
+    expect(trace.outcomes).toEqual(['cancelled']);
+    holdsInvariants(trace);
+    keepsTasksRunning(trace);
+  });
+
+  test('by a stop while going back does not stop the rollback', async () => {
+    const trace = await play(withAlarmAt(1500).event(1700, 'stop', { fleet: 'shop' }).until(HOUR));
+    expect([trace.outcomes, trace.images()]).toEqual([['rolled-back: alarm'], [OLD_AMI]]);
+    holdsInvariants(trace);
+  });
+
+  test("by another tool's cancel costs no old host, although AWS trims at once", async () => {
+    const input = { ...GROUP, WaitForTransitioningInstances: false };
+    const trace = await play(new Scenario().event(30, 'call', { operation: 'autoscaling:CancelInstanceRefresh', input }));
+    expect(trace.outcomes).toEqual(['cancelled']);
+    holdsInvariants(trace);
+    keepsOriginals(trace);
+  });
+
+  test('by another tool that repoints the group leaves its choice in place', async () => {
+    const scenario = new Scenario();
+    const [first] = scenario.world.LaunchTemplateVersions;
+    scenario.world.LaunchTemplateVersions.push({ ...first, VersionNumber: 2, DefaultVersion: false });
+    const input = { ...GROUP, LaunchTemplate: { LaunchTemplateId: first.LaunchTemplateId, Version: '2' } };
+    const trace = await play(scenario.event(60, 'call', { operation: 'autoscaling:UpdateAutoScalingGroup', input }));
+    expect([trace.outcomes, trace.group().LaunchTemplate?.Version]).toEqual([['cancelled'], '2']);
+    holdsInvariants(trace);
+  });
+
+  test('by a new maximum keeps that maximum', async () => {
+    const scenario = new Scenario();
+    scenario.group.MaxSize = 4;
+    const input = { ...GROUP, MaxSize: 7 };
+    const trace = await play(scenario.event(200, 'call', { operation: 'autoscaling:UpdateAutoScalingGroup', input }));
+    expect([trace.outcomes, trace.group().MaxSize]).toEqual([['succeeded'], 7]);
+  });
+
+  test('by a deploy does not change the refresh', async () => {
+    const changed = new Scenario();
+    changed.fleet.steps = [{ name: 'added', run: 'added' }];
+    changed.files['boot.sh.tpl'] += '# added\n';
+    const deployment = changed.toDeployment();
+    const scenario = new Scenario().fault('command-fails', { command: 'added' });
+    const trace = await play(scenario, { actions: [{ at: 60, act: (operator) => operator.deploy(deployment) }] });
+    expect([trace.outcomes, trace.after.LaunchTemplateVersions.length]).toEqual([['succeeded'], 2]);
+  });
+
+  test('by an operator who cleans up takes the refresh from the service', async () => {
+    const trace = await play(new Scenario(), {
+      actions: [
+        {
+          at: 150,
+          async act(operator) {
+            const { runId } = (await readLocks(operator.table)).shop;
+            await undoRun(operator, runId, 'alice', (seconds) => new Promise((done) => setTimeout(done, seconds * 1000)));
+          },
+        },
+      ],
+    });
+    expect([trace.outcomes, trace.diagnosis]).toEqual([['cancelled'], 'Cancelled by alice: cleaned up by hand.']);
+    leavesNothingBehind(trace);
+    keepsOriginals(trace);
+  });
+});

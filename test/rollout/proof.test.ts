@@ -1,0 +1,185 @@
+import { describe, expect, test } from 'vitest';
+import { holdsInvariants, keepsOriginals, keepsTasksRunning } from '../support/invariants.ts';
+import { NEW_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
+import { play, type Trace } from '../support/trace.ts';
+import { TRAITS } from './kinds.ts';
+
+const CHECK_FUNCTION = 'arn:aws:lambda:us-east-1:111122223333:function:smoke-test';
+
+function caught(trace: Trace, code: string): void {
+  expect(trace.outcomes).toEqual([`rolled-back: ${code}`]);
+  holdsInvariants(trace);
+  keepsOriginals(trace);
+}
+
+const newHosts = (trace: Trace): string[] => [
+  ...new Set(trace.rows('instance').flatMap((row) => (row.imageId === NEW_AMI ? [row.id] : []))),
+];
+
+describe('a new instance is held until it is proven', () => {
+  test('a good AMI replaces every host, each only after another has registered', async () => {
+    const trace = await play(new Scenario());
+    expect(trace.outcomes).toEqual(['succeeded']);
+    expect(trace.images()).toEqual([NEW_AMI]);
+    holdsInvariants(trace);
+    keepsTasksRunning(trace);
+  });
+
+  test('hosts that never register are all named', async () => {
+    const trace = await play(new Scenario().hosts(8).fault('agent-never-registers'));
+    caught(trace, 'never-registered');
+    expect(newHosts(trace)).toHaveLength(2);
+    for (const id of newHosts(trace)) expect(trace.diagnosis).toContain(id);
+  });
+
+  test('a failed mount is recognised and quoted, and a secret beside it is not', async () => {
+    const console = 'mount.nfs4: access denied by server with password=hunter2hunter2\n';
+    const trace = await play(new Scenario().fault('boot-fails', { console }));
+    caught(trace, 'boot-failed');
+    expect(trace.diagnosis).toMatch(/Mounting EFS failed[\s\S]*access denied by server/);
+    expect(JSON.stringify([trace.refreshes, trace.extras.logs, trace.extras.runs])).not.toContain('hunter2');
+  });
+
+  test('user data that hangs is told from an agent that is missing', async () => {
+    const scenario = new Scenario();
+    scenario.world.timing = { boot: 1000 };
+    const trace = await play(scenario);
+    caught(trace, 'boot-failed');
+    expect(trace.diagnosis).toContain('hung in its user data');
+  });
+
+  test('hosts in another cluster are found there, long before readyTimeout', async () => {
+    const scenario = new Scenario();
+    scenario.world.clusters.push({ clusterName: 'default' });
+    scenario.files['boot.sh.tpl'] = '#!/bin/sh\n';
+    scenario.fleet.userData.ignoreLint = ['cluster-missing'];
+    const trace = await play(scenario);
+    caught(trace, 'wrong-cluster');
+    expect(trace.diagnosis).toContain('joined the cluster default');
+    expect(trace.extras.seconds).toBeLessThan(300);
+  });
+
+  test('a lack of capacity is waited out for readyTimeout, and a KMS key is not', async () => {
+    const failing = (message: string) => play(new Scenario().fault('launch-fails', { message }));
+    const key = await failing('Client.InternalError: Client error on launch');
+    const capacity = await failing('We currently do not have sufficient m6i.large capacity in the Availability Zone');
+    for (const trace of [key, capacity]) caught(trace, 'launch-failed');
+    expect(key.diagnosis).toContain('KMS');
+    expect(capacity.diagnosis).toContain('no capacity');
+    expect([key.extras.seconds < 400, capacity.extras.seconds > 600]).toEqual([true, true]);
+  });
+
+  test('a target must turn healthy', async () => {
+    const scenario = new Scenario().withoutEcs().fault('target-unhealthy');
+    TRAITS['a target group'](scenario);
+    caught(await play(scenario), 'target-unhealthy');
+  });
+
+  test('a fleet whose current hosts fail the cloud-init check falls back on status checks, and says so', async () => {
+    const trace = await play(new Scenario().withoutEcs().fault('command-fails', { imageId: OLD_AMI }));
+    expect(trace.outcomes).toEqual(['succeeded']);
+    expect(trace.refreshes[0].warnings.map(({ code }) => code)).toContain('boot-unchecked');
+    expect(trace.usage.apiCalls['ec2:DescribeInstanceStatus']).toBeGreaterThan(0);
+    holdsInvariants(trace);
+  });
+});
+
+describe.each([
+  ['run', { run: 'smoke-test --all' }],
+  ['invoke', { invoke: CHECK_FUNCTION }],
+  ['task', { task: 'smoke-test' }],
+])('a %s step', (_, work) => {
+  const withStep = (step: object) => {
+    const scenario = new Scenario().hosts(2);
+    scenario.fleet.steps = [{ name: 'smoke', ...work, ...step }];
+    return scenario;
+  };
+
+  test.each(['launch', 'terminate'])('at %s passes', async (when) => {
+    const trace = await play(withStep({ when }));
+    expect([trace.outcomes, trace.refreshes[0].warnings]).toEqual([['succeeded'], []]);
+    holdsInvariants(trace);
+  });
+
+  test('that fails at launch costs no old host', async () => {
+    const trace = await play(withStep({}).fault('command-fails', { command: 'smoke-test' }));
+    caught(trace, 'step-failed');
+    expect(trace.diagnosis).toContain('step smoke');
+  });
+
+  test('that fails at termination rolls back, or warns if it may continue', async () => {
+    const failing = (onFailure: string) =>
+      play(withStep({ when: 'terminate', onFailure }).fault('command-fails', { imageId: OLD_AMI, command: 'smoke-test' }));
+    const [strict, lenient] = [await failing('fail'), await failing('continue')];
+    expect([strict.outcomes, lenient.outcomes]).toEqual([['rolled-back: step-failed'], ['succeeded']]);
+    expect(lenient.refreshes[0].warnings.filter(({ code }) => code === 'step-failed')).toHaveLength(2);
+    for (const trace of [strict, lenient]) holdsInvariants(trace);
+  });
+});
+
+describe('maxFailures', () => {
+  test.each([
+    [[2, 4], 'succeeded'],
+    [[2, 3, 5], 'rolled-back: boot-failed'],
+    [[1], 'rolled-back: boot-failed'],
+  ])('with launches %j failing, one at a time, the refresh has %s', async (launches, outcome) => {
+    const trace = await play(new Scenario().fault('boot-fails', { launches }));
+    expect(trace.outcomes).toEqual([outcome]);
+    holdsInvariants(trace);
+    keepsTasksRunning(trace);
+  });
+
+  test('one admitted host that loses its agent is replaced', async () => {
+    const trace = await play(new Scenario().hosts(8).fault('agent-disconnects', { launches: [3], after: 100 }));
+    expect(trace.outcomes).toEqual(['succeeded']);
+    expect(trace.after.containerInstances.map((host) => host.agentConnected)).toEqual(Array(8).fill(true));
+  });
+
+  test('agents that all drop after their admission roll the fleet back', async () => {
+    const trace = await play(new Scenario().fault('agent-disconnects', { after: 250 }));
+    expect([trace.outcomes, trace.images()]).toEqual([['rolled-back: agent-disconnected'], [OLD_AMI]]);
+  });
+});
+
+describe('the trial', () => {
+  test.each(['spread', 'binpack'])('finds tasks that cannot start, with %s placement', async (placement) => {
+    const scenario = new Scenario().fault('tasks-crash');
+    scenario.world.placement = placement;
+    const trace = await play(scenario);
+    caught(trace, 'tasks-failing');
+    keepsTasksRunning(trace);
+    expect(trace.diagnosis).toContain('shop-app');
+  });
+
+  test('finds tasks that crash just before it would end', async () => {
+    caught(await play(new Scenario().fault('tasks-crash', { after: 110 })), 'tasks-failing');
+  });
+
+  test('is not needed to notice crashing tasks, only to do so for free', async () => {
+    const scenario = new Scenario().fault('tasks-crash');
+    scenario.fleet.rollout = { trial: { hosts: 0 } };
+    const trace = await play(scenario);
+    expect([trace.outcomes, trace.originalsLost().length]).toEqual([['rolled-back: tasks-failing'], 1]);
+    holdsInvariants(trace);
+    keepsTasksRunning(trace);
+  });
+
+  test('can outlast the hour after which AWS gives up', async () => {
+    const scenario = new Scenario();
+    scenario.fleet.rollout = { trial: { duration: '150m' } };
+    const trace = await play(scenario);
+    expect(trace.outcomes).toEqual(['succeeded']);
+    expect(trace.rows('instance').find(({ state }) => state.startsWith('Terminating'))?.at).toBeGreaterThan(9000);
+    expect(trace.usage.apiCalls['autoscaling:StartInstanceRefresh']).toBeGreaterThan(1);
+    holdsInvariants(trace);
+  });
+
+  test('as blue/green, empties every old host before one goes', async () => {
+    const scenario = new Scenario();
+    scenario.fleet.rollout = { maxHealthyPercentage: 200, trial: { hosts: '100%' } };
+    const trace = await play(scenario);
+    const firstToGo = trace.rows('instance').find(({ state }) => state.startsWith('Terminating'))?.at ?? 0;
+    expect(trace.outcomes).toEqual(['succeeded']);
+    expect(trace.rows('empty').filter(({ at }) => at <= firstToGo - 120)).toHaveLength(4);
+  });
+});
