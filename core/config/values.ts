@@ -5,7 +5,7 @@ import { DURATION, formatDuration, parseDuration } from './duration.ts';
 type Text = z.ZodString;
 
 /** `expected` completes the sentence "… must be". */
-export function matching(pattern: RegExp, expected: string): Text {
+function matching(pattern: RegExp, expected: string): Text {
   return z.string({ error: expected }).regex(pattern, { error: expected });
 }
 

@@ -29,6 +29,7 @@ const FORMATS: [kind: string, pattern: RegExp][] = [
   ['a signed URL', /[?&]X-Amz-(?:Signature|Security-Token)=([\w%+/=-]{16,4000})/dgi],
   ['a registry login', /"auth\\?": {0,4}\\?"([A-Za-z0-9+/=]{12,4000})/dg],
   ['a password', /\bdocker login [^\n|;&]{0,200}?(?<= )-p {1,4}["']?(?![$`-])([^\s"']{1,500})/dg],
+  ['a password', /\bmysql\w{0,8} [^\n|;&]{0,200}?(?<= )-p["']?(?![$`])([^\s"']{1,200})/dg],
   ['a password', /\becho {1,4}["']?[\w-]{1,32}:(?![$`])([^\s"']{1,200})["']? {0,4}\| {0,4}(?:sudo )?chpasswd/dg],
 ];
 

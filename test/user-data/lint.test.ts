@@ -43,6 +43,7 @@ const mistakes: Record<string, (string | Uint8Array)[]> = {
   'error shell-syntax 3': [
     host('echo "unclosed'),
     host('fi'),
+    host('echo ${HOME'),
     host('for x in a b; do echo $x'),
     host('echo $(date'),
     host('x=$(if true; then)'),
@@ -63,6 +64,7 @@ const mistakes: Record<string, (string | Uint8Array)[]> = {
   'error cloud-config-invalid 3': [
     cloud('runcmd: touch /run/done'),
     cloud('runcmd: [true]'),
+    cloud('runcmd: [date').trimEnd(),
     cloud('write_files: { path: /etc/motd }'),
     cloud('write_files: [{ content: hello }]'),
     cloud('packages: nginx jq'),
@@ -71,7 +73,7 @@ const mistakes: Record<string, (string | Uint8Array)[]> = {
   ],
   'error cloud-config-invalid 4': [cloud('runcmd:', '  - echo state: ready'), cloud('runcmd:', '\t- date')],
   'warning cloud-config-invalid 3': [cloud('runcmds: [date]'), cloud('write-files: []')],
-  'warning cloud-config-invalid 4': [cloud('runcmd: [date]', 'runcmd: [date]')],
+  'warning cloud-config-invalid 4': [cloud('runcmd: [', 'date', ']'), cloud('runcmd: [date]', 'runcmd: [date]')],
   'error unresolved-placeholder 3': [
     host('echo "${AWS::StackName}"'),
     host('echo ${var.name}'),

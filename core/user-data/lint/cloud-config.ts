@@ -1,4 +1,16 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, type Pair, parseDocument, Scalar, visit, type YAMLMap } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type Pair,
+  parseDocument,
+  Scalar,
+  visit,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
 import { nearest } from '../../config/mistake.ts';
 import { contentOf } from '../content.ts';
 import { type Boot, linesOf, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
@@ -121,6 +133,14 @@ function readSettings(root: YAMLMap, reader: Reader): void {
   for (const key of LISTS) readList(key, pairs.get(key), reader);
 }
 
+/** PyYAML lets brackets and quotes run on over lines that are not indented, which the YAML standard does not. */
+function mayPassPyYaml({ message }: YAMLError, text: string): boolean {
+  const count = (character: string): number => text.split(character).length - 1;
+  if (/^Flow .* sufficiently indented/.test(message)) return count('[') === count(']') && count('{') === count('}');
+  const quote = /^Missing closing (["'])quote/.exec(message)?.[1];
+  return quote !== undefined && count(quote) % 2 === 0;
+}
+
 /** Keeps aliases from multiplying the work. */
 const MAX_ALIASES = 100;
 
@@ -132,6 +152,12 @@ export function readCloudConfig(source: Source, boot: Boot): void {
   const problem = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   const root = document.contents;
   if (!problem && (!root || (isScalar(root) && root.value === null))) return;
+  if (problem && mayPassPyYaml(problem, text)) {
+    const message = 'A bracket or quote runs on over lines that are not indented, so lint stops here. Indent them.';
+    boot.findings.push(warning(RULE, lineAt(problem.pos[0]), message));
+    boot.unread.push(text);
+    return;
+  }
   if (problem || !isMap(root)) {
     const reason = problem ? `not valid YAML (${problem.message})` : 'not a mapping of keys such as runcmd';
     const message = `This is ${reason}, so cloud-init ignores the whole cloud-config. Check indentation and quotes.`;
