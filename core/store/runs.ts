@@ -70,6 +70,10 @@ export function writeRun(table: Table, run: Run, revision: number): Promise<Stor
   return table.put(runKey(run.id), { ...run, updatedAt: Date.now() }, revision, expiresAt);
 }
 
+export async function updateRun(table: Table, id: string, change: (run: Run) => Run): Promise<void> {
+  await table.update<Run>(runKey(id), (run) => run && { ...change(run), updatedAt: Date.now() });
+}
+
 export async function readSignals(table: Table, id: string): Promise<Signals> {
   return (await table.get<Signals>(signalsKey(id)))?.body ?? {};
 }

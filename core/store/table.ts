@@ -1,7 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import {
   type AttributeValue,
-  DeleteItemCommand,
   DynamoDBClient,
   GetItemCommand,
   PutItemCommand,
@@ -44,7 +43,6 @@ export interface Table {
     change: (body: Body | undefined) => Body | undefined,
     expiresAt?: number,
   ): Promise<Body | undefined>;
-  remove(key: Key): Promise<void>;
 }
 
 export function openTable(aws: Aws, TableName: string): Table {
@@ -110,10 +108,6 @@ export function openTable(aws: Aws, TableName: string): Table {
         }
       }
     },
-
-    async remove(key) {
-      await client.send(new DeleteItemCommand({ TableName, Key: keyOf(key) }));
-    },
   };
   return table;
 }
@@ -123,7 +117,7 @@ const LARGEST_PLAIN_BODY = 8192;
 
 function encodeBody(body: unknown): Item {
   const json = JSON.stringify(body);
-  return json.length > LARGEST_PLAIN_BODY ? { gzip: { B: gzipSync(json) } } : { json: { S: json } };
+  return json.length > LARGEST_PLAIN_BODY ? { gzip: { B: gzipSync(json, { level: 1 }) } } : { json: { S: json } };
 }
 
 export function decodeItem<Body>(item: Item): Stored<Body> {

@@ -3,12 +3,16 @@ import { readExecution } from '../aws/executions.ts';
 import { cancelledBy } from '../record.ts';
 import type { Connected } from '../service.ts';
 import { readLocks, updateLocks } from '../store/fleet-state.ts';
-import { readRun, updateSignals } from '../store/runs.ts';
+import { readRun, updateRun, updateSignals } from '../store/runs.ts';
 import type { Cursor } from './cursor.ts';
-import { isRolling, type OwnedRun, own } from './owned-run.ts';
+import { isRolling, loadOwned, type OwnedRun } from './owned-run.ts';
 
 /** The `prepare` function's time limit: a step that was running when its execution died can write for this long. */
 export const STEP_LIFETIME = 60;
+
+/** Starts the owner's name where a person, not an execution, is ending the run. */
+export const OPERATOR = 'operator ';
+const OPERATOR_SILENCE = 180_000;
 
 export async function takeOverFromExecution(
   connected: Connected,
@@ -21,7 +25,7 @@ export async function takeOverFromExecution(
   const lock = (await readLocks(table))[fleet];
   if (lock?.runId !== runId) return nothingToDo;
   const previous = lock.execution === execution ? undefined : await readExecution(aws, lock.execution);
-  if (previous?.status === 'RUNNING') return nothingToDo;
+  if (previous?.status === 'RUNNING' || (await isWithOperator(table, runId))) return nothingToDo;
   const locks = await updateLocks(table, (now) =>
     now[fleet]?.execution === lock.execution ? { ...now, [fleet]: { ...lock, execution } } : undefined,
   );
@@ -36,6 +40,11 @@ export async function takeOverFromExecution(
   return { runId, next: 'wait', waitSeconds: mayStillWrite(run) ? STEP_LIFETIME : 1 };
 }
 
+async function isWithOperator(table: Connected['table'], runId: string): Promise<boolean> {
+  const run = (await readRun(table, runId))?.body;
+  return run?.execution.startsWith(OPERATOR) === true && Date.now() - run.updatedAt < OPERATOR_SILENCE;
+}
+
 /** Makes `owner` the only one who can act on the run, and asks the run to cancel. */
 export async function takeOver(
   { table }: Connected,
@@ -44,12 +53,12 @@ export async function takeOver(
   cancel: { by: string; reason: string },
 ): Promise<OwnedRun> {
   const signals = await updateSignals(table, runId, (known) => (known.cancel ? undefined : { ...known, cancel }));
-  const stored = await readRun(table, runId);
-  if (!stored) throw new Error(`The lock names refresh ${runId}, which is not in the table.`);
-  const owned = own(table, stored);
-  const ending = owned.run.ending ?? (owned.run.progress ? undefined : cancelledBy(signals.cancel ?? cancel));
-  await owned.save({ execution: owner, ending, errors: 0 });
-  return owned;
+  // The old owner's last poll may write in between.
+  await updateRun(table, runId, (run) => {
+    const ending = run.ending ?? (run.progress ? undefined : cancelledBy(signals.cancel ?? cancel));
+    return { ...run, execution: owner, ending, errors: 0 };
+  });
+  return loadOwned(table, runId, owner);
 }
 
 export function mayStillWrite({ launchJournal, progress }: OwnedRun['run']): boolean {

@@ -8,7 +8,7 @@ import { announce } from './announce.ts';
 import { cleanUpStep, promoteStep } from './ending.ts';
 import { isRolling } from './owned-run.ts';
 import { conclude } from './record.ts';
-import { mayStillWrite, STEP_LIFETIME, takeOver } from './take-over.ts';
+import { mayStillWrite, OPERATOR, STEP_LIFETIME, takeOver } from './take-over.ts';
 
 /** `pause` is called between polls with the run as it stands, and resolves when the seconds have passed. */
 export async function undoRun(
@@ -17,7 +17,7 @@ export async function undoRun(
   operator: string,
   pause: (seconds: number, run: Run) => Promise<void>,
 ): Promise<RefreshRecord> {
-  const owned = await takeOver(connected, runId, operator, { by: operator, reason: 'cleaned up by hand.' });
+  const owned = await takeOver(connected, runId, OPERATOR + operator, { by: operator, reason: 'cleaned up by hand.' });
   if (mayStillWrite(owned.run)) await pause(STEP_LIFETIME, owned.run);
   while (isRolling(owned.run)) await pause((await poll(connected, owned)) ?? 0, owned.run);
   await promoteStep(connected, owned);

@@ -33,10 +33,9 @@ test("the service's store locks optimistically and lists across pages", async ()
   await expect(settled(table.put({ pk: 'p', sk: 'a' }, 'again', 0))).rejects.toBeInstanceOf(Conflict);
   await expect(settled(table.put({ pk: 'p', sk: 'a' }, 'stale', 2))).rejects.toBeInstanceOf(Conflict);
   await settled(table.put({ pk: 'p', sk: 'a' }, 'new', 1));
-  await settled(table.remove({ pk: 'p', sk: 'd' }));
   const listed = await settled(table.list('p', { newestFirst: true }));
-  expect(listed.map(({ body }) => body.slice(0, 3))).toEqual(['eee', 'ccc', 'bbb', 'new']);
-  expect(platform.tables.items('t')).toHaveLength(4);
+  expect(listed.map(({ body }) => body.slice(0, 3))).toEqual(['eee', 'ddd', 'ccc', 'bbb', 'new']);
+  expect(platform.tables.items('t')).toHaveLength(5);
 });
 
 test('an item holds 400 KB and a page 1 MB', async () => {

@@ -16,7 +16,11 @@ function rollout(): Scenario {
 
 test.each([
   ['a good rollout', rollout(), 'succeeded'],
-  ['one that goes back after its first host', rollout().fault('boot-fails', { launches: [2, 3, 4] }), 'rolled-back: boot-failed'],
+  [
+    'one that goes back after its first host',
+    rollout().fault('boot-fails', { launches: [2, 3, 4] }),
+    'rolled-back: boot-failed',
+  ],
 ])('%s ends the same whichever write the function dies after', { timeout: 600_000 }, async (_, scenario, outcome) => {
   const undisturbed = await play(scenario);
   expect(undisturbed.outcomes).toEqual([outcome]);
@@ -25,10 +29,13 @@ test.each([
 
   for (const [index, { operation }] of writes.entries()) {
     const trace = await play(scenario, { dieAfterWrite: index + 1 });
-    expect(() => {
-      endsAlike(trace, undisturbed);
-      holdsInvariants(trace);
-      keepsTasksRunning(trace);
-    }, `after write ${index + 1}, ${operation}`).not.toThrow();
+    expect(
+      () => {
+        endsAlike(trace, undisturbed);
+        holdsInvariants(trace);
+        keepsTasksRunning(trace);
+      },
+      `after write ${index + 1}, ${operation}`,
+    ).not.toThrow();
   }
 });

@@ -11,7 +11,11 @@ test.each([
   ['Post "https://ecs.us-east-1.amazonaws.com/": dial tcp 192.0.2.1:443: i/o timeout', 'no route to ECS'],
   ['tar: write error: No space left on device', 'A disk is full.'],
 ])('the console line %j is recognised and quoted alone', (line, meaning) => {
-  const message = diagnoseHost('i-1', { code: 'never-registered', symptom: 'did not register' }, `${NOISE}${line}\r\nlogin:`);
+  const message = diagnoseHost(
+    'i-1',
+    { code: 'never-registered', symptom: 'did not register' },
+    `${NOISE}${line}\r\nlogin:`,
+  );
   expect(message).toContain(meaning);
   expect(message.match(/^ {2}> .*/gm)).toEqual([`  > ${line}`]);
 });

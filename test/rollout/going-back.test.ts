@@ -19,13 +19,17 @@ describe('a rollback', () => {
     const scenario = withAlarmAt(1500, new Scenario().hosts(2));
     kind(scenario);
     const trace = await play(scenario);
-    expect([trace.outcomes, trace.images(), trace.originalsLost().length]).toEqual([['rolled-back: alarm'], [OLD_AMI], 2]);
+    expect([trace.outcomes, trace.images(), trace.originalsLost().length]).toEqual([
+      ['rolled-back: alarm'],
+      [OLD_AMI],
+      2,
+    ]);
     holdsInvariants(trace);
     keepsTasksRunning(trace);
   });
 
   test('covers the groups that had finished, and leaves those that had not begun', async () => {
-    const scenario = withAlarmAt(800, new Scenario().hosts(2));
+    const scenario = withAlarmAt(700, new Scenario().hosts(2));
     scenario.fleet.group = { tags: { fleet: 'shop' } };
     scenario.group.Tags = [{ Key: 'fleet', Value: 'shop', PropagateAtLaunch: true }];
     for (const name of ['shop-more', 'shop-rest']) {
@@ -38,7 +42,10 @@ describe('a rollback', () => {
   });
 
   test.each([
-    ['is gone', (s: Scenario) => s.event(1400, 'call', { operation: 'ec2:DeregisterImage', input: { ImageId: OLD_AMI } })],
+    [
+      'is gone',
+      (s: Scenario) => s.event(1400, 'call', { operation: 'ec2:DeregisterImage', input: { ImageId: OLD_AMI } }),
+    ],
     ['no longer boots', (s: Scenario) => s.fault('boot-fails', { imageId: OLD_AMI, launches: [1, 2, 3, 4, 5] })],
   ])('keeps the working hosts if the old AMI %s', async (_, breakIt) => {
     const trace = await play(breakIt(withAlarmAt(1500)));
@@ -85,20 +92,25 @@ describe('a drain', () => {
     scenario.world.jobs = [{ cluster: 'shop', seconds: 3 * HOUR }];
     scenario.fleet.rollout = { standaloneTasks: 'stop', drainTimeout: '4m' };
     const trace = await play(scenario);
-    expect(trace.refreshes.map(({ outcome, warnings }) => [outcome, warnings[0].code])).toEqual([['succeeded', 'task-stopped']]);
+    expect(trace.refreshes.map(({ outcome, warnings }) => [outcome, warnings[0].code])).toEqual([
+      ['succeeded', 'task-stopped'],
+    ]);
     holdsInvariants(trace);
   });
 });
 
 describe('an interruption', () => {
-  test.each([5.8, 6.2, 6.6, 7, 7.5, 8, 100, 250, 300])('by a stop at second %d is cleaned up by the janitor', async (at) => {
-    const scenario = new Scenario().event(at, 'stop', { fleet: 'shop' }).until(1200);
-    LAUNCH_KINDS.$Latest(scenario);
-    const trace = await play(scenario);
-    expect(trace.outcomes).toEqual(['cancelled']);
-    holdsInvariants(trace);
-    keepsTasksRunning(trace);
-  });
+  test.each([5.8, 6.2, 6.6, 7, 7.5, 8, 100, 250, 300])(
+    'by a stop at second %d is cleaned up by the janitor',
+    async (at) => {
+      const scenario = new Scenario().event(at, 'stop', { fleet: 'shop' }).until(1200);
+      LAUNCH_KINDS.$Latest(scenario);
+      const trace = await play(scenario);
+      expect(trace.outcomes).toEqual(['cancelled']);
+      holdsInvariants(trace);
+      keepsTasksRunning(trace);
+    },
+  );
 
   test('by a stop while going back does not stop the rollback', async () => {
     const trace = await play(withAlarmAt(1500).event(1700, 'stop', { fleet: 'shop' }).until(HOUR));
@@ -108,7 +120,9 @@ describe('an interruption', () => {
 
   test("by another tool's cancel costs no old host, although AWS trims at once", async () => {
     const input = { ...GROUP, WaitForTransitioningInstances: false };
-    const trace = await play(new Scenario().event(30, 'call', { operation: 'autoscaling:CancelInstanceRefresh', input }));
+    const trace = await play(
+      new Scenario().event(30, 'call', { operation: 'autoscaling:CancelInstanceRefresh', input }),
+    );
     expect(trace.outcomes).toEqual(['cancelled']);
     holdsInvariants(trace);
     keepsOriginals(trace);
@@ -149,7 +163,12 @@ describe('an interruption', () => {
           at: 150,
           async act(operator) {
             const { runId } = (await readLocks(operator.table)).shop;
-            await undoRun(operator, runId, 'alice', (seconds) => new Promise((done) => setTimeout(done, seconds * 1000)));
+            await undoRun(
+              operator,
+              runId,
+              'alice',
+              (seconds) => new Promise((done) => setTimeout(done, seconds * 1000)),
+            );
           },
         },
       ],

@@ -24,7 +24,9 @@ test('a wrong input fails its execution, is recorded and changes nothing', async
 
 test('a dry run plans and writes nothing', async () => {
   const trace = await play(new Scenario().manual().execute(5, { dryRun: true, reason: 'a look' }));
-  expect(trace.refreshes).toMatchObject([{ outcome: 'planned', imageId: NEW_AMI, trigger: 'manual', reason: 'a look' }]);
+  expect(trace.refreshes).toMatchObject([
+    { outcome: 'planned', imageId: NEW_AMI, trigger: 'manual', reason: 'a look' },
+  ]);
   expect(trace.fleetWrites).toEqual([]);
 });
 
@@ -37,5 +39,7 @@ test('a quarantined AMI is refused until someone insists', async () => {
 test('no state of the execution holds user data', async () => {
   const trace = await play(new Scenario());
   expect(trace.extras.payloads.length).toBeGreaterThan(20);
-  expect(JSON.stringify([trace.extras.payloads, trace.extras.runs, trace.extras.logs])).not.toMatch(/srv\/media|IyEvYmluL2Jhc2g/);
+  expect(JSON.stringify([trace.extras.payloads, trace.extras.runs, trace.extras.logs])).not.toMatch(
+    /srv\/media|IyEvYmluL2Jhc2g/,
+  );
 });

@@ -109,7 +109,9 @@ describe.each([
 
   test('that fails at termination rolls back, or warns if it may continue', async () => {
     const failing = (onFailure: string) =>
-      play(withStep({ when: 'terminate', onFailure }).fault('command-fails', { imageId: OLD_AMI, command: 'smoke-test' }));
+      play(
+        withStep({ when: 'terminate', onFailure }).fault('command-fails', { imageId: OLD_AMI, command: 'smoke-test' }),
+      );
     const [strict, lenient] = [await failing('fail'), await failing('continue')];
     expect([strict.outcomes, lenient.outcomes]).toEqual([['rolled-back: step-failed'], ['succeeded']]);
     expect(lenient.refreshes[0].warnings.filter(({ code }) => code === 'step-failed')).toHaveLength(2);

@@ -90,7 +90,8 @@ function scenarioOf(draw: Draw): Scenario {
     const input = { AutoScalingGroupName, WaitForTransitioningInstances: interruption === 'cancel' };
     scenario.event(at, 'call', { operation: 'autoscaling:CancelInstanceRefresh', input });
   }
-  if (interruption === 'scale-out') scenario.event(at, 'scale', { group: AutoScalingGroupName, desired: group.MaxSize });
+  if (interruption === 'scale-out')
+    scenario.event(at, 'scale', { group: AutoScalingGroupName, desired: group.MaxSize });
   if (interruption === 'scale-in') {
     scenario.event(at, 'scale', { group: AutoScalingGroupName, desired: Math.ceil(draw.hosts * 0.7) });
   }
@@ -130,8 +131,11 @@ export async function checkRandomWorld(seed: number): Promise<string> {
     ];
     const listing = texts.map(([name, text]) => `--- ${name}\n${text}`).join('\n');
     const command = `fleet-refresh simulate --world world.json --seed ${seed}`;
-    throw new Error(`Seed ${seed}: ${(error as Error).message}\nTo see it again, save these and run: ${command}\n${listing}`, {
-      cause: error,
-    });
+    throw new Error(
+      `Seed ${seed}: ${(error as Error).message}\nTo see it again, save these and run: ${command}\n${listing}`,
+      {
+        cause: error,
+      },
+    );
   }
 }
