@@ -24,7 +24,7 @@ export function listOf<Item extends z.ZodType>(item: Item): z.ZodDefault<z.ZodAr
   return z.array(item).default(() => []);
 }
 
-export function closest(word: string, known: readonly string[], within: number): string | undefined {
+function closest(word: string, known: readonly string[], within: number): string | undefined {
   const gap = (other: string): number => distance(word.toLowerCase(), other.toLowerCase());
   return known.filter((other) => gap(other) <= within).sort((a, b) => gap(a) - gap(b))[0];
 }
