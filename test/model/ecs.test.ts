@@ -178,6 +178,16 @@ describe('calls', () => {
     ]);
   });
 
+  test.each([
+    [true, []],
+    [false, ['DRAINING']],
+  ])('startsTaskWhileDraining: %s', (startsTaskWhileDraining, reasons) => {
+    const driver = drainFirst(start(({ world }) => Object.assign(world, { assume: { startsTaskWhileDraining } })));
+    const containerInstances = [driver.host(driver.ids()[0]).containerInstanceArn];
+    const { failures } = driver.call('ecs:StartTask', { cluster, containerInstances, taskDefinition: 'flush' });
+    expect(failures.map(({ reason }) => reason)).toEqual(reasons);
+  });
+
   test('a stopped service task is replaced', () => {
     const driver = start();
     driver.call('ecs:StopTask', { cluster, task: driver.tasks()[0].taskArn, reason: 'test' });

@@ -86,7 +86,7 @@ export function taskOperations(clusters: Clusters): Service {
         const { found, failures } = lookUp('containerInstances', containerInstances, 10, (id) => cluster.hosts.get(id));
         const definitionArn = definitionArnOf(taskDefinition);
         const tasks = found.flatMap((host) => {
-          const reason = refusalOf(host);
+          const reason = refusalOf(host, environment.world.assume.startsTaskWhileDraining);
           if (reason) {
             failures.push({ arn: host.arn, reason });
             return [];
@@ -116,8 +116,8 @@ export function taskOperations(clusters: Clusters): Service {
   };
 }
 
-function refusalOf({ status, connected }: Host): string | undefined {
-  if (status !== 'ACTIVE') return status;
+function refusalOf({ status, connected }: Host, startsWhileDraining: boolean): string | undefined {
+  if (status === 'INACTIVE' || (status === 'DRAINING' && !startsWhileDraining)) return status;
   return connected ? undefined : 'AGENT';
 }
 

@@ -18,6 +18,7 @@ export const worldSchema = strict({
     trimWhilePending: z.boolean().default(true),
     holdRunsOutTheHour: z.boolean().default(true),
     abandonFiresTerminationHook: z.boolean().default(true),
+    startsTaskWhileDraining: z.boolean().default(true),
   }).prefault({}),
   timing: strict({
     boot: seconds.default(60),
