@@ -1,4 +1,4 @@
-import { fail } from '../failure.ts';
+import { Failure, fail, Unsupported } from '../failure.ts';
 import { checkSize, spend } from '../limits.ts';
 import { convert, mismatch } from '../values/convert.ts';
 import { identity } from '../values/equality.ts';
@@ -135,10 +135,20 @@ function concat(sequences: readonly Sequence[]): Value {
 function coalesce(values: readonly Value[]): Value {
   const type = commonType(values.map(typeOf));
   for (const value of values) {
-    const converted = convert(value, type);
+    const converted = convertOrNull(value, type);
     if (!(converted instanceof Null) && (converted !== '' || type.kind !== 'string')) return converted;
   }
   return fail('Every argument is null or an empty string.');
+}
+
+/** Terraform's coalesce passes over an argument that fails to convert. */
+function convertOrNull(value: Value, type: Type): Value {
+  try {
+    return convert(value, type);
+  } catch (error) {
+    if (error instanceof Failure && !(error instanceof Unsupported)) return new Null(type);
+    throw error;
+  }
 }
 
 function matchKeys(values: Sequence, keys: Sequence, search: Sequence): Value {
