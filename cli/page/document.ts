@@ -2,7 +2,7 @@ import type { Outcome, RefreshRecord } from '../../core/record.ts';
 import { laneChart, type Scale, seriesChart, timeAxis } from './charts.ts';
 import { html, type Markup } from './markup.ts';
 import { STYLE } from './style.ts';
-import type { Panel, Phase, Section, Tone } from './types.ts';
+import type { Figure, Panel, Phase, Section, Tone } from './types.ts';
 
 const LEGEND: Record<Exclude<Phase, 'gone'>, string> = {
   old: 'Serving, old AMI',
@@ -76,9 +76,14 @@ ${panels.length > 0 && html`<div class="panels">${panels.map((panel) => renderPa
 
 function renderPanel({ title, figures, series, lanes }: Panel, scale: Scale): Markup {
   return html`<article><h3>${title}</h3>
-<dl>${figures.map(({ label, value, isBad }) => html`<div><dt>${label}</dt><dd class="${isBad && 'bad'}">${value}</dd></div>`)}</dl>
+<dl>${figures.map(renderFigure)}</dl>
 ${series.map((each, index) => seriesChart(each, scale.tops[index] ?? 0, scale))}
 ${laneChart(lanes, scale)}${timeAxis(scale)}</article>`;
+}
+
+function renderFigure({ label, value, outOf, isBad }: Figure): Markup {
+  const whole = outOf !== undefined && html`<small> of ${outOf}</small>`;
+  return html`<div><dt>${label}</dt><dd class="${isBad && 'bad'}">${value}${whole}</dd></div>`;
 }
 
 function scaleOf(panels: readonly Panel[]): Scale {

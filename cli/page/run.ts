@@ -28,8 +28,8 @@ function panelOf({ startedAt, endedAt, groups }: RefreshRecord, { hosts, samples
     title: groups.join(', '),
     seconds,
     figures: [
-      { label: 'Hosts replaced', value: `${replaced} of ${total}` },
-      { label: 'Failed their proof', value: String(failed), isBad: failed > 0 },
+      { label: 'Hosts replaced', value: replaced, outOf: total },
+      { label: 'Failed their proof', value: failed, isBad: failed > 0 },
       { label: 'Time', value: formatDuration(seconds) },
     ],
     series: series.filter(({ points }) => points.length > 0),

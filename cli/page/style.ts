@@ -32,9 +32,10 @@ h3 { font-size: 15px; padding-bottom: 6px; border-bottom: 1px solid var(--rule);
 .note b { display: block; }
 .panels { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 20px 36px;
   margin-top: 20px; }
-dl { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 4px 12px; margin: 10px 0 14px; max-width: 680px; }
+dl { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 4px 8px; margin: 10px 0 14px; max-width: 680px; }
 dt { font-size: 11px; }
 dd { font-size: 19px; font-weight: 650; font-variant-numeric: tabular-nums; }
+dd small { color: var(--faint); font-size: 13px; font-weight: 400; }
 dd.bad { color: var(--broken); }
 .row { display: grid; grid-template-columns: 132px minmax(0, 1fr); gap: 0 8px; }
 .row svg { display: block; width: 100%; }

@@ -12,7 +12,8 @@ export interface Lane {
 
 export interface Figure {
   label: string;
-  value: string;
+  value: string | number;
+  outOf?: number;
   isBad?: boolean;
 }
 

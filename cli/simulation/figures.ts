@@ -7,17 +7,17 @@ import type { Course } from './course.ts';
 export function figuresOf({ seconds, capacity, tasks, tasksKilled, originals, originalsLost }: Course): Figure[] {
   const ofTasks = [
     lowest('Fewest running tasks', tasks),
-    { label: 'Tasks killed', value: String(tasksKilled), isBad: tasksKilled > 0 },
+    { label: 'Tasks killed', value: tasksKilled, isBad: tasksKilled > 0 },
   ];
   return [
     lowest('Fewest working hosts', capacity),
     ...(tasks.length > 0 ? ofTasks : []),
-    { label: 'Old hosts terminated', value: `${originalsLost} of ${originals}` },
+    { label: 'Old hosts terminated', value: originalsLost, outOf: originals },
     { label: 'Time', value: formatDuration(seconds) },
   ];
 }
 
 function lowest(label: string, points: readonly Point[]): Figure {
   const [least, atStart] = [lowestOf(points), points[0]?.value ?? 0];
-  return { label, value: `${least} of ${atStart}`, isBad: least < atStart };
+  return { label, value: least, outOf: atStart, isBad: least < atStart };
 }

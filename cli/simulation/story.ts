@@ -70,8 +70,12 @@ function milestonesOf({ lanes, originals }: Course, cluster: string | undefined)
 
 function endingOf({ outcome, cause }: RefreshRecord, course: Course | undefined): string {
   if (outcome !== 'succeeded' || !course) return cause ? `${outcome} (${cause.code})` : outcome;
-  const killed = course.tasks.length > 0 ? `, ${course.tasksKilled} tasks killed` : '';
-  return `succeeded: ${course.originalsLost} hosts replaced${killed}`;
+  const killed = course.tasks.length > 0 ? `, ${counted(course.tasksKilled, 'task')} killed` : '';
+  return `succeeded: ${counted(course.originalsLost, 'host')} replaced${killed}`;
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 function tableOf({ ours, plain }: Chapter): string[] {
@@ -84,7 +88,9 @@ function tableOf({ ours, plain }: Chapter): string[] {
   const rows = columns[0]?.figures.map(({ label }, index) =>
     row(
       label,
-      columns.map(({ figures }) => figures[index]?.value ?? ''),
+      columns.map(({ figures }) =>
+        [figures[index]?.value, figures[index]?.outOf].filter((part) => part !== undefined).join(' of '),
+      ),
     ),
   );
   return rows
