@@ -44,7 +44,7 @@ function goalOf(source: Source, change: ImageChange, userData?: Uint8Array): Goa
 }
 
 /** Whether a source is the goal already, if it launches that AMI. */
-export function meets(goal: Goal, source: Source, imageId: string | undefined): boolean {
+function meets(goal: Goal, source: Source, imageId: string | undefined): boolean {
   return fingerprintOf({ ...source.data, ImageId: imageId }) === goal.fingerprint;
 }
 

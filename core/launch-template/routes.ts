@@ -2,8 +2,9 @@ import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { type LaunchData, readLatestByName, readVersionsWithImage } from '../aws/launch-templates.ts';
 import type { LaunchSetting } from '../group.ts';
-import { type Aim, type Goal, isOutdated } from './aim.ts';
-import { clientToken, fingerprintOf, hasImageAlias } from './data.ts';
+import { digestOf } from '../user-data/content.ts';
+import { type Aim, type Goal, isOutdated, settingDiffers } from './aim.ts';
+import { fingerprintOf, hasImageAlias } from './data.ts';
 import { overridesOf } from './setting.ts';
 import { type Cohort, imageOf, type Source } from './survey.ts';
 import type { Route, VersionRecipe } from './types.ts';
@@ -13,7 +14,7 @@ export type Recipes = Map<string, VersionRecipe>;
 
 export async function forwardRoute(aws: Aws, aim: Aim, recipes: Recipes, isRollback: boolean): Promise<Route> {
   const { setting, imageId, goals } = aim;
-  const [configuration] = goals.filter((goal) => !goal.source.version);
+  const configuration = goals.find((goal) => !goal.source.version);
   if (configuration && isRollback) return { setting, imageId, skipMatching: false, versions: [] };
   if (configuration) return conversionRoute(aws, aim, configuration);
   const versions = await forEachCall(goals, async (goal) => {
@@ -58,17 +59,18 @@ async function conversionRoute(aws: Aws, { survey, setting, imageId }: Aim, goal
 /** A group's name may be longer than a template's, and hold more kinds of character. */
 function templateNameFor(group: string): string {
   const fitting = group.replace(/[^\w().\-/]/g, '-').slice(0, 100);
-  return `fleet-refresh-${fitting}${fitting === group ? '' : `-${clientToken(group).slice(0, 8)}`}`;
+  return `fleet-refresh-${fitting}${fitting === group ? '' : `-${digestOf(Buffer.from(group)).slice(0, 8)}`}`;
 }
 
 /** To what the instances run, which is not always what the group would launch. */
 export function backRoute(aim: Aim): Route {
   const { survey } = aim;
-  const { setting } = survey.group;
-  const sides = survey.sources.map((source) => whatRan(aim, source));
+  const former = formerSource(aim);
+  const setting = former ? settingOf(former.source) : survey.group.setting;
+  const sides = former ? [former] : survey.sources.map((source) => whatRan(aim, source));
   const imageId = sides[0]?.imageId ?? imageOf(survey) ?? '';
   if (setting.LaunchConfigurationName)
-    return { setting, imageId: imageOf(survey) ?? imageId, skipMatching: false, versions: [] };
+    return { setting, imageId: (former ?? survey.sources[0]).imageId ?? imageId, skipMatching: false, versions: [] };
   const needsLiteral = ({ source, imageId }: Ran): boolean =>
     hasImageAlias(source.data) && imageId !== undefined && imageId !== source.imageId;
   const versions = sides.map((side) => ({
@@ -84,6 +86,17 @@ export function backRoute(aim: Aim): Route {
 interface Ran {
   source: Source;
   imageId?: string;
+}
+
+/** What the instances came from, if the group was moved to another template that holds the target already. */
+function formerSource(aim: Aim): Ran | undefined {
+  const own = aim.survey.group.setting.LaunchTemplate?.LaunchTemplateId;
+  const { source, imageId } = aim.survey.cohorts.find((cohort) => isOutdated(aim, cohort)) ?? {};
+  return own && source && source.version?.templateId !== own && !settingDiffers(aim) ? { source, imageId } : undefined;
+}
+
+function settingOf({ name, version }: Source): LaunchSetting {
+  return version ? { LaunchTemplate: { LaunchTemplateId: version.templateId } } : { LaunchConfigurationName: name };
 }
 
 function whatRan(aim: Aim, own: Source): Ran {

@@ -109,8 +109,8 @@ function checkRootVolume({ goals, survey }: Aim, image: Image, before: Image | u
 function checkSuccession({ goals, setting, survey }: Aim, image: Image, before: Image): Finding[] {
   const findings: Finding[] = [];
   const group = survey.group.name;
-  const keepsUserData = goals.some(({ data, source }) => data.UserData && data.UserData === source.data.UserData);
-  if (image.windows !== before.windows && keepsUserData && goals[0]?.source === survey.sources[0]) {
+  const keepsUserData = goals.some(({ data }) => data.UserData && data.UserData === survey.sources[0].data.UserData);
+  if (image.windows !== before.windows && keepsUserData) {
     const [now, then] = image.windows ? ['Windows', 'Linux'] : ['Linux', 'Windows'];
     const message = `AMI ${image.id} is ${now}, and group ${group} would keep its ${then} user data. Check the fleet's image key.`;
     findings.push(problem('image-incompatible', message));

@@ -290,6 +290,18 @@ it.each([
   expect([state, back.imageId, back.skipMatching]).toEqual([expected, OLD_AMI, skipMatching]);
 });
 
+it('goes back to the launch configuration that instances ran, from a template that is new already', async () => {
+  const scenario = scenarioWith((s) => {
+    s.world.LaunchConfigurations = [
+      { LaunchConfigurationName: 'shop-lc', ImageId: OLD_AMI, UserData: s.launch.UserData },
+    ];
+    s.launch.ImageId = NEW_AMI;
+    s.hosts(1).group.Instances = [{ InstanceId: 'i-00000000000000001', LaunchConfigurationName: 'shop-lc' }];
+  });
+  const { back, state } = await onBench(scenario, (bench) => refresh(bench, 'back'));
+  expect([state, back.imageId]).toEqual(['shop-lc: new*', OLD_AMI]);
+});
+
 it('goes forward from an AMI that is gone', async () => {
   const scenario = scenarioWith(on('$Latest'), (s) =>
     s.event(1, 'call', { operation: 'ec2:DeregisterImage', input: { ImageId: OLD_AMI } }),
