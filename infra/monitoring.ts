@@ -38,7 +38,7 @@ export function createAlarms(scope: Construct, topicArn: string | undefined): Al
   };
   return {
     failedRefresh: create('failed-refresh', 'FailedRefreshes', {
-      alarmDescription: 'A refresh did not go through. "fleet-refresh history" says why, and what to do.',
+      alarmDescription: 'A refresh rolled back or failed. "fleet-refresh history" says why, and what to do.',
       evaluationPeriods: 1,
       treatMissingData: TreatMissingData.NOT_BREACHING,
     }),
