@@ -56,7 +56,7 @@ export function keepsOriginals(trace: Trace): void {
 }
 
 /** 3. The instances bear out each fleet's last outcome, and whatever went wrong says why. */
-export function accountsForOutcomes(trace: Trace): void {
+function accountsForOutcomes(trace: Trace): void {
   for (const { id, outcome, cause } of trace.refreshes) {
     if (failsExecution(outcome)) assert.ok(cause?.message, `${id} ended ${outcome} without a cause`);
   }
