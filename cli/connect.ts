@@ -22,15 +22,13 @@ function explain(cause: unknown): Error {
   return new Error(`Cannot reach AWS (${quoted}). Check the network, the region and AWS_ENDPOINT_URL.`, { cause });
 }
 
-export async function connectAsOperator({ profile, region }: AwsOptions): Promise<Aws> {
-  // The SDK is bundled, so its notice about the Node versions of future releases is nothing that a user can act on.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+export async function connectAsOperator({ profile, region }: AwsOptions): Promise<Aws & { caller: string }> {
   // The AWS CLI reads AWS_DEFAULT_REGION too; the SDK does not.
   const chosen = region ?? process.env.AWS_REGION ?? process.env.AWS_DEFAULT_REGION;
   const settings = { ...(profile && { profile }), ...(chosen && { region: chosen }) };
   try {
-    const { arn: _, ...place } = await readIdentity(settings);
-    return connect(place, settings);
+    const { arn, ...place } = await readIdentity(settings);
+    return { ...connect(place, settings), caller: arn };
   } catch (cause) {
     throw explain(cause);
   }

@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { register as registerAccountCommands } from './account/commands.ts';
 import { reportFailure } from './failure.ts';
 import { register as registerLint } from './lint.ts';
+import { register as registerOperatorCommands } from './operate/commands.ts';
 import { register as registerRender } from './render.ts';
 import { register as registerSimulate } from './simulate.ts';
 import { register as registerValidate } from './validate.ts';
@@ -14,6 +16,8 @@ const program: Command = new Command('fleet-refresh')
   .exitOverride();
 
 registerSimulate(program);
+registerAccountCommands(program);
+registerOperatorCommands(program);
 
 program
   .command('permissions')

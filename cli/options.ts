@@ -1,4 +1,4 @@
-import { Option } from 'commander';
+import { type Command, Option } from 'commander';
 
 export interface AwsOptions {
   profile?: string;
@@ -12,4 +12,18 @@ export const regionOption = (): Option => new Option('--region <name>', 'the AWS
 
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}
+
+export interface CommandOptions extends AwsOptions {
+  json?: boolean;
+}
+
+/** A command that talks to AWS and can answer in JSON. */
+export function awsCommand(program: Command, usage: string, description: string): Command {
+  return program
+    .command(usage)
+    .description(description)
+    .addOption(profileOption())
+    .addOption(regionOption())
+    .addOption(jsonOption());
 }

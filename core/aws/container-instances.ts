@@ -64,12 +64,13 @@ export function describeContainerInstances(
   });
 }
 
+export function listClusters(aws: Aws): Promise<string[]> {
+  return collect(paginateListClusters({ client: aws.client(ECSClient) }, {}), (page) => page.clusterArns?.map(idOfArn));
+}
+
 /** The other cluster that each of these EC2 instances joined, if any. */
 export async function findStrays(aws: Aws, home: string, instanceIds: readonly string[]): Promise<Map<string, string>> {
-  const pages = paginateListClusters({ client: aws.client(ECSClient) }, {});
-  const others = (await collect(pages, (page) => page.clusterArns?.map(idOfArn))).filter(
-    (name) => name !== idOfArn(home),
-  );
+  const others = (await listClusters(aws)).filter((name) => name !== idOfArn(home));
   const found = await forEachCall(others, async (cluster) =>
     (await readContainerInstances(aws, cluster, instanceIds)).map(({ instanceId }) => [instanceId, cluster] as const),
   );

@@ -1,0 +1,103 @@
+import { dirname, join } from 'node:path';
+import { Document, isMap } from 'yaml';
+import { forEachCall } from '../../core/aws/batches.ts';
+import { readFileSystems } from '../../core/aws/file-systems.ts';
+import { readGroups } from '../../core/aws/groups.ts';
+import { suggest } from '../../core/config/mistake.ts';
+import { InputError } from '../../core/errors.ts';
+import type { Group } from '../../core/group.ts';
+import { createSourceReader } from '../../core/launch-template/survey.ts';
+import { connectAsOperator } from '../connect.ts';
+import type { CommandOptions } from '../options.ts';
+import { printable, printJson, printLines, printNotes } from '../output.ts';
+import { type Draft, draftFleet } from './draft.ts';
+import { readMembership } from './membership.ts';
+import { refuseToOverwrite, writeFiles } from './write-files.ts';
+
+const HEADER = ` Written by "fleet-refresh init". Check each image rule: the newest AMI that it matches is the fleet's next.
+ With automatic: true, a new AMI starts a refresh by itself.`;
+
+/** These services replace their groups' instances themselves. */
+const MANAGERS: Record<string, string> = {
+  'eks:nodegroup-name': 'EKS',
+  'elasticbeanstalk:environment-id': 'Elastic Beanstalk',
+};
+
+export async function init(
+  names: string[],
+  options: CommandOptions & { config: string; force?: boolean },
+): Promise<void> {
+  const { config, force } = options;
+  refuseToOverwrite([config], force);
+  const aws = await connectAsOperator(options);
+  const [all, membership, fileSystems] = await Promise.all([
+    readGroups(aws),
+    readMembership(aws),
+    readFileSystems(aws),
+  ]);
+  const { groups, notes } = choose(all, names);
+  if (groups.length === 0) {
+    throw new Error(
+      `Found no Auto Scaling group to refresh in account ${aws.account}, region ${aws.region}. Check --profile and --region.`,
+    );
+  }
+
+  const account = { aws, membership, fileSystems, readSource: createSourceReader(aws) };
+  const drafts = await forEachCall(nameFleets(groups), ([name, group]) => draftFleet(account, name, group));
+  const files = new Map<string, string | Uint8Array>([[config, fleetFileOf(drafts)]]);
+  for (const { file } of drafts) if (file) files.set(join(dirname(config), file.path), file.content);
+  writeFiles(files, force);
+
+  const warnings = [...notes, ...drafts.flatMap(({ name, notes: own }) => own.map((note) => `${name}: ${note}`))];
+  printNotes(warnings.map((warning) => `warning: ${printable(warning)}`));
+  const fleets = drafts.map(({ name }) => name);
+  if (options.json) printJson({ files: [...files.keys()], fleets, warnings });
+  else printLines([`Wrote ${[...files.keys()].join(', ')}.`, `Fleets: ${fleets.join(', ')}. Next: fleet-refresh plan`]);
+}
+
+function choose(all: Group[], names: string[]): { groups: Group[]; notes: string[] } {
+  const known = all.map((group) => group.name);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined)
+    throw new InputError(`There is no Auto Scaling group "${unknown}". ${suggest(unknown, known)}`);
+  if (names.length > 0) return { groups: all.filter((group) => names.includes(group.name)), notes: [] };
+
+  const managerOf = ({ tags }: Group): string | undefined => Object.entries(MANAGERS).find(([tag]) => tag in tags)?.[1];
+  return {
+    groups: all.filter((group) => !group.deleting && !managerOf(group)),
+    notes: all
+      .filter(managerOf)
+      .map((group) => `Left out ${group.name}, which ${managerOf(group)} manages. Name it to include it.`),
+  };
+}
+
+/** Short, since it gets typed in chat. */
+function nameFleets(groups: Group[]): [name: string, group: Group][] {
+  const taken = new Set<string>();
+  return groups.map((group) => {
+    const plain = group.name
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .replace(/-asg$|^-|-$/g, '')
+      .slice(0, 28)
+      .replace(/-$/, '');
+    const base = /^[a-z]/.test(plain) && !(plain in {}) && plain !== 'all' ? plain : `fleet-${plain}`;
+    let name = base;
+    for (let count = 2; taken.has(name); count++) name = `${base}-${count}`;
+    taken.add(name);
+    return [name, group];
+  });
+}
+
+function fleetFileOf(drafts: Draft[]): string {
+  const document = new Document({
+    version: 1,
+    fleets: Object.fromEntries(drafts.map(({ name, entry }) => [name, entry])),
+  });
+  document.commentBefore = HEADER;
+  for (const { name, notes } of drafts) {
+    const node = document.getIn(['fleets', name]);
+    if (isMap(node) && notes.length > 0) node.commentBefore = notes.map((note) => ` ${printable(note)}`).join('\n');
+  }
+  return document.toString({ lineWidth: 0 });
+}

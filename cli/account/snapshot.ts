@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { loadDeployment } from '../../core/config/load.ts';
+import { contentOf } from '../../core/user-data/content.ts';
+import { findSecrets } from '../../core/user-data/secrets.ts';
+import { connectAsOperator } from '../connect.ts';
+import type { CommandOptions } from '../options.ts';
+import { printJson, printLines, printNotes } from '../output.ts';
+import { intoSimulator } from '../simulation/translate.ts';
+import { readWorld } from './read-world.ts';
+import { refuseToOverwrite, writeFiles } from './write-files.ts';
+
+export async function snapshot(
+  options: CommandOptions & { config: string; world: string; force?: boolean },
+): Promise<void> {
+  const { config, world: file, force } = options;
+  refuseToOverwrite([file], force);
+  const deployment = existsSync(config) ? loadDeployment(config) : undefined;
+  const aws = await connectAsOperator(options);
+  const world = await readWorld(aws, deployment);
+  const takenFrom = { account: aws.account, region: aws.region };
+  writeFiles(
+    new Map([[file, `${JSON.stringify({ takenFrom, ...intoSimulator(world, takenFrom) }, null, 2)}\n`]]),
+    force,
+  );
+
+  const launches = [
+    ...world.LaunchConfigurations,
+    ...world.LaunchTemplateVersions.map((version) => version.LaunchTemplateData),
+  ];
+  const userData = launches.map((launch) =>
+    Buffer.from(contentOf(Buffer.from(launch?.UserData ?? '', 'base64'))).toString(),
+  );
+  if (userData.some((text) => findSecrets(text).some(({ isLikely }) => isLikely))) {
+    printNotes([`warning: ${file} holds user data that seems to contain a secret. Do not share or commit it.`]);
+  }
+  if (!deployment)
+    printNotes([
+      `warning: there is no ${config}, so the AMIs, parameters and alarms that a fleet file would name are left out.`,
+    ]);
+  const groups = world.AutoScalingGroups.map((group) => group.AutoScalingGroupName);
+  const fleet = deployment?.fleets[0]?.name ?? 'FLEET';
+  if (options.json) printJson({ file, groups });
+  else
+    printLines([
+      `Wrote ${file} with ${groups.length} ${groups.length === 1 ? 'group' : 'groups'}. Next: fleet-refresh simulate --world ${file} --fleet ${fleet}`,
+    ]);
+}

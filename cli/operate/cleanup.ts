@@ -1,0 +1,72 @@
+import { setTimeout } from 'node:timers/promises';
+import { readExecution } from '../../core/aws/executions.ts';
+import type { RefreshRecord } from '../../core/record.ts';
+import { type Lock, readLocks } from '../../core/store/fleet-state.ts';
+import { readRun } from '../../core/store/runs.ts';
+import { undoRun } from '../../core/workflow/undo.ts';
+import { EXIT_FAILED } from '../failure.ts';
+import type { CommandOptions } from '../options.ts';
+import { printJson, printLines, printNotes } from '../output.ts';
+import { createProgress } from './progress.ts';
+import { describeRecord } from './records.ts';
+import { openSession, type Session, send } from './service.ts';
+
+/** A rollout saves its run at least twice a minute. */
+const SILENCE_MS = 5 * 60_000;
+/** Someone is watching, and there is no bill for a poll. */
+const LONGEST_PAUSE = 5;
+
+interface Options extends CommandOptions {
+  force?: boolean;
+  table?: string;
+}
+
+export async function cleanup(fleet: string | undefined, options: Options): Promise<void> {
+  const session = await openSession(options);
+  const locks = Object.entries(await readLocks(session.table)).filter(([name]) => name === (fleet ?? name));
+  if (locks.length === 0 && fleet !== undefined && !options.table) await checkName(session, fleet);
+  if (locks.length === 0)
+    printNotes([`No refresh${fleet ? ` of ${fleet}` : ''} is open, so there is nothing to undo.`]);
+
+  const records: RefreshRecord[] = [];
+  for (const [name, lock] of locks) {
+    if (!options.force && (await isAlive(session, lock))) {
+      printNotes([
+        `The service is still working on ${lock.runId}. Use "fleet-refresh cancel ${name}", or --force to take it over.`,
+      ]);
+      process.exitCode = EXIT_FAILED;
+      continue;
+    }
+    printNotes([
+      `Undoing ${lock.runId}. Keep this running: it answers the group's hooks now. If it is interrupted, run it again.`,
+    ]);
+    records.push(await undo(session, lock));
+  }
+  if (options.json) printJson({ refreshes: records });
+  else printLines(records.flatMap(describeRecord));
+}
+
+async function undo(session: Session, { runId }: Lock): Promise<RefreshRecord> {
+  const progress = createProgress();
+  try {
+    return await undoRun(session, runId, session.caller, (seconds, run) => {
+      progress.show(run);
+      return setTimeout((run.progress ? Math.min(seconds, LONGEST_PAUSE) : seconds) * 1000);
+    });
+  } finally {
+    progress.close();
+  }
+}
+
+async function isAlive({ aws, table }: Session, { runId, execution }: Lock): Promise<boolean> {
+  const run = (await readRun(table, runId))?.body;
+  const silent = run?.stage === 'changing' && Date.now() - run.updatedAt > SILENCE_MS;
+  return !silent && (await readExecution(aws, execution))?.status === 'RUNNING';
+}
+
+/** Only the service knows its fleets' names, and it may be down. */
+async function checkName(session: Session, fleet: string): Promise<void> {
+  await send(session, { action: 'status', fleet }).catch((error: Error) => {
+    if (error.name === 'InputError') throw error;
+  });
+}

@@ -1,0 +1,109 @@
+// A plan, in words.
+import { formatDuration } from '../../core/config/duration.ts';
+import type { Fleet } from '../../core/config/types.ts';
+import type { Problem } from '../../core/errors.ts';
+import type { GroupPlan, Plan, Proof } from '../../core/plan/types.ts';
+import { indent, paint, printable } from '../output.ts';
+
+/** Nothing in an account says how long its hosts take to boot and drain. This is usual for an ECS host. */
+const ASSUMED_BATCH_SECONDS = 180;
+
+interface GroupChange extends GroupPlan {
+  batches: number[];
+  userDataDiff: string;
+}
+
+export interface FleetPlan {
+  fleet: string;
+  problems: Problem[];
+  /** Unset where a problem came before there was a change to look at. */
+  change?: Omit<Plan, 'groups'> & { groups: GroupChange[]; expectedSeconds: number };
+}
+
+export function expectedSeconds({ rollout, cluster }: Fleet, groups: GroupChange[]): number {
+  const rolling = groups.filter((group) => group.batches.length > 0);
+  const hasTrial = ({ proofs }: GroupChange): boolean =>
+    rollout.trial.hosts !== 0 && (cluster !== undefined || rollout.alarms.length > 0 || proofs.includes('targets'));
+  const seconds = rolling.map(
+    (group) => group.batches.length * ASSUMED_BATCH_SECONDS + (hasTrial(group) ? rollout.trial.duration : 0),
+  );
+  return seconds.reduce((sum, each) => sum + each, rolling.length > 0 ? rollout.bakeTime : 0);
+}
+
+export function describePlan(fleet: Fleet, { problems, change }: FleetPlan): string[] {
+  const notes = [
+    ...(change?.warnings ?? []).map(
+      ({ code, message }) => `${paint('yellow', `warning (${code})`)}: ${printable(message)}`,
+    ),
+    ...problems.map(({ code, message }) => `${paint('red', `error (${code})`)}: ${printable(message)}`),
+  ];
+  const body = change?.hasWork ? describeChange(fleet, change) : [];
+  return [
+    `${paint('bold', fleet.name)}: ${verdictOf(problems, change)}`,
+    ...indent([...body, ...notes].join('\n')).filter((line) => line.trim()),
+  ];
+}
+
+function verdictOf(problems: Problem[], change: FleetPlan['change']): string {
+  if (problems.length > 0) return 'a refresh would be refused';
+  return change?.hasWork ? 'ready to refresh' : `nothing to do, it runs ${change?.imageId} with this user data`;
+}
+
+function describeChange(fleet: Fleet, change: NonNullable<FleetPlan['change']>): string[] {
+  const { imageId, imageName, previousImageId } = change;
+  const { alarms, bakeTime } = fleet.rollout;
+  const named = `${imageId}${imageName ? ` (${printable(imageName)})` : ''}`;
+  const rows: [label: string, text: string | undefined][] = [
+    ['AMI', previousImageId === imageId ? `${named}, as now` : `${previousImageId ?? 'none'} -> ${named}`],
+    ...change.groups.flatMap((group): [string, string][] => [
+      ['Group', `${printable(group.name)}: ${describeBatches(group)}`],
+      ['Proof', group.proofs.map((proof) => describeProof(fleet, proof)).join(', then ')],
+      [
+        'User data',
+        group.userDataDiff
+          ? ['changes', ...indent(printable(group.userDataDiff.trimEnd())).map(paintDiff)].join('\n')
+          : 'unchanged',
+      ],
+    ]),
+    ['Trial', describeTrial(fleet)],
+    ['Alarms', alarms.length > 0 ? alarms.join(', ') : undefined],
+    ['Bake', bakeTime > 0 ? formatDuration(bakeTime) : undefined],
+    ['Approval', fleet.approval && `needed within ${formatDuration(fleet.approval.timeout)}`],
+    [
+      'Duration',
+      `about ${formatDuration(change.expectedSeconds)}, if a batch boots and drains in ${formatDuration(ASSUMED_BATCH_SECONDS)}`,
+    ],
+  ];
+  return rows.flatMap(([label, text]) => (text ? [`${label.padEnd(10)} ${text}`] : []));
+}
+
+function paintDiff(line: string): string {
+  if (line.startsWith('  +')) return paint('green', line);
+  return line.startsWith('  -') ? paint('red', line) : line;
+}
+
+function describeBatches({ outdated, desired, batches }: GroupChange): string {
+  if (outdated === 0) return 'no instance to replace; only its launch setting changes';
+  const sizes = batches.length === 1 ? '1 batch' : `${batches.length} batches of up to ${batches[0]}`;
+  return `${outdated} of ${desired} instances, in ${sizes}`;
+}
+
+function describeProof({ cluster, steps }: Fleet, proof: Proof): string {
+  const names = steps.flatMap((step) => (step.when === 'launch' ? [step.name] : []));
+  const words: Record<Proof, string> = {
+    'cloud-init': 'cloud-init ends cleanly',
+    ecs: `registered in ${cluster}`,
+    steps: `passes ${names.join(', ')}`,
+    targets: 'a healthy target',
+    'status-checks': 'EC2 status checks',
+  };
+  return words[proof];
+}
+
+function describeTrial({ cluster, rollout: { trial } }: Fleet): string | undefined {
+  if (!cluster) return undefined;
+  if (trial.hosts === 0) return 'none';
+  const hosts =
+    trial.hosts === '100%' ? 'every old host' : `${trial.hosts} old ${trial.hosts === 1 ? 'host' : 'hosts'}`;
+  return `the tasks of ${hosts} run on new ones for ${formatDuration(trial.duration)} before any old one goes`;
+}

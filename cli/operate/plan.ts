@@ -1,0 +1,66 @@
+// Runs the service's own discovery and preflight on the operator's credentials and the local fleet file.
+import type { Aws } from '../../core/aws/connection.ts';
+import { loadDeployment } from '../../core/config/load.ts';
+import type { Deployment, Fleet } from '../../core/config/types.ts';
+import { InputError, Refusal } from '../../core/errors.ts';
+import { batchesOf } from '../../core/plan/batches.ts';
+import { discover } from '../../core/plan/discover.ts';
+import { inspect } from '../../core/plan/preflight.ts';
+import { connectAsOperator } from '../connect.ts';
+import { EXIT_FAILED } from '../failure.ts';
+import { fleetNamed } from '../fleet-named.ts';
+import type { CommandOptions } from '../options.ts';
+import { printJson, printLines } from '../output.ts';
+import { describePlan, expectedSeconds, type FleetPlan } from './plan-text.ts';
+import { diffUserData } from './user-data-diff.ts';
+
+interface Options extends CommandOptions {
+  config: string;
+  image?: string;
+  force?: boolean;
+}
+
+export async function plan(name: string | undefined, options: Options): Promise<void> {
+  const deployment = loadDeployment(options.config);
+  const fleets = name === undefined ? deployment.fleets : [fleetNamed(deployment, name, options.config)];
+  if (options.image !== undefined && !/^ami-[0-9a-f]{8,17}$/.test(options.image)) {
+    throw new InputError(`--image must be an AMI's ID, such as ami-0123456789abcdef0, not "${options.image}".`);
+  }
+  const aws = await connectAsOperator(options);
+  const plans: FleetPlan[] = [];
+  for (const fleet of fleets) {
+    const planned = await planFleet(aws, deployment, fleet, options);
+    if (!options.json) printLines([...(plans.length > 0 ? [''] : []), ...describePlan(fleet, planned)]);
+    plans.push(planned);
+  }
+  if (options.json) printJson({ plans });
+  if (plans.some(({ problems }) => problems.length > 0)) process.exitCode = EXIT_FAILED;
+}
+
+async function planFleet(
+  aws: Aws,
+  { files }: Deployment,
+  fleet: Fleet,
+  { image, force = false }: Options,
+): Promise<FleetPlan> {
+  try {
+    const discovery = await discover(aws, fleet, { imageId: image });
+    const { plan: found, problems, userData } = await inspect(aws, fleet, files, discovery, { force });
+    const groups = found.groups.map((group) => ({
+      ...group,
+      batches: batchesOf(group),
+      userDataDiff: userData
+        .filter((change) => change.group === group.name)
+        .map(diffUserData)
+        .join(''),
+    }));
+    return {
+      fleet: fleet.name,
+      problems,
+      change: { ...found, groups, expectedSeconds: expectedSeconds(fleet, groups) },
+    };
+  } catch (error) {
+    if (error instanceof Refusal) return { fleet: fleet.name, problems: [...error.problems] };
+    throw error;
+  }
+}
