@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { forEachCall, inBatches } from '../aws/batches.ts';
 import { INSTANCES_PER_COMMAND, sendCommand } from '../aws/commands.ts';
+import type { Aws } from '../aws/connection.ts';
+import { setContainerInstanceStatus } from '../aws/container-instances.ts';
 import { isDenied, isNamed } from '../aws/errors.ts';
 import { startExecution } from '../aws/executions.ts';
 import { startTask } from '../aws/tasks.ts';
@@ -49,7 +51,7 @@ export async function startJobs(
     start([host], async () => {
       if ('task' in work) {
         if (!host.containerInstanceId) return { refused: `${host.id} is not registered in ECS` };
-        const task = await startTask(aws, rules.cluster ?? '', host.containerInstanceId, work.task);
+        const task = await startTaskOn(aws, rules.cluster ?? '', host, host.containerInstanceId, work.task);
         return 'id' in task ? { ref: task.id } : { refused: `ECS would not start ${work.task}: ${task.refused}` };
       }
       const digest = createHash('sha256').update(`${rules.runId} ${key} ${host.job?.since}`).digest('hex');
@@ -66,4 +68,23 @@ export async function startJobs(
       return { ref: await startExecution(aws, address.stepMachine, `${host.id}-${digest.slice(0, 32)}`, input) };
     }),
   );
+}
+
+/** AWS does not say whether StartTask takes a draining instance. If it does not, the drain is lifted for that one call. */
+async function startTaskOn(
+  aws: Aws,
+  cluster: string,
+  host: Host,
+  id: string,
+  taskDefinition: string,
+): ReturnType<typeof startTask> {
+  const first = await startTask(aws, cluster, id, taskDefinition);
+  if ('id' in first || host.drainingAt === undefined) return first;
+  host.drainedAt = undefined;
+  await setContainerInstanceStatus(aws, cluster, [id], 'ACTIVE');
+  try {
+    return await startTask(aws, cluster, id, taskDefinition);
+  } finally {
+    await setContainerInstanceStatus(aws, cluster, [id], 'DRAINING');
+  }
 }

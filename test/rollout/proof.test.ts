@@ -119,6 +119,15 @@ describe.each([
   });
 });
 
+test('a task step runs at termination even if ECS starts no task on a draining host', async () => {
+  const scenario = new Scenario().hosts(2).fault('command-fails', { imageId: OLD_AMI, command: 'farewell' });
+  scenario.world.assume = { startsTaskWhileDraining: false };
+  scenario.fleet.steps = [{ name: 'last', when: 'terminate', task: 'farewell', onFailure: 'continue' }];
+  const trace = await play(scenario);
+  expect(trace.refreshes[0].warnings.map(({ message }) => /exit code/.test(message))).toEqual([true, true]);
+  holdsInvariants(trace);
+});
+
 describe('maxFailures', () => {
   test.each([
     [[2, 4], 'succeeded'],

@@ -41,11 +41,9 @@ function release(turn: Turn, host: Host, onStepFailed: (symptom: string, output?
     return;
   }
   if (isAskedAboutBoot(turn, host)) return;
-  const runsSteps = (): boolean => !host.hasServed || runSteps(turn, host, 'terminate', onStepFailed);
-  // ECS starts no task on a draining instance.
-  const stepsComeFirst = turn.rules.steps.some((step) => step.when === 'terminate' && 'task' in step);
-  if (stepsComeFirst ? runsSteps() && isEmpty(turn, host) : isEmpty(turn, host) && runsSteps())
-    answer(turn, host, 'release');
+  const isThrough = (): boolean => !host.hasServed || runSteps(turn, host, 'terminate', onStepFailed);
+  // Starting a task step can let other tasks back onto the host, so it has to be empty after the steps as well.
+  if ((host.job || isEmpty(turn, host)) && isThrough() && isEmpty(turn, host)) answer(turn, host, 'release');
 }
 
 function abandon(turn: Turn, host: Host): void {

@@ -6,6 +6,7 @@ import * as ecs from '@aws-sdk/client-ecs';
 import * as efs from '@aws-sdk/client-efs';
 import * as loadBalancing from '@aws-sdk/client-elastic-load-balancing-v2';
 import * as eventBridge from '@aws-sdk/client-eventbridge';
+import { GetInstanceProfile$ } from '@aws-sdk/client-iam';
 import * as imageBuilder from '@aws-sdk/client-imagebuilder';
 import * as lambda from '@aws-sdk/client-lambda';
 import * as secretsManager from '@aws-sdk/client-secrets-manager';
@@ -71,6 +72,7 @@ const ENDPOINTS = [
   endpoint('elasticfilesystem', efs, REST),
   endpoint('elasticloadbalancing', loadBalancing, QUERY),
   endpoint('events', eventBridge, JSON_1_1),
+  endpoint('iam', { GetInstanceProfile$ }, QUERY),
   endpoint('imagebuilder', imageBuilder, { ...REST, throttled: ['CallRateLimitExceededException', 429] }),
   endpoint('lambda', lambda, { ...REST, throttled: ['TooManyRequestsException', 429] }),
   endpoint('secretsmanager', secretsManager, JSON_1_1),

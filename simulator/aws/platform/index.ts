@@ -8,6 +8,7 @@ import { type Alarms, createCloudWatch } from './alarms.ts';
 import { createDynamoDb, type Tables } from './dynamodb/index.ts';
 import { createEfs, type EfsRecords, efsRecordsOf } from './efs.ts';
 import { createImageBuilder, type ImageBuilder } from './image-builder.ts';
+import { iam } from './instance-profiles.ts';
 import { putParameter } from './parameters/put.ts';
 import { parameterReads } from './parameters/read.ts';
 import { ParameterStore } from './parameters/store.ts';
@@ -53,6 +54,7 @@ export function createPlatform(
       cloudwatch,
       dynamodb,
       elasticfilesystem: createEfs(efs, context),
+      iam,
       imagebuilder,
       secretsmanager: createSecretsManager(world),
       sns: createSns(context),
