@@ -88,7 +88,7 @@ export function createAccount(world: World, context: Context): Account {
       autoscaling: acting(autoScalingService(groups)),
       ec2: ec2Service(environment, ec2),
       ecs: acting(ecsService(clusters, groups)),
-      elasticloadbalancing: elbService(targetGroups, ec2.machines),
+      elasticloadbalancing: elbService(context, targetGroups, ec2.machines),
       ssm: { ...platform.services.ssm, ...runCommandService(environment, ec2.machines) },
     },
     platform,

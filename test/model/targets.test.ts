@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { HOUR, OLD_AMI, type Scenario } from '../support/scenario.ts';
-import { type Driver, LAUNCH_FIRST, start } from './support.ts';
+import { type Driver, LAUNCH_FIRST, refusalOf, start } from './support.ts';
 
 const TargetGroupArn = 'arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/shop/1';
 
@@ -63,4 +63,12 @@ test("with ELB health checks, AWS's own refresh keeps the old instances and give
     .wait(HOUR - 1);
   expect(driver.images().filter((image) => image === OLD_AMI)).toHaveLength(4);
   expect(driver.waitUntilQuiet().refresh().Status).toBe('Failed');
+});
+
+test('describing target groups fails as a whole if one is unknown', () => {
+  const driver = balanced({ Port: 8080 });
+  const describe = (TargetGroupArns: string[]) =>
+    driver.call('elasticloadbalancing:DescribeTargetGroups', { TargetGroupArns });
+  expect(describe([TargetGroupArn]).TargetGroups).toMatchObject([{ TargetGroupArn, Port: 8080 }]);
+  expect(refusalOf(() => describe([TargetGroupArn, 'gone']))).toMatch('TargetGroupNotFound');
 });

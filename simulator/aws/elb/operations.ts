@@ -1,15 +1,28 @@
 import type * as sdk from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Context } from '../context.ts';
 import type { Machines } from '../ec2/machines.ts';
+import { pageOf } from '../paging.ts';
 import { AwsError, type Operation, type Service } from '../service.ts';
 import type { TargetGroup, TargetGroups } from './target-groups.ts';
 
-export function elbService(targetGroups: TargetGroups, machines: Machines): Service {
+export function elbService(context: Context, targetGroups: TargetGroups, machines: Machines): Service {
   const groupOf = (arn = ''): TargetGroup => {
     const group = targetGroups.get(arn);
     if (!group) throw new AwsError('TargetGroupNotFound', `Target groups '${arn}' not found`);
     return group;
   };
   return {
+    DescribeTargetGroups: {
+      fields: ['TargetGroupArns', 'Marker', 'PageSize'],
+      writes: false,
+      run({ TargetGroupArns: arns = [], Marker, PageSize }) {
+        const found = arns.length > 0 ? arns.map((arn) => groupOf(arn)) : [...targetGroups.values()];
+        const request = { token: Marker, requested: PageSize, byDefault: 400, most: 400 };
+        const page = pageOf(context, found, ({ settings }) => settings.TargetGroupArn, request);
+        return { TargetGroups: page.items.map(({ settings }) => settings), NextMarker: page.next };
+      },
+    } satisfies Operation<sdk.DescribeTargetGroupsInput, sdk.DescribeTargetGroupsOutput>,
+
     DescribeTargetHealth: {
       fields: ['TargetGroupArn', 'Targets'],
       writes: false,

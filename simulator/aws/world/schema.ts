@@ -6,6 +6,8 @@ import * as platform from './platform.ts';
 import { event, fault } from './scenario.ts';
 
 export const worldSchema = strict({
+  /** Where a snapshot was taken. The model ignores it. */
+  takenFrom: strict({ account: name, region: name }).optional(),
   startTime: timeText.default('2026-01-05T10:00:00Z'),
   until: seconds.optional(),
   tasksPerInstance: count.default(4),
