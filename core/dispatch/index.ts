@@ -25,9 +25,9 @@ export async function dispatch(service: Service, hint: Hint): Promise<void> {
 
   const survey = await failures.attempt('read the fleets', () => takeSurvey(service, state));
   if (survey) {
-    if (survey.sightedMore) await failures.attempt('note AMIs', () => writeSightings(service.table, survey.sightings));
     await failures.attempt('read the publish parameters', () => publishRunningImages(service, survey, failures));
     await startWhatIsDue(service, survey, hint, failures);
+    if (survey.sightedMore) await failures.attempt('note AMIs', () => writeSightings(service.table, survey.sightings));
     if (onSchedule) reportAges(service, survey);
   }
   failures.throwIfAny();

@@ -1,18 +1,12 @@
 import { expect, test } from 'vitest';
 import type { RefreshRecord } from '../../core/record.ts';
 import { holdsInvariants } from '../support/invariants.ts';
-import { HOUR, MINUTE, NEW_AMI, NEXT_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
+import { HOUR, MINUTE, NEW_AMI, NEXT_AMI, OLD_AMI, type Scenario } from '../support/scenario.ts';
 import { play, type Trace } from '../support/trace.ts';
+import { addSmallFleet, small } from './support.ts';
 
-const small = (): Scenario => new Scenario().hosts(1);
 const secondOf = (trace: Trace, time = ''): number => (Date.parse(time) - Date.parse(trace.before.startTime)) / 1000;
 const overlap = (a: RefreshRecord, b: RefreshRecord): boolean => a.startedAt < b.endedAt && b.startedAt < a.endedAt;
-
-function addSmallFleet(scenario: Scenario, name: string): Scenario['fleet'] {
-  const { fleet, group, service } = scenario.addFleet(name);
-  group.DesiredCapacity = service.desiredCount = 1;
-  return fleet;
-}
 
 function metrics(trace: Trace, name: string): number[] {
   return trace.extras.logs.flatMap(({ line }) => JSON.parse(line)[name] ?? []);
@@ -78,6 +72,7 @@ test('a rollback during the soak keeps the AMI out of the next fleet', async () 
 test('maxConcurrent and one refresh a cluster hold, and a free place is taken at once', async () => {
   const scenario = small();
   scenario.config.maxConcurrent = 2;
+  scenario.world.pageSize = 2;
   addSmallFleet(scenario, 'cart').cluster = 'shop';
   scenario.world.LaunchTemplateVersions[1].LaunchTemplateData.UserData = scenario.launch.UserData;
   scenario.world.services.pop();
@@ -154,7 +149,7 @@ test('an empty group gets a newer AMI, and never an older one', async () => {
 
 test('an idle tick with 200 fleets starts nothing, in a handful of calls', async () => {
   const scenario = small().until(301);
-  Object.assign(scenario.world, { events: [], pageSize: undefined });
+  scenario.world.events = [];
   for (let n = 1; n < 200; n++) {
     const { group, service } = scenario.addFleet(`fleet-${n}`);
     group.DesiredCapacity = service.desiredCount = n % 2;

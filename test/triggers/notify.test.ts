@@ -3,12 +3,12 @@ import { invokeLater } from '../../core/aws/functions.ts';
 import type { Notice } from '../../core/notice.ts';
 import { readHistory } from '../../core/store/history.ts';
 import type { Operator } from '../../simulator/runner/index.ts';
-import { HOUR, Scenario } from '../support/scenario.ts';
+import { HOUR, type Scenario } from '../support/scenario.ts';
 import { play } from '../support/trace.ts';
-import { slackCalls } from './support.ts';
+import { slackCalls, small } from './support.ts';
 
 function announced(outcomes = ['succeeded']): Scenario {
-  const scenario = new Scenario().hosts(1);
+  const scenario = small();
   scenario.config.notify = { topic: 'arn:aws:sns:us-east-1:111122223333:pager', outcomes };
   return scenario;
 }
@@ -73,7 +73,7 @@ test('without Slack, the topic is asked for approval', async () => {
 
 test('a refresh that makes no progress says so, once on each channel', async () => {
   const scenario = announced(['failed']).withSlack();
-  scenario.world.jobs = [{ cluster: 'shop', seconds: 3 * HOUR }];
+  scenario.world.jobs = [{ cluster: 'shop', seconds: HOUR }];
   const trace = await play(scenario);
   expect(trace.outcomes).toEqual(['succeeded']);
   expect(trace.messages('sns')).toMatchObject([{ message: expect.stringContaining('no progress') }]);

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { holdsInvariants } from '../support/invariants.ts';
-import { HOUR, NEW_AMI, NEXT_AMI, OLD_AMI, OPERATOR, Scenario } from '../support/scenario.ts';
+import { HOUR, NEW_AMI, NEXT_AMI, OLD_AMI, OPERATOR, type Scenario } from '../support/scenario.ts';
 import { play, type Trace } from '../support/trace.ts';
-import { buttonsOf, press, slackCalls } from './support.ts';
+import { buttonsOf, press, slackCalls, small } from './support.ts';
 
-const small = (): Scenario => new Scenario().hosts(2).withSlack();
+const inSlack = (): Scenario => small(2).withSlack();
 const answers = (trace: Trace): string[] => slackCalls(trace.timeline, /response_url/).map(({ text }) => text);
 
 function needingApproval(): Scenario {
-  const scenario = small();
+  const scenario = inSlack();
   scenario.fleet.approval = { timeout: '2h' };
   return scenario;
 }
@@ -54,13 +54,13 @@ test('the buttons of a rejected refresh do nothing to the next one', async () =>
 });
 
 test('Roll back on an old message does not undo a later refresh', async () => {
-  const trace = await play(small().image(HOUR, NEXT_AMI), { actions: [press(2 * HOUR, 'Roll back')] });
+  const trace = await play(inSlack().image(HOUR, NEXT_AMI), { actions: [press(2 * HOUR, 'Roll back')] });
   expect(trace.images()).toEqual([NEXT_AMI]);
   expect(answers(trace)).toEqual([expect.stringContaining('is not the last change to shop')]);
 });
 
 test('Cancel stops a refresh, and the record says who did', async () => {
-  const trace = await play(small(), { actions: [press(60, 'Cancel')] });
+  const trace = await play(inSlack(), { actions: [press(60, 'Cancel')] });
   expect(trace.outcomes).toEqual(['cancelled']);
   expect(trace.diagnosis).toContain(OPERATOR);
   holdsInvariants(trace);
@@ -73,12 +73,12 @@ test('cancel ends a wait for approval at once', async () => {
 });
 
 test('a failure shows its diagnosis as text', async () => {
-  const trace = await play(small().fault('boot-fails', { console: 'error: <!here> & no disk' }));
+  const trace = await play(inSlack().fault('boot-fails', { console: 'error: <!here> & no disk' }));
   expect(JSON.stringify(slackCalls(trace.timeline).at(-1))).toContain('&lt;!here&gt; &amp; no disk');
 });
 
 test('anyone may ask for help, status and a plan, and a slip gets one line', async () => {
-  const scenario = small().manual();
+  const scenario = inSlack().manual();
   for (const [n, text] of ['help', 'status', 'plan shop', 'start shpo'].entries())
     scenario.slashCommand(10 + n, text, 'U0BOB');
   const trace = await play(scenario);
@@ -95,7 +95,7 @@ test('anyone may ask for help, status and a plan, and a slip gets one line', asy
 test('a pause of every fleet ends by itself', async () => {
   const launch = (
     await play(
-      small()
+      inSlack()
         .slashCommand(1, 'pause all for 1h the sale')
         .until(2 * HOUR),
     )
@@ -105,11 +105,25 @@ test('a pause of every fleet ends by itself', async () => {
 });
 
 test('a replayed pause does not undo the resume after it', async () => {
-  const scenario = small().slashCommand(1, 'pause shop').until(HOUR);
+  const scenario = inSlack().slashCommand(1, 'pause shop').until(HOUR);
   const pause = scenario.world.events.at(-1);
   scenario.slashCommand(20, 'resume shop').world.events.push({ ...pause, at: 40 }, { ...pause, at: 400 });
   const trace = await play(scenario);
   expect(trace.rows('http').map(({ status }) => status)).toEqual([200, 200, 200, 401]);
   expect(answers(trace)).toHaveLength(2);
   expect(trace.outcomes).toEqual(['succeeded']);
+});
+
+test.each([1, 2, 3])('approval and the outcome get through crashes and throttling (seed %i)', async (seed) => {
+  const scenario = needingApproval().fault('lambda-crash', { rate: 0.1 }).fault('throttle', { rate: 0.1 });
+  const trace = await play(scenario.slashCommand(HOUR, 'approve shop'), { seed });
+  expect(trace.refreshes).toMatchObject([{ outcome: 'succeeded', approvedBy: OPERATOR }]);
+  expect(slackCalls(trace.timeline, /postMessage/)).toHaveLength(1);
+  expect(slackCalls(trace.timeline).at(-1)?.text).toBe('Refresh of shop succeeded');
+});
+
+test('a pause that ends an approved refresh closes its message', async () => {
+  const trace = await play(needingApproval().slashCommand(100, 'pause shop').slashCommand(200, 'approve shop'));
+  expect(trace.fleetWrites).toEqual([]);
+  expect(slackCalls(trace.timeline, /chat/).at(-1)?.text).toBe('Refresh of shop refused (paused)');
 });

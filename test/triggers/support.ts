@@ -13,6 +13,20 @@ export interface SlackCall {
   blocks?: KnownBlock[];
 }
 
+/** Small fleets and a short trial: these tests are about when a refresh starts and who hears of it. */
+export function small(hosts = 1): Scenario {
+  const scenario = new Scenario().hosts(hosts);
+  scenario.config.defaults = { rollout: { trial: { duration: '10s' } } };
+  delete scenario.world.pageSize;
+  return scenario;
+}
+
+export function addSmallFleet(scenario: Scenario, name: string): Scenario['fleet'] {
+  const { fleet, group, service } = scenario.addFleet(name);
+  group.DesiredCapacity = service.desiredCount = 1;
+  return fleet;
+}
+
 export function slackCalls(timeline: readonly TimelineRow[], method = /./): SlackCall[] {
   return timeline
     .flatMap((row) => (row.type === 'message' && row.channel === 'slack' ? [row.body as SlackCall] : []))

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import type { CommandResult } from '../../core/commands/types.ts';
 import { ACTIONS } from '../../core/config/types.ts';
-import { HOUR, NEW_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
+import { HOUR, NEW_AMI, OLD_AMI, type Scenario } from '../support/scenario.ts';
 import { play, type Trace } from '../support/trace.ts';
-import { ask } from './support.ts';
+import { ask, small } from './support.ts';
 
-const manual = (): Scenario => new Scenario().hosts(1).manual();
+const manual = (): Scenario => small().manual();
 const replies = (trace: Trace): [number, Record<string, unknown>][] =>
   trace.rows('http').map(({ status, body }) => [status, JSON.parse(String(body))]);
 
@@ -77,7 +77,7 @@ test('pause, resume and cancel say what they did', async () => {
 });
 
 test('status shows a refresh under way, and then the revert that keeps the fleet quiet', async () => {
-  const scenario = new Scenario().hosts(1).until(2 * HOUR);
+  const scenario = small().until(2 * HOUR);
   const input = { AutoScalingGroupName: 'shop-hosts', LaunchTemplate: scenario.group.LaunchTemplate };
   scenario.event(HOUR, 'call', { operation: 'autoscaling:UpdateAutoScalingGroup', input });
   const seen: CommandResult[] = [];
