@@ -1,7 +1,7 @@
 # The fleet that `fleet-refresh simulate` rolls when it is given no files: ECS hosts that mount EFS.
 fleets:
   web:
-    group: web-hosts
+    group: web-asg
     image:
       name: web-host-*
     cluster: production

@@ -10,7 +10,7 @@ Images:
   - { ImageId: ami-03f8a25c71d9e64b0, Name: web-host-2025-12-01, CreationDate: "2025-12-01T06:00:00Z" }
 
 AutoScalingGroups:
-  - AutoScalingGroupName: web-hosts
+  - AutoScalingGroupName: web-asg
     MinSize: 4
     MaxSize: 12
     DesiredCapacity: 8

@@ -1,13 +1,15 @@
+import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { describe, expect, it } from 'vitest';
 import { invokeLater, invokeNow } from '../../core/aws/functions.ts';
-import { writeParameter } from '../../core/aws/parameters.ts';
 import { sleep } from '../support/account.ts';
 import { role, WORKER, type Work, withStack, worker } from './small-stack.ts';
 
 const writeTwice: Work = async ({ pause = 0 }, aws) => {
-  await writeParameter(aws, '/first', 'x', { overwrite: true });
+  const write = (Name: string) =>
+    aws.client(SSMClient).send(new PutParameterCommand({ Name, Value: 'x', Type: 'String', Overwrite: true }));
+  await write('/first');
   await sleep(pause);
-  await writeParameter(aws, '/second', 'x', { overwrite: true });
+  await write('/second');
 };
 
 describe('a function', () => {
