@@ -22,11 +22,15 @@ export interface Task {
   /** It stopped by itself or failed its health check; nobody asked it to. */
   crashed: boolean;
   succeeded: boolean;
+  /** It was started for a `task` step. */
+  isStep: boolean;
+  createdAt?: number;
   stoppedAt?: number;
   reason: string;
 }
 
 const FEW_HOSTS = 4;
+const STARTED_BY = 'fleet-refresh';
 
 /**
  * IDs of at least the tasks on the given container instances. `STOPPED` covers those that are still stopping, and
@@ -77,7 +81,7 @@ export async function startTask(
   containerInstanceId: string,
   taskDefinition: string,
 ): Promise<{ id: string } | { refused: string }> {
-  const input = { cluster, containerInstances: [containerInstanceId], taskDefinition, startedBy: 'fleet-refresh' };
+  const input = { cluster, containerInstances: [containerInstanceId], taskDefinition, startedBy: STARTED_BY };
   const { tasks, failures } = await aws.client(ECSClient).send(new StartTaskCommand(input));
   const arn = tasks?.[0]?.taskArn;
   return arn ? { id: idOfArn(arn) } : { refused: failures?.[0]?.reason ?? 'no reason given' };
@@ -107,6 +111,8 @@ function toTask(task: AwsTask): Task {
       task.stopCode === 'EssentialContainerExited' &&
       containers.some(({ exitCode }) => exitCode === 0) &&
       exits.length === 0,
+    isStep: task.startedBy === STARTED_BY,
+    createdAt: task.createdAt?.getTime(),
     stoppedAt: (task.stoppedAt ?? task.stoppingAt)?.getTime(),
     reason: [task.stoppedReason, ...exits].filter(Boolean).join('; '),
   };

@@ -59,7 +59,10 @@ export interface Host {
   evicted?: boolean;
   leavingAt?: number;
   drainingAt?: number;
+  /** It has been seen with tasks on it. */
   hadTasks?: boolean;
+  /** It had tasks during its drain, so the time that it took says something. */
+  wasBusy?: boolean;
   drainedAt?: number;
   /** When the hook that holds it began, or last got a heartbeat. */
   heldAt?: number;
@@ -76,6 +79,8 @@ export interface Crash {
   host: string;
   service: string;
   at: number;
+  /** How long the task took to get there from its creation, in milliseconds. */
+  after: number;
   reason: string;
 }
 
@@ -92,8 +97,12 @@ export interface Leg {
   since: number;
   /** Whether its hosts have been listed. */
   begun?: boolean;
-  /** When the group accepted the launch setting that this leg wants; 0 once a read has shown it. */
+  /** When the group was last known to have the launch setting that this leg wants. */
   pointedAt?: number;
+  /** Since when reads have shown another. */
+  strayedAt?: number;
+  /** Target groups in which not even the current instances are healthy. */
+  uncheckedTargets?: string[];
   /** AWS turned down a change to the group. */
   rejection?: { since: number; message: string };
   refresh?: {
@@ -121,7 +130,7 @@ export interface Verdict {
   blamesImage: boolean;
 }
 
-export type Milestone = 'managed' | 'proven' | 'drained';
+export type Milestone = 'proven' | 'drained';
 
 export interface Progress {
   direction: 'forward' | 'back';
@@ -137,6 +146,8 @@ export interface Progress {
   /** By group: whether new hosts owe a clean cloud-init, or which current hosts are being asked to decide that. */
   bootChecks: Record<string, boolean | string[]>;
   crashes: Crash[];
+  /** By name: when each alarm was last read, and last OK. */
+  alarms: Record<string, { readAt: number; okAt?: number }>;
   /** The ends of the IDs of stopped tasks that need no second look. */
   settledTasks: string[];
   /** By milestone, in seconds: no host was seen to reach it at `notBefore`, and one had by `by`. */
@@ -175,6 +186,7 @@ export function newProgress(now: number): Progress {
     failures: [],
     bootChecks: {},
     crashes: [],
+    alarms: {},
     settledTasks: [],
     timings: {},
     readLag: 0,
@@ -190,6 +202,18 @@ export function newProgress(now: number): Progress {
   };
 }
 
+/** A draft to change. Hosts are most of it, and copying them by hand is several times quicker than structuredClone. */
+export function copyOf({ hosts, settledTasks, ...rest }: Progress): Progress {
+  const copyHost = ({ passed, job, failure, ...host }: Host): Host => ({
+    ...host,
+    passed: [...passed],
+    job: job && { ...job },
+    failure: failure && { ...failure },
+  });
+  const copies = Object.values(hosts).map((host) => [host.id, copyHost(host)]);
+  return { ...structuredClone(rest), settledTasks, hosts: Object.fromEntries(copies) };
+}
+
 export function enterPhase(progress: Progress, phase: Phase, now: number): void {
   Object.assign(progress, { phase, phaseSince: now, movedAt: now, surveyedAt: 0, waitingFor: undefined });
 }
@@ -203,7 +227,12 @@ export function turnBack(progress: Progress, verdict: Verdict, now: number): voi
   progress.verdict = first ? cannotGoBack(first, verdict.cause.message) : verdict;
   progress.direction = 'back';
   progress.failures = [];
-  Object.assign(progress.leg, { pointedAt: undefined, rejection: undefined, stoppedAt: undefined });
+  Object.assign(progress.leg, {
+    pointedAt: undefined,
+    strayedAt: undefined,
+    rejection: undefined,
+    stoppedAt: undefined,
+  });
   enterPhase(progress, 'stopping', now);
 }
 

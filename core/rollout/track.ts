@@ -1,7 +1,7 @@
 // Brings the record of hosts in line with what Auto Scaling lists.
 import { type Instance, sourcesOf } from '../group.ts';
 import { hostsOf, isHeld, isLaunching, isLeaving, isServing, isWarm } from './hosts.ts';
-import { GONE, type Host, type Progress } from './progress.ts';
+import { copyOf, GONE, type Host, type Progress } from './progress.ts';
 import { currentGroup, type Rules } from './rules.ts';
 import type { Overview } from './snapshot.ts';
 
@@ -10,7 +10,7 @@ const GONE_HOSTS_KEPT = 2000;
 
 export function trackHosts(rules: Rules, before: Progress, { group, warmPool, now }: Overview): Progress {
   if (!group) return before;
-  const progress = structuredClone(before);
+  const progress = copyOf(before);
   const listed = new Map([...warmPool, ...group.instances].map((instance) => [instance.id, instance]));
   for (const host of hostsOf(progress, group.name)) {
     const state = listed.get(host.id)?.state;

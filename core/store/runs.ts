@@ -36,7 +36,7 @@ export interface Run {
   launchJournal?: LaunchJournal;
   /** The launch journal has been undone. */
   settled?: boolean;
-  /** How often polling has failed past its retries. */
+  /** How often in a row polling has failed past its retries. */
   errors?: number;
   launch?: LaunchChange;
   progress?: Progress;

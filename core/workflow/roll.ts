@@ -23,6 +23,7 @@ export async function pollStep(
   const before = owned.run;
   const { headline: said } = summaryOf(before);
   const waitSeconds = await poll(service, owned);
+  if (owned.run.errors) await owned.save({ errors: 0 });
   const { headline, ...found } = summaryOf(owned.run);
   if (headline !== said) await mention(service, { type: 'progress', runId });
   const since = stalledSince(owned.run);

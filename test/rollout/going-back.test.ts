@@ -67,9 +67,9 @@ describe('a rollback', () => {
 });
 
 describe('a drain', () => {
-  test('past its deadline names the service', async () => {
+  test.each([{ taskStart: 500 }, { taskStop: 500 }])('past its deadline names the service: %j', async (timing) => {
     const scenario = new Scenario();
-    scenario.world.timing = { taskStart: 500 };
+    scenario.world.timing = timing;
     scenario.fleet.rollout = { drainTimeout: '3m' };
     const trace = await play(scenario);
     expect(trace.outcomes).toEqual(['rolled-back: drain-timeout']);

@@ -75,6 +75,20 @@ describe('a new instance is held until it is proven', () => {
     caught(await play(scenario), 'target-unhealthy');
   });
 
+  test('a target group in which no current host is healthy proves nothing, and the record says so', async () => {
+    const scenario = new Scenario().fault('target-unhealthy').fault('target-unhealthy', { imageId: OLD_AMI });
+    TRAITS['a target group'](scenario);
+    const [{ outcome, warnings }] = (await play(scenario)).refreshes;
+    expect([outcome, warnings.map(({ code }) => code)]).toEqual(['succeeded', ['target-unchecked']]);
+  });
+
+  test('no old host goes while an alarm has lost its data', async () => {
+    const scenario = new Scenario().event(60, 'alarm', { name: 'errors', state: 'INSUFFICIENT_DATA' });
+    scenario.fleet.rollout = { alarms: ['errors'] };
+    scenario.world.MetricAlarms = [{ AlarmName: 'errors' }];
+    caught(await play(scenario.event(500, 'alarm', { name: 'errors', state: 'ALARM' })), 'alarm');
+  });
+
   test('a fleet whose current hosts fail the cloud-init check falls back on status checks, and says so', async () => {
     const trace = await play(new Scenario().withoutEcs().fault('command-fails', { imageId: OLD_AMI }));
     expect(trace.outcomes).toEqual(['succeeded']);
@@ -146,6 +160,13 @@ describe('maxFailures', () => {
     expect(trace.after.containerInstances.map((host) => host.agentConnected)).toEqual(Array(8).fill(true));
   });
 
+  test('one admitted host that cannot run tasks makes way for a proven one', async () => {
+    const trace = await play(new Scenario().hosts(8).fault('tasks-crash', { launches: [4] }));
+    expect([trace.outcomes, newHosts(trace).length]).toEqual([['succeeded'], 9]);
+    holdsInvariants(trace);
+    keepsTasksRunning(trace);
+  });
+
   test('agents that all drop after their admission roll the fleet back', async () => {
     const trace = await play(new Scenario().fault('agent-disconnects', { after: 250 }));
     expect([trace.outcomes, trace.images()]).toEqual([['rolled-back: agent-disconnected'], [OLD_AMI]]);
@@ -164,6 +185,12 @@ describe('the trial', () => {
 
   test('finds tasks that crash just before it would end', async () => {
     caught(await play(new Scenario().fault('tasks-crash', { after: 110 })), 'tasks-failing');
+  });
+
+  test('does not pass while the replacement of a crashed task is younger than that task was', async () => {
+    const scenario = new Scenario().fault('tasks-crash', { after: 110 });
+    scenario.service.desiredCount = 4;
+    caught(await play(scenario), 'tasks-failing');
   });
 
   test('is not needed to notice crashing tasks, only to do so for free', async () => {

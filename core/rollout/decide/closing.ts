@@ -2,12 +2,13 @@
 import { isLaunching, isLeaving, isServing } from '../hosts.ts';
 import { enterPhase, type Host, newLeg, type Progress, type Verdict } from '../progress.ts';
 import type { Rules } from '../rules.ts';
+import { alarmsAreBlind, alarmVerdict } from './alarms.ts';
 import { seeOff } from './departures.ts';
 import { drainVerdict } from './drain.ts';
 import { liftProtection, restoreMaxSize } from './group-changes.ts';
 import { admit, isAnswered } from './holds.ts';
 import type { Turn } from './turn.ts';
-import { alarmVerdict, cancelRequest, hostsVerdict } from './verdict.ts';
+import { cancelRequest, hostsVerdict } from './verdict.ts';
 
 /** How long Auto Scaling gets to trim a surplus while the termination hook can still drain it. */
 const TRIM_PATIENCE = 300;
@@ -60,7 +61,13 @@ export function bake(turn: Turn): Verdict | undefined {
   const verdict = cancelRequest(turn) ?? hostsVerdict(turn) ?? alarmVerdict(turn);
   progress.waitingFor = 'the bake time';
   const undiagnosed = turn.hosts.some((host) => host.failure && !host.failure.diagnosis);
-  if (!verdict && !undiagnosed && turn.isOver(progress.phaseSince, rules.bakeTime) && turn.demandSurvey()) {
+  if (
+    !verdict &&
+    !undiagnosed &&
+    !alarmsAreBlind(turn) &&
+    turn.isOver(progress.phaseSince, rules.bakeTime) &&
+    turn.demandSurvey()
+  ) {
     enterPhase(progress, 'done', turn.now);
   }
   return verdict;

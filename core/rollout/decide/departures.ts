@@ -6,7 +6,7 @@ import { isHeld, isLaunching, isLeaving, isServing } from '../hosts.ts';
 import type { Host, Verdict } from '../progress.ts';
 import { isAskedAboutBoot } from './boot-check.ts';
 import { isEmpty, loadOf } from './drain.ts';
-import { answer } from './holds.ts';
+import { answer, isReady } from './holds.ts';
 import { runSteps } from './jobs.ts';
 import { leaveTargets } from './targets.ts';
 import type { Turn } from './turn.ts';
@@ -80,7 +80,12 @@ function hasNowhereToDrain(turn: Turn, host: Host): boolean {
 
 function evict(turn: Turn, host: Host): void {
   if (isLaunching(host) && isHeld(host)) answer(turn, host, 'admit');
-  if (!isServing(host) || turn.progress.phase === 'baking') return;
+  if (!isServing(host)) return;
+  // The group launches its replacement only afterwards, so a host that still answers waits for a proven one, if one is coming.
+  const { phase } = turn.progress;
+  const isComing =
+    phase === 'rolling' && turn.snapshot.refreshes.some(({ active }) => active) && !turn.hosts.some(isReady);
+  if (host.disconnectedAt === undefined && (isComing || phase === 'stopping')) return;
   turn.doTo(host, 'replace');
   turn.pollIn(2);
 }

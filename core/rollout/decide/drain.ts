@@ -50,11 +50,11 @@ export function isEmpty(turn: Turn, host: Host): boolean {
   if (!turn.rules.cluster || registration === null || registration?.status === 'REGISTRATION_FAILED') return true;
   if (host.drainedAt !== undefined) return true;
   host.drainingAt ??= turn.now;
-  host.hadTasks ||= (registration?.taskCount ?? 0) > 0;
+  host.wasBusy ||= registration !== undefined && registration.taskCount > 0;
   host.waitingFor = 'its tasks to stop';
   if (host.disconnectedAt !== undefined && turn.isOver(Math.max(host.disconnectedAt, host.drainingAt), AGENT_GRACE)) {
     // Without an agent no task can be stopped, or even reported as stopped.
-    if (host.hadTasks) turn.warn('not-drained', `${host.id} could not be drained because its ECS agent was gone.`);
+    if (host.wasBusy) turn.warn('not-drained', `${host.id} could not be drained because its ECS agent was gone.`);
     turn.doTo(host, 'force-deregister');
     return true;
   }
@@ -65,17 +65,19 @@ export function isEmpty(turn: Turn, host: Host): boolean {
     load.standalone.length === 0 &&
     (load.daemons.length === 0 || turn.secondsSince(host.drainingAt) >= DAEMON_GRACE);
   if (!idle || !nothingIsStopping(turn, host)) {
-    if (host.hadTasks) expect(turn, 'drained', host.drainingAt);
+    if (host.wasBusy) expect(turn, 'drained', host.drainingAt);
     else turn.pollIn(2 + turn.secondsSince(host.drainingAt) / 10);
     return false;
   }
   host.drainedAt = turn.now;
-  if (host.hadTasks) reached(turn, 'drained', host.drainingAt);
+  if (host.wasBusy) reached(turn, 'drained', host.drainingAt);
   return true;
 }
 
 function awaitStandalone(turn: Turn, host: Host, tasks: Task[], since: number): void {
   host.waitingFor = `the standalone task ${tasks[0]?.id}`;
+  // A step's task that timed out, or was started twice, is nobody's job.
+  for (const { id, isStep } of tasks) if (isStep && id !== host.job?.ref) turn.do({ type: 'stop-task', task: id });
   if (turn.rules.standaloneTasks === 'wait' || !turn.isOver(since, turn.rules.drainTimeout)) return;
   for (const { id, family } of tasks) {
     turn.do({ type: 'stop-task', task: id });
@@ -87,7 +89,11 @@ function awaitStandalone(turn: Turn, host: Host, tasks: Task[], since: number): 
 export function drainVerdict(turn: Turn): Verdict | undefined {
   for (const host of turn.hosts) {
     if (host.drainingAt === undefined || host.drainedAt !== undefined || host.disconnectedAt !== undefined) continue;
-    const replicas = loadOf(turn, host)?.replicas ?? [];
+    const { stopping, daemons } = turn.snapshot.cluster;
+    const lingering = stopping
+      .get(host.id)
+      ?.filter(({ stopped, service }) => !stopped && service && !daemons.has(service));
+    const replicas = [...(loadOf(turn, host)?.replicas ?? []), ...(lingering ?? [])];
     if (replicas.length === 0 || !turn.isOver(host.drainingAt, turn.rules.drainTimeout)) continue;
     const services = [...new Set(replicas.flatMap((task) => task.service ?? []))];
     host.waitingFor = `tasks of ${services.join(', ')} to move`;
@@ -120,7 +126,7 @@ export function setDraining(turn: Turn): void {
       host.drainedAt = undefined;
       turn.doTo(host, 'drain');
     } else if (!isLeaving(host) && registration !== undefined) {
-      Object.assign(host, { drainingAt: undefined, drainedAt: undefined, hadTasks: undefined });
+      Object.assign(host, { drainingAt: undefined, drainedAt: undefined });
       if (host.drainedByUs && registration?.status === 'DRAINING') turn.doTo(host, 'activate');
       else host.drainedByUs = undefined;
     }

@@ -6,7 +6,7 @@ import type { Turn } from './turn.ts';
 
 /** A new launch template version can be unknown to Auto Scaling for a while. */
 const REJECTION_PATIENCE = 90;
-const READ_AFTER_WRITE = 20;
+const STALE_READS = 20;
 
 export function keepHooksOn(turn: Turn): void {
   const { journal } = turn.progress;
@@ -72,10 +72,14 @@ export function restoreMaxSize(turn: Turn): void {
 export function pointGroup(turn: Turn, setting: LaunchSetting): 'pointed' | 'pointing' | 'taken' {
   const { leg } = turn.progress;
   if (launchesAlike(turn.group.setting, setting)) {
-    leg.pointedAt = 0;
+    Object.assign(leg, { pointedAt: turn.now, strayedAt: undefined });
     return 'pointed';
   }
-  if (leg.pointedAt !== undefined) return turn.isOver(leg.pointedAt, READ_AFTER_WRITE) ? 'taken' : 'pointing';
+  if (leg.pointedAt !== undefined) {
+    leg.strayedAt ??= turn.now;
+    turn.pollIn(5);
+    return turn.isOver(leg.strayedAt, STALE_READS) ? 'taken' : 'pointing';
+  }
   turn.do({ type: 'point-group', setting });
   turn.pollIn(leg.rejection ? 10 : 1);
   return 'pointing';

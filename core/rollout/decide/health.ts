@@ -1,8 +1,8 @@
 // Keeps watching hosts after their proof: agents that drop, and tasks that crash.
 import { formatDuration } from '../../config/duration.ts';
+import { excerpt } from '../../diagnosis/quote.ts';
 import { incomingSide, isLaunching, isServing, isWarm } from '../hosts.ts';
 import type { Crash, Host } from '../progress.ts';
-import { reached } from './pace.ts';
 import type { Turn } from './turn.ts';
 
 /** A healthy agent drops its connection for a moment several times an hour. */
@@ -14,15 +14,13 @@ const CRASH_LOOP = 3;
 
 export function noteAgents(turn: Turn): void {
   for (const host of turn.hosts) {
-    if (turn.snapshot.managed.has(host.id) && !host.managed) {
-      host.managed = true;
-      if (isLaunching(host) && host.launchedAt !== undefined) reached(turn, 'managed', host.launchedAt);
-    }
+    if (turn.snapshot.managed.has(host.id)) host.managed = true;
     const registration = turn.registration(host);
     if (registration === undefined) continue;
     const lost = registration === null ? host.provenAt !== undefined && !isWarm(host) : !registration.connected;
     host.disconnectedAt = lost ? (host.disconnectedAt ?? turn.now) : undefined;
     host.containerInstanceId = registration?.id;
+    if (registration?.taskCount) host.hadTasks = true;
   }
 }
 
@@ -30,11 +28,12 @@ export function noteCrashes(turn: Turn): void {
   const { progress, snapshot } = turn;
   progress.settledTasks = snapshot.cluster.settledTasks ?? progress.settledTasks;
   const seen = turn.hosts.flatMap((host) =>
-    (snapshot.cluster.stopping.get(host.id) ?? []).flatMap(({ id, crashed, service, stoppedAt, reason }): Crash[] =>
-      crashed && service
-        ? [{ task: id, host: host.id, service, at: stoppedAt ?? turn.now, reason: reason.slice(0, 300) }]
-        : [],
-    ),
+    (snapshot.cluster.stopping.get(host.id) ?? []).flatMap((task): Crash[] => {
+      const { id, crashed, service, stoppedAt: at = turn.now, createdAt = at, reason } = task;
+      return crashed && service
+        ? [{ task: id, host: host.id, service, at, after: at - createdAt, reason: excerpt(reason) }]
+        : [];
+    }),
   );
   if (snapshot.survey) progress.leg.excusedServices ??= excuse(turn, seen);
   const known = new Set(progress.crashes.map((crash) => crash.task));

@@ -1,6 +1,6 @@
 // The rollout's rules, as one pure function: what was seen goes in, and what to do comes out.
 import { ACTION_ORDER, type Action } from '../actions.ts';
-import { cannotGoBack, type Progress, turnBack, type Verdict } from '../progress.ts';
+import { cannotGoBack, copyOf, type Progress, turnBack, type Verdict } from '../progress.ts';
 import { currentGroup, type Rules } from '../rules.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { settleBootCheck } from './boot-check.ts';
@@ -8,6 +8,7 @@ import { bake, close, nextLeg } from './closing.ts';
 import { setDraining } from './drain.ts';
 import { failSickHosts, noteAgents, noteCrashes } from './health.ts';
 import { keepHolding } from './holds.ts';
+import { nextWait } from './pace.ts';
 import { proveHosts } from './proof.ts';
 import { roll } from './rolling.ts';
 import { stop } from './stopping.ts';
@@ -24,7 +25,7 @@ export interface Decision {
 }
 
 export function decide(rules: Rules, before: Progress, snapshot: Snapshot): Decision {
-  const progress = structuredClone(before);
+  const progress = copyOf(before);
   const { group, now } = snapshot;
   if (!group) return withoutGroup(rules, progress, now);
   progress.leg.missingSince = undefined;
@@ -54,7 +55,7 @@ export function decide(rules: Rules, before: Progress, snapshot: Snapshot): Deci
     keepHolding(turn);
   }
   const actions = turn.actions.toSorted((a, b) => ACTION_ORDER.indexOf(a.type) - ACTION_ORDER.indexOf(b.type));
-  return { progress, actions, waitSeconds: turn.waitSeconds };
+  return { progress, actions, waitSeconds: nextWait(turn) };
 }
 
 function advance(turn: Turn): Verdict | undefined {

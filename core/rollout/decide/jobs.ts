@@ -3,7 +3,6 @@ import type { Step } from '../../config/types.ts';
 import { quoteLines } from '../../diagnosis/quote.ts';
 import type { Work } from '../actions.ts';
 import type { Host } from '../progress.ts';
-import { expect } from './pace.ts';
 import type { Turn } from './turn.ts';
 
 export type JobOutcome = 'waiting' | 'passed' | { failed: string; output?: string };
@@ -29,8 +28,7 @@ export function runJob(turn: Turn, host: Host, key: string, work: Work): JobOutc
     const limit = formatDuration(work.timeout);
     return end({ failed: reachable ? `did not end within ${limit}` : `found no SSM agent online within ${limit}` });
   }
-  if (!reachable) expect(turn, 'managed', host.leavingAt ?? host.launchedAt ?? job.since);
-  else if (job.ref === undefined) turn.startJob(host, key, work);
+  if (reachable && job.ref === undefined) turn.startJob(host, key, work);
   return 'waiting';
 }
 
@@ -48,8 +46,7 @@ export function runSteps(
     const outcome = runJob(turn, host, key, step);
     if (outcome === 'waiting') {
       host.waitingFor = `step ${step.name}`;
-      if (host.job && (host.job.kind !== 'run' || host.managed))
-        turn.pollIn(2 + turn.secondsSince(host.job.since) / 10);
+      turn.pollIn(2 + turn.secondsSince(host.job?.since ?? turn.now) / 10);
       return false;
     }
     host.passed.push(key);

@@ -4,7 +4,7 @@ import { isHeld, isLaunching, isServing, isWarm } from '../hosts.ts';
 import type { Host } from '../progress.ts';
 import { BOOT_CHECK, checkBoot } from './boot-check.ts';
 import { runSteps } from './jobs.ts';
-import { expect, reached } from './pace.ts';
+import { expect, expectSsm, reached } from './pace.ts';
 import { joinTargets, targetProblem } from './targets.ts';
 import type { Turn } from './turn.ts';
 
@@ -35,7 +35,8 @@ export function proveHosts(turn: Turn): void {
 function waitFor(turn: Turn, host: Host, what: string, since: number): 'waiting' | 'late' {
   host.waitingFor = what;
   if (turn.isOver(since, turn.rules.readyTimeout)) return 'late';
-  expect(turn, 'proven', host.launchedAt ?? since);
+  if (host.job?.kind === 'run' && !host.managed) expectSsm(turn, since);
+  else expect(turn, 'proven', host.launchedAt ?? since);
   return 'waiting';
 }
 

@@ -3,6 +3,7 @@ import { quoteLines } from '../../diagnosis/quote.ts';
 import { sourcesOf } from '../../group.ts';
 import { isLaunching, isLeaving, isServing, isWarm } from '../hosts.ts';
 import { enterPhase, type Host, type Verdict } from '../progress.ts';
+import { alarmsAreBlind, alarmVerdict } from './alarms.ts';
 import { keepRefreshing, ourRefresh } from './aws-refresh.ts';
 import { seeOff } from './departures.ts';
 import { drainVerdict } from './drain.ts';
@@ -11,7 +12,7 @@ import { isInDoubt } from './health.ts';
 import { admit } from './holds.ts';
 import { runTrial } from './trial.ts';
 import type { Turn } from './turn.ts';
-import { alarmVerdict, cancel, cancelRequest, hostsVerdict, launchVerdict, rollBack } from './verdict.ts';
+import { cancel, cancelRequest, hostsVerdict, launchVerdict, rollBack } from './verdict.ts';
 
 export function roll(turn: Turn): Verdict | undefined {
   const { progress, group } = turn;
@@ -42,7 +43,7 @@ export function roll(turn: Turn): Verdict | undefined {
   if (outdated.length > 0) makeRoomForSurge(turn);
   admit(turn, false);
   // With no old host left to lose, a trial would prove nothing that matters.
-  if ((runTrial(turn) || !outdated.some(isServing)) && !isInDoubt(turn)) admit(turn, true);
+  if ((runTrial(turn) || !outdated.some(isServing)) && !isInDoubt(turn) && !alarmsAreBlind(turn)) admit(turn, true);
 
   if (turn.hosts.some((host) => isLaunching(host) || isLeaving(host))) return undefined;
   // Nothing is in motion, so Auto Scaling is about to launch, to terminate, or to finish.
@@ -57,7 +58,7 @@ export function roll(turn: Turn): Verdict | undefined {
       false,
     );
   }
-  const pointed = progress.leg.pointedAt === 0;
+  const pointed = progress.leg.pointedAt === turn.now;
   if (outdated.length === 0 && refreshIsOver && pointed && !isInDoubt(turn) && turn.demandSurvey()) {
     // Hosts that an interrupted refresh left on this version have put it to the test too.
     progress.proven ||= turn.hosts.some(

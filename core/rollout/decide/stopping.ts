@@ -46,7 +46,7 @@ export function stop(turn: Turn): void {
     turn.hosts.some(isNewCapacity);
   if (refreshesBack) {
     progress.leg = { ...newLeg(turn.now), begun: true, refreshedBack: true, excusedServices: leg.excusedServices };
-    if (!turn.back.skipMatching) for (const host of turn.hosts) host.doomed = true;
+    for (const host of turn.hosts) Object.assign(host, { doomed: !turn.back.skipMatching, evicted: undefined });
   }
   enterPhase(progress, refreshesBack ? 'rolling' : 'closing', turn.now);
   turn.pollIn(1);
@@ -96,7 +96,7 @@ function restoreSetting(turn: Turn): boolean {
     return leave(`Auto Scaling would not take the old launch setting back.${quoteLines(rejection, 3)}\n${staysOnNew}`);
   const state = pointGroup(turn, back.setting);
   // It has been set back to the new version, perhaps by the last poll of a stopped execution.
-  if (state === 'taken') progress.leg.pointedAt = undefined;
+  if (state === 'taken') Object.assign(progress.leg, { pointedAt: undefined, strayedAt: undefined });
   return state === 'pointed';
 }
 

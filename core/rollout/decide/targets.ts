@@ -1,5 +1,6 @@
 // Auto Scaling adds an instance to its target groups only after the launch hook, so the gate adds it itself.
 import type { Target } from '../../aws/targets.ts';
+import { isServing } from '../hosts.ts';
 import type { Host } from '../progress.ts';
 import type { Turn } from './turn.ts';
 
@@ -10,17 +11,35 @@ function targetsOf(turn: Turn, host: Host): [arn: string, target: Target | undef
 /** What keeps the host from being a healthy target, or undefined if nothing does. */
 export function targetProblem(turn: Turn, host: Host): string | undefined {
   for (const [arn, target] of targetsOf(turn, host)) {
-    if (target?.state === 'healthy') continue;
-    const name = arn.split('/')[1];
-    const others = [...(turn.snapshot.targets.get(arn)?.values() ?? [])];
-    const unchecked = target?.reason === 'Target.NotInUse' || target?.reason === 'Target.HealthCheckDisabled';
-    if (!unchecked || others.some((other) => other.state === 'healthy')) {
-      const detail = [target?.reason, target?.description].filter(Boolean).join(': ');
-      return `${target?.state ?? 'not registered'} in target group ${name}${detail && ` (${detail})`}`;
-    }
-    turn.warn('target-unchecked', `No load balancer checks the health of target group ${name}, so it proved nothing.`);
+    if (target?.state === 'healthy' || provesNothing(turn, arn, target)) continue;
+    const detail = [target?.reason, target?.description].filter(Boolean).join(': ');
+    return `${target?.state ?? 'not registered'} in target group ${arn.split('/')[1]}${detail && ` (${detail})`}`;
   }
   return undefined;
+}
+
+/** No load balancer may use the group, or ECS may fill it with dynamic ports, where an instance's own port is never healthy. */
+function provesNothing(turn: Turn, arn: string, own: Target | undefined): boolean {
+  const { leg } = turn.progress;
+  if (leg.uncheckedTargets?.includes(arn)) return true;
+  const targets = turn.snapshot.targets.get(arn);
+  const current = turn.hosts.filter((host) => isServing(host) && host.side !== 'new').map(({ id }) => targets?.get(id));
+  const isUnused = own?.reason === 'Target.NotInUse' || own?.reason === 'Target.HealthCheckDisabled';
+  const noneIsHealthy = current.every(
+    (target) => target !== undefined && target.state !== 'healthy' && target.state !== 'initial',
+  );
+  if (
+    !noneIsHealthy ||
+    (current.length === 0 && !isUnused) ||
+    turn.hosts.some(({ id }) => targets?.get(id)?.state === 'healthy')
+  )
+    return false;
+  leg.uncheckedTargets = [...(leg.uncheckedTargets ?? []), arn];
+  turn.warn(
+    'target-unchecked',
+    `No current instance is healthy in target group ${arn.split('/')[1]}, so new ones were not held to it.`,
+  );
+  return true;
 }
 
 export function joinTargets(turn: Turn, host: Host): void {

@@ -80,8 +80,7 @@ function choose(turn: Turn, held: Host[]): void {
   } else {
     // The held hosts are empty, so there is room for the tasks of that many old ones, and no promise of more.
     const count = Math.min(held.length, onTrial === 0 ? wantedHosts(turn) : onTrial);
-    for (const host of busy.slice(0, count))
-      Object.assign(host, { onTrial: true, drainingAt: turn.now, hadTasks: true });
+    for (const host of busy.slice(0, count)) Object.assign(host, { onTrial: true, drainingAt: turn.now });
     enter(turn, 'moving');
     turn.pollIn(3);
   }
@@ -106,8 +105,13 @@ function watch(turn: Turn, held: Host[]): boolean {
   progress.waitingFor = `the trial of ${formatDuration(rules.trial.duration)}`;
   turn.pollIn(WATCH_EVERY);
   const sick = held.filter((host) => host.disconnectedAt !== undefined || !keepsItsTargets(turn, host));
-  // A crash restarts the clock, so that a slow crash loop cannot fit between two looks.
-  const quietSince = Math.max(trial.since, ...progress.crashes.map((crash) => crash.at));
+  if (progress.crashes.some((crash) => crash.at > trial.since)) {
+    // ECS may have put the crashed task's replacement on an old host.
+    enter(turn, 'choosing');
+    return false;
+  }
+  // The clock starts only once that replacement has outlived it, so that a slow crash loop cannot fit between two looks.
+  const quietSince = Math.max(trial.since, ...progress.crashes.map(({ at, after }) => at + after));
   if (!turn.isOver(quietSince, rules.trial.duration) || sick.length > 0 || !turn.demandSurvey()) return false;
   enter(turn, 'passed');
   return true;

@@ -4,7 +4,7 @@ import type { Destination } from '../../plan/types.ts';
 import type { RollbackCode } from '../../record.ts';
 import type { Action, GroupAction, HostAction, JobAction, Work } from '../actions.ts';
 import { hostsOf } from '../hosts.ts';
-import type { Host, Progress } from '../progress.ts';
+import type { Host, Milestone, Progress } from '../progress.ts';
 import { currentGroup, type Rules } from '../rules.ts';
 import type { Snapshot } from '../snapshot.ts';
 
@@ -23,6 +23,8 @@ export class Turn {
   readonly back: Destination;
   readonly hosts: Host[];
   readonly actions: Action[] = [];
+  /** By milestone, how many seconds each host has been on its way there. */
+  readonly expected: Record<Milestone, number[]> = { proven: [], drained: [] };
   waitSeconds = LONGEST_WAIT;
 
   constructor(rules: Rules, progress: Progress, snapshot: Snapshot, group: Group) {

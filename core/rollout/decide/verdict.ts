@@ -1,6 +1,5 @@
 // Whether the evidence is in that this leg cannot go on.
 import { diagnoseHost, diagnoseLaunches, isLackOfCapacity, summarize } from '../../diagnosis/diagnose.ts';
-import { quoteLines } from '../../diagnosis/quote.ts';
 import { cancelledBy, type RollbackCode } from '../../record.ts';
 import { incomingSide, isLaunching, isServing } from '../hosts.ts';
 import type { Host, Verdict } from '../progress.ts';
@@ -21,32 +20,6 @@ export function cancel(message: string): Verdict {
 export function cancelRequest({ snapshot, progress }: Turn): Verdict | undefined {
   if (!snapshot.cancel || progress.direction === 'back') return undefined;
   return { ...cancelledBy(snapshot.cancel), blamesImage: false };
-}
-
-export function alarmVerdict(turn: Turn): Verdict | undefined {
-  if (turn.progress.direction === 'back') return undefined;
-  for (const name of turn.rules.alarms) {
-    const alarm = turn.snapshot.alarms.get(name);
-    if (alarm?.state === 'ALARM') {
-      const next =
-        'Check whether the new instances caused it. If they did not, start the refresh again with ignoreQuarantine.';
-      return rollBack(
-        'alarm',
-        `The alarm ${name} went off.${quoteLines(alarm.reason, 2)}\n${next}`,
-        turn.progress.proven,
-      );
-    }
-    if (!alarm) {
-      return rollBack(
-        'alarm',
-        `The alarm ${name} no longer exists. Create it again, or take it out of rollout.alarms.`,
-        false,
-      );
-    }
-    if (alarm.state !== 'OK')
-      turn.warn('alarm-without-data', `The alarm ${name} was ${alarm.state} during the refresh.`);
-  }
-  return undefined;
 }
 
 /** Diagnoses hosts that have failed, sends away those that the refresh can spare, and fails it if it cannot. */
@@ -71,7 +44,7 @@ export function hostsVerdict(turn: Turn): Verdict | undefined {
     progress.direction === 'back' || incoming.some((host) => host.provenAt !== undefined && !host.failure);
   const hopeless = progress.failures.length > rules.maxFailures || (!onePassed && !turn.hosts.some(owesProof));
   const culprit = diagnosed.find(
-    (host) => host.side === side && (hopeless || (isServing(host) && !isOneOff(host, incoming))),
+    (host) => host.side === side && (hopeless || (isServing(host) && !isOneOff(turn, host, incoming))),
   );
   if (culprit?.failure) {
     const others = progress.failures.filter((id) => id !== culprit.id);
@@ -80,18 +53,23 @@ export function hostsVerdict(turn: Turn): Verdict | undefined {
   for (const host of diagnosed.filter(({ side: own }) => !hopeless && (onePassed || own !== side))) {
     if (isLaunching(host)) host.dismissed = true;
     else host.evicted = true;
-    turn.warn('instance-replaced', host.failure?.diagnosis ?? '');
+    turn.warn('instance-failed', host.failure?.diagnosis ?? '');
   }
   return undefined;
 }
 
-/** An agent that dies in service is that host's own fault only if another has already lasted longer. */
-function isOneOff({ failure, launchedAt = 0 }: Host, incoming: Host[]): boolean {
-  const outlasts = (other: Host): boolean =>
-    !other.failure &&
-    other.disconnectedAt === undefined &&
-    (other.launchedAt ?? Number.POSITIVE_INFINITY) <= launchedAt;
-  return failure?.code === 'agent-disconnected' && incoming.some(outlasts);
+/** What goes wrong in service is that host's own fault only if another has already done better for longer. */
+function isOneOff({ progress }: Turn, { failure, launchedAt = 0 }: Host, incoming: Host[]): boolean {
+  const elders = incoming.filter(
+    (other) =>
+      !other.failure &&
+      other.disconnectedAt === undefined &&
+      (other.launchedAt ?? Number.POSITIVE_INFINITY) <= launchedAt,
+  );
+  if (failure?.code === 'agent-disconnected') return elders.length > 0;
+  const runsTasks = ({ id, hadTasks }: Host): boolean =>
+    hadTasks === true && !progress.crashes.some((crash) => crash.host === id);
+  return failure?.code === 'tasks-failing' && progress.phase === 'rolling' && elders.some(runsTasks);
 }
 
 /** Launches that never got as far as the gate. */

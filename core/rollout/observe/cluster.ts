@@ -79,7 +79,7 @@ export async function observeCluster(
       progress.settledTasks,
       survey,
     ),
-    busy.length > 0 ? readDaemonNames(aws, cluster) : [],
+    busy.length + overdue.length > 0 ? readDaemonNames(aws, cluster) : [],
     lost.length > 0
       ? findStrays(
           aws,
@@ -105,20 +105,19 @@ function isLost(progress: Progress, registrations: Registrations, host: Host, no
   );
 }
 
-/** A host that was registered is asked for by ID, so that only ECS's own word says that it no longer is. */
+/** A host that was registered is asked for by ID and then searched for, so that one empty reply cannot write it off. */
 async function readRegistrations(aws: Aws, cluster: string, hosts: Host[]): Promise<Registrations> {
-  const [known, sought] = await Promise.all([
-    describeContainerInstances(
-      aws,
-      cluster,
-      hosts.flatMap((host) => host.containerInstanceId ?? []),
-    ),
-    readContainerInstances(
-      aws,
-      cluster,
-      hosts.flatMap((host) => (host.containerInstanceId ? [] : [host.id])),
-    ),
-  ]);
+  const known = await describeContainerInstances(
+    aws,
+    cluster,
+    hosts.flatMap((host) => host.containerInstanceId ?? []),
+  );
+  const described = new Set(known.map((found) => found.instanceId));
+  const sought = await readContainerInstances(
+    aws,
+    cluster,
+    hosts.flatMap(({ id }) => (described.has(id) ? [] : [id])),
+  );
   const registrations: Registrations = new Map(hosts.map((host) => [host.id, null]));
   for (const found of [...known, ...sought]) {
     const better = !registrations.get(found.instanceId)?.connected;
