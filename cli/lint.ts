@@ -30,15 +30,12 @@ async function lint(file: string, { cluster, current, ignore, json }: LintOption
 export function register(program: Command): void {
   program
     .command('lint')
-    .description('check rendered user data for mistakes that break an instance')
+    .description('check rendered user data for mistakes')
     .argument('<file>', 'the user data, gzipped or not; - for standard input')
     .option('--cluster <name>', 'the ECS cluster that instances must join')
     .option('--current <file>', 'the user data that this replaces, to find the lines that were lost')
     .addOption(new Option('--ignore <rules...>', 'rules to switch off').choices(LINT_RULES))
     .addOption(jsonOption())
-    .addHelpText(
-      'after',
-      examples('fleet-refresh lint user-data.sh --cluster prod', 'fleet-refresh render web | fleet-refresh lint -'),
-    )
+    .addHelpText('after', examples('lint user-data.sh --cluster prod', 'render web | fleet-refresh lint -'))
     .action(lint);
 }

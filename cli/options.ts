@@ -1,29 +1,44 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
 export interface AwsOptions {
   profile?: string;
   region?: string;
 }
 
-export const configOption = (): Option => new Option('--config <file>', 'the fleet file').default('fleets.yaml');
-export const jsonOption = (): Option => new Option('--json', 'print the result as one JSON document');
-export const profileOption = (): Option => new Option('--profile <name>', 'the AWS profile');
-export const regionOption = (): Option => new Option('--region <name>', 'the AWS region');
-
-export function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
-}
-
 export interface CommandOptions extends AwsOptions {
   json?: boolean;
 }
 
+export const DEFAULT_CONFIG = 'fleets.yaml';
+
+export const configOption = (): Option => new Option('--config <file>', 'the fleet file').default(DEFAULT_CONFIG);
+export const imageOption = (meaning: string): Option => new Option('--image <ami>', meaning).argParser(imageId);
+export const jsonOption = (): Option => new Option('--json', 'print the result as one JSON document');
+
+function imageId(text: string): string {
+  if (/^ami-[0-9a-f]{8,17}$/.test(text)) return text;
+  throw new InvalidArgumentError("It must be an AMI's ID, such as ami-0123456789abcdef0.");
+}
+
+export function examples(...samples: string[]): string {
+  return `\nExamples:\n${samples.map((sample) => `  fleet-refresh ${sample}`).join('\n')}`;
+}
+
 /** A command that talks to AWS and can answer in JSON. */
-export function awsCommand(program: Command, usage: string, description: string): Command {
+export function awsCommand(program: Command, usage: string, description: string, ...samples: string[]): Command {
+  const aws = (flags: string, meaning: string): Option => new Option(flags, meaning).helpGroup('AWS:');
   return program
     .command(usage)
     .description(description)
-    .addOption(profileOption())
-    .addOption(regionOption())
-    .addOption(jsonOption());
+    .addOption(jsonOption())
+    .addOption(aws('--profile <name>', 'the profile, in place of AWS_PROFILE'))
+    .addOption(aws('--region <name>', "the region, in place of AWS_REGION or the profile's"))
+    .addHelpText('after', examples(...samples));
+}
+
+/** A command to suggest. Pasted, it must reach the same account and region. */
+export function commandLine(words: string, { profile, region }: AwsOptions): string {
+  const quoted = (word: string): string => (/^[\w.@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const flags = [profile && `--profile ${quoted(profile)}`, region && `--region ${quoted(region)}`];
+  return ['fleet-refresh', words, ...flags].filter(Boolean).join(' ');
 }

@@ -1,29 +1,74 @@
+// Everything that a command prints passes here. Names, reasons and instances' output come from other people, and must
+// not be able to drive the terminal.
 import { styleText } from 'node:util';
 
-export function printLines(lines: string[]): void {
-  process.stdout.write(lines.map((line) => `${line}\n`).join(''));
+const COLOURS = ['green', 'red', 'yellow', 'bold', 'dim'] as const;
+export type Colour = (typeof COLOURS)[number];
+
+// Unicode reserves U+FDD0 to U+FDEF for a program's internal use. They mark colours until the stream is known.
+const FIRST_MARK = 0xfdd0;
+const END_MARK = '\uFDEF';
+const PAINTED = /([\uFDD0-\uFDD4])(.*?)\uFDEF/gs;
+
+export function paint(colour: Colour, text: string): string {
+  return `${String.fromCharCode(FIRST_MARK + COLOURS.indexOf(colour))}${text}${END_MARK}`;
 }
 
-export function printJson(value: unknown): void {
-  printLines([JSON.stringify(value, null, 2)]);
+export function printable(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '\uFFFD');
+}
+
+function print(stream: NodeJS.WriteStream, lines: string[]): void {
+  const text = printable(lines.map((line) => `${line}\n`).join(''));
+  const hasColours = stream.isTTY && stream.hasColors();
+  stream.write(
+    text.replace(PAINTED, (_, mark: string, inner: string) => {
+      const colour = COLOURS[mark.charCodeAt(0) - FIRST_MARK];
+      return hasColours && colour ? styleText(colour, inner, { validateStream: false }) : inner;
+    }),
+  );
+}
+
+export function printLines(lines: string[]): void {
+  print(process.stdout, lines);
 }
 
 /** Progress, warnings and errors go to standard error, so that results can be piped. */
 export function printNotes(lines: string[]): void {
-  process.stderr.write(lines.map((line) => `${line}\n`).join(''));
+  print(process.stderr, lines);
 }
 
-export type Colour = 'green' | 'red' | 'yellow' | 'bold' | 'dim';
-
-export function paint(colour: Colour, text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  return stream.isTTY && stream.hasColors() ? styleText(colour, text, { validateStream: false }) : text;
+export function printWarnings(warnings: string[]): void {
+  printNotes(warnings.map((warning) => `${paint('yellow', 'warning')}: ${warning}`));
 }
 
-export function indent(text: string, by = '  '): string[] {
-  return text.split('\n').map((line) => by + line);
+export function printJson(value: unknown, indentation = 2): void {
+  // JSON.stringify escapes the other control characters.
+  const json = JSON.stringify(value, null, indentation).replace(
+    /[\u007f-\u009f]/g,
+    (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
+  );
+  process.stdout.write(`${json}\n`);
 }
 
-/** Names, reasons and output come from other people, and must not be able to drive the terminal. */
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+/** A reader that leaves, as `head` does, must neither crash a command nor cut a cleanup short. */
+export function ignoreClosedPipes(): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EPIPE') throw error;
+    });
+  }
+}
+
+export function indent(text: string): string[] {
+  return text.split(/\r?\n/).map((line) => `  ${line}`);
+}
+
+/** Its later lines stand further in, so that the next item is easy to find. */
+export function hanging(text: string): string {
+  return text.replaceAll('\n', '\n  ');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -6,8 +6,10 @@ import { InputError, Refusal } from '../core/errors.ts';
 import { sizeProblem } from '../core/user-data/content.ts';
 import { renderUserData } from '../core/user-data/render.ts';
 import { usesVariable } from '../core/user-data/variables.ts';
+import { describeFailure } from './failure.ts';
 import { fleetNamed } from './fleet-named.ts';
 import type { AwsOptions } from './options.ts';
+import { printWarnings } from './output.ts';
 
 type Variables = Record<string, string>;
 
@@ -22,7 +24,7 @@ async function lookUp(fleet: Fleet, wanted: string[], options: AwsOptions): Prom
   const { discover } = await import('../core/plan/discover.ts');
   const aws = await connectAsOperator(options).catch((cause: Error) => {
     const flags = wanted.map((name) => `--var ${name}=…`).join(' ');
-    throw new Error(`${cause.message} To render without AWS, add ${flags}`, { cause });
+    throw new Error(`${describeFailure(cause)} To render without AWS, add ${flags}`, { cause });
   });
   const lookups = Object.fromEntries(Object.entries(fleet.discover).filter(([name]) => wanted.includes(name)));
   const { variables, imageId } = await discover(aws, { ...fleet, discover: lookups }, {});
@@ -51,6 +53,6 @@ export async function renderFleet(name: string, options: RenderFleetOptions): Pr
   const bytes = render(fleet, deployment.files, { ...(await lookUp(fleet, wanted, options)), ...given });
   if (!bytes) throw new InputError(`${name} keeps its current user data. To render some, add userData to the fleet.`);
   const problem = sizeProblem(bytes);
-  if (problem) process.stderr.write(`warning: ${problem.message}\n`);
+  if (problem) printWarnings([problem.message]);
   return bytes;
 }

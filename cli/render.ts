@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InputError } from '../core/errors.ts';
-import { configOption, examples, jsonOption, profileOption, regionOption } from './options.ts';
+import { awsCommand, configOption } from './options.ts';
 import { printJson } from './output.ts';
 import type { RenderFleetOptions } from './render-fleet.ts';
 
@@ -47,11 +47,15 @@ async function render(fleet: string | undefined, options: RenderOptions): Promis
 }
 
 export function register(program: Command): void {
-  program
-    .command('render')
-    .description("print a fleet's user data, or what Terraform's templatefile makes of a template")
-    .argument('[fleet]', 'a fleet of the fleet file')
-    .option('--template <file>', 'a template to render instead of a fleet')
+  awsCommand(
+    program,
+    'render [fleet]',
+    "print a fleet's user data, or render a template",
+    'render web',
+    'render web --var efs_id=fs-0123456789abcdef0',
+    'render --template user-data.sh.tpl --vars vars.json',
+  )
+    .option('--template <file>', "render this instead, as Terraform's templatefile does")
     .option('--vars <file>', "the template's variables, as a JSON object")
     .addOption(
       new Option('--var <name=value>', 'stands in for a lookup, image_id or region, so that AWS is not asked for it')
@@ -59,16 +63,5 @@ export function register(program: Command): void {
         .conflicts('template'),
     )
     .addOption(configOption())
-    .addOption(profileOption())
-    .addOption(regionOption())
-    .addOption(jsonOption())
-    .addHelpText(
-      'after',
-      examples(
-        'fleet-refresh render web',
-        'fleet-refresh render web --var efs_id=fs-0123456789abcdef0',
-        'fleet-refresh render --template user-data.sh.tpl --vars vars.json',
-      ),
-    )
     .action(render);
 }

@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
-import { examples } from './options.ts';
+import { examples, imageOption } from './options.ts';
 
 export function register(program: Command): void {
   program
     .command('simulate')
-    .description('run the service against a simulated account; with no files, the bundled example')
+    .description('run the service against a simulated account')
     .option('--config <file>', 'the fleet file (default: "fleets.yaml")')
-    .option('--world <file>', 'the account, and what happens in it')
+    .option('--world <file>', 'the account, and what happens in it (default: the bundled example)')
     .option('--seed <number>', 'the same seed gives the same run (default: 1)')
     .option('--baseline <native>', "play AWS's plain instance refresh instead of the service")
     .option('--fleet <name>', 'rehearse a refresh of this fleet')
-    .option('--image <ami>', 'rehearse with this AMI (default: an invented one)')
+    .addOption(imageOption('rehearse with this AMI (default: an invented one)'))
     .option('--fault <kind...>', 'break the new AMI, as with boot-fails or tasks-crash')
     .option('--json', 'print the report')
     .option('--html <file>', 'also write a page that shows each instance over time')
@@ -19,9 +19,9 @@ export function register(program: Command): void {
     .addHelpText(
       'after',
       examples(
-        'fleet-refresh simulate --html rollout.html',
-        'fleet-refresh simulate --world snapshot.yaml --fleet web --fault tasks-crash',
-        'fleet-refresh simulate --serve 4566',
+        'simulate --html rollout.html',
+        'simulate --world world.json --fleet web --fault tasks-crash',
+        'simulate --serve 4566',
       ),
     )
     .action(async (options) => (await import('./simulation/index.ts')).simulate(options));

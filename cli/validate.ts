@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { InputError } from '../core/errors.ts';
 import { configOption, examples, jsonOption } from './options.ts';
-import { printJson, printLines } from './output.ts';
+import { printJson, printLines, printWarnings } from './output.ts';
 
 async function validate({ config, json }: { config: string; json?: boolean }): Promise<void> {
   const { loadDeployment } = await import('../core/config/load.ts');
@@ -14,7 +14,7 @@ async function validate({ config, json }: { config: string; json?: boolean }): P
 
     const fleets = deployment.fleets.map(({ name }) => name);
     const warnings = rehearsals.flatMap((rehearsal) => rehearsal.warnings);
-    for (const warning of warnings) process.stderr.write(`warning: ${warning}\n`);
+    printWarnings(warnings);
     if (json) printJson({ valid: true, fleets, problems: [], warnings });
     else printLines([`${config} is valid. ${fleets.length === 1 ? 'Fleet' : 'Fleets'}: ${fleets.join(', ')}.`]);
   } catch (error) {
@@ -29,6 +29,6 @@ export function register(program: Command): void {
     .description('check the fleet file and its templates, offline')
     .addOption(configOption())
     .addOption(jsonOption())
-    .addHelpText('after', examples('fleet-refresh validate', 'fleet-refresh validate --config prod/fleets.yaml --json'))
+    .addHelpText('after', examples('validate', 'validate --config prod/fleets.yaml --json'))
     .action(validate);
 }

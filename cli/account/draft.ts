@@ -28,7 +28,7 @@ export interface Draft extends Pick<UserDataDraft, 'file' | 'notes'> {
 
 export async function draftFleet(account: Account, name: string, group: Group): Promise<Draft> {
   const notes: string[] = [];
-  const sources = await readSources(account.readSource, group.setting, 'Name the other groups to leave this one out.');
+  const sources = await readSources(account.readSource, group.setting, 'Point the group at one that does.');
   const [{ data }] = sources;
   const cluster = await findCluster(account, group, data);
   const image = await imageRuleOf(account.aws, data, name, notes);

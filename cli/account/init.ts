@@ -3,14 +3,16 @@ import { Document, isMap } from 'yaml';
 import { forEachCall } from '../../core/aws/batches.ts';
 import { readFileSystems } from '../../core/aws/file-systems.ts';
 import { readGroups } from '../../core/aws/groups.ts';
+import { deploymentFrom } from '../../core/config/load.ts';
 import { suggest } from '../../core/config/mistake.ts';
-import { InputError } from '../../core/errors.ts';
+import { InputError, Refusal } from '../../core/errors.ts';
 import type { Group } from '../../core/group.ts';
 import { createSourceReader } from '../../core/launch-template/survey.ts';
 import { connectAsOperator } from '../connect.ts';
-import type { CommandOptions } from '../options.ts';
-import { printable, printJson, printLines, printNotes } from '../output.ts';
-import { type Draft, draftFleet } from './draft.ts';
+import { type CommandOptions, commandLine, DEFAULT_CONFIG } from '../options.ts';
+import { printable, printJson, printLines, printWarnings } from '../output.ts';
+import { type Account, type Draft, draftFleet } from './draft.ts';
+import { nameFleets } from './fleet-names.ts';
 import { readMembership } from './membership.ts';
 import { refuseToOverwrite, writeFiles } from './write-files.ts';
 
@@ -43,16 +45,40 @@ export async function init(
   }
 
   const account = { aws, membership, fileSystems, readSource: createSourceReader(aws) };
-  const drafts = await forEachCall(nameFleets(groups), ([name, group]) => draftFleet(account, name, group));
+  const tries = await forEachCall(nameFleets(groups), ([name, group]) => draftOrExcuse(account, name, group));
+  const drafts = tries.filter((each) => typeof each !== 'string');
+  const excuses = tries.filter((each) => typeof each === 'string');
+  if (drafts.length === 0) throw new Error([...excuses, 'No group is left, so nothing was written.'].join('\n'));
   const files = new Map<string, string | Uint8Array>([[config, fleetFileOf(drafts)]]);
   for (const { file } of drafts) if (file) files.set(join(dirname(config), file.path), file.content);
   writeFiles(files, force);
 
-  const warnings = [...notes, ...drafts.flatMap(({ name, notes: own }) => own.map((note) => `${name}: ${note}`))];
-  printNotes(warnings.map((warning) => `warning: ${printable(warning)}`));
+  const warnings = [
+    ...notes,
+    ...excuses,
+    ...drafts.flatMap(({ name, notes: own }) => own.map((note) => `${name}: ${note}`)),
+  ];
+  printWarnings(warnings);
   const fleets = drafts.map(({ name }) => name);
   if (options.json) printJson({ files: [...files.keys()], fleets, warnings });
-  else printLines([`Wrote ${[...files.keys()].join(', ')}.`, `Fleets: ${fleets.join(', ')}. Next: fleet-refresh plan`]);
+  else
+    printLines([
+      `Wrote ${[...files.keys()].join(', ')}.`,
+      `Fleets: ${fleets.join(', ')}. Next: ${commandLine(config === DEFAULT_CONFIG ? 'plan' : `plan --config ${config}`, options)}`,
+    ]);
+}
+
+/** One group that cannot be a fleet must not cost the others their file, nor make that file invalid. */
+async function draftOrExcuse(account: Account, name: string, group: Group): Promise<Draft | string> {
+  try {
+    const draft = await draftFleet(account, name, group);
+    // Its template is not on disk yet, and has been rendered already.
+    deploymentFrom({ fleets: { [name]: { ...draft.entry, userData: undefined } } }, '.');
+    return draft;
+  } catch (error) {
+    if (error instanceof Refusal || error instanceof InputError) return `Left out ${group.name}: ${error.message}`;
+    throw error;
+  }
 }
 
 function choose(all: Group[], names: string[]): { groups: Group[]; notes: string[] } {
@@ -69,24 +95,6 @@ function choose(all: Group[], names: string[]): { groups: Group[]; notes: string
       .filter(managerOf)
       .map((group) => `Left out ${group.name}, which ${managerOf(group)} manages. Name it to include it.`),
   };
-}
-
-/** Short, since it gets typed in chat. */
-function nameFleets(groups: Group[]): [name: string, group: Group][] {
-  const taken = new Set<string>();
-  return groups.map((group) => {
-    const plain = group.name
-      .toLowerCase()
-      .replace(/[^a-z0-9]+/g, '-')
-      .replace(/-asg$|^-|-$/g, '')
-      .slice(0, 28)
-      .replace(/-$/, '');
-    const base = /^[a-z]/.test(plain) && !(plain in {}) && plain !== 'all' ? plain : `fleet-${plain}`;
-    let name = base;
-    for (let count = 2; taken.has(name); count++) name = `${base}-${count}`;
-    taken.add(name);
-    return [name, group];
-  });
 }
 
 function fleetFileOf(drafts: Draft[]): string {

@@ -3,8 +3,8 @@ import { loadDeployment } from '../../core/config/load.ts';
 import { contentOf } from '../../core/user-data/content.ts';
 import { findSecrets } from '../../core/user-data/secrets.ts';
 import { connectAsOperator } from '../connect.ts';
-import type { CommandOptions } from '../options.ts';
-import { printJson, printLines, printNotes } from '../output.ts';
+import { type CommandOptions, DEFAULT_CONFIG } from '../options.ts';
+import { counted, printJson, printLines, printWarnings } from '../output.ts';
 import { intoSimulator } from '../simulation/translate.ts';
 import { readWorld } from './read-world.ts';
 import { refuseToOverwrite, writeFiles } from './write-files.ts';
@@ -14,7 +14,7 @@ export async function snapshot(
 ): Promise<void> {
   const { config, world: file, force } = options;
   refuseToOverwrite([file], force);
-  const deployment = existsSync(config) ? loadDeployment(config) : undefined;
+  const deployment = config !== DEFAULT_CONFIG || existsSync(config) ? loadDeployment(config) : undefined;
   const aws = await connectAsOperator(options);
   const world = await readWorld(aws, deployment);
   const takenFrom = { account: aws.account, region: aws.region };
@@ -31,17 +31,17 @@ export async function snapshot(
     Buffer.from(contentOf(Buffer.from(launch?.UserData ?? '', 'base64'))).toString(),
   );
   if (userData.some((text) => findSecrets(text).some(({ isLikely }) => isLikely))) {
-    printNotes([`warning: ${file} holds user data that seems to contain a secret. Do not share or commit it.`]);
+    printWarnings([`${file} holds user data that seems to contain a secret. Do not share or commit it.`]);
   }
   if (!deployment)
-    printNotes([
-      `warning: there is no ${config}, so the AMIs, parameters and alarms that a fleet file would name are left out.`,
+    printWarnings([
+      `There is no ${config}, so the AMIs, parameters and alarms that a fleet file would name are left out.`,
     ]);
   const groups = world.AutoScalingGroups.map((group) => group.AutoScalingGroupName);
   const fleet = deployment?.fleets[0]?.name ?? 'FLEET';
   if (options.json) printJson({ file, groups });
   else
     printLines([
-      `Wrote ${file} with ${groups.length} ${groups.length === 1 ? 'group' : 'groups'}. Next: fleet-refresh simulate --world ${file} --fleet ${fleet}`,
+      `Wrote ${file} with ${counted(groups.length, 'group')}. Next: fleet-refresh simulate${config === DEFAULT_CONFIG ? '' : ` --config ${config}`} --world ${file} --fleet ${fleet}`,
     ]);
 }

@@ -1,13 +1,15 @@
 import { setTimeout } from 'node:timers/promises';
 import { readExecution } from '../../core/aws/executions.ts';
+import { InputError } from '../../core/errors.ts';
 import type { RefreshRecord } from '../../core/record.ts';
 import { type Lock, readLocks } from '../../core/store/fleet-state.ts';
 import { readRun } from '../../core/store/runs.ts';
+import { OPERATOR } from '../../core/workflow/take-over.ts';
 import { undoRun } from '../../core/workflow/undo.ts';
-import { EXIT_FAILED } from '../failure.ts';
+import { EXIT_FAILED, withFarewell } from '../failure.ts';
 import type { CommandOptions } from '../options.ts';
 import { printJson, printLines, printNotes } from '../output.ts';
-import { createProgress } from './progress.ts';
+import { createDisplay } from './display.ts';
 import { describeRecord } from './records.ts';
 import { openSession, type Session, send } from './service.ts';
 
@@ -32,34 +34,38 @@ export async function cleanup(fleet: string | undefined, options: Options): Prom
   for (const [name, lock] of locks) {
     if (!options.force && (await isAlive(session, lock))) {
       printNotes([
-        `The service is still working on ${lock.runId}. Use "fleet-refresh cancel ${name}", or --force to take it over.`,
+        `The service is still working on ${lock.runId}. Use "${session.commandLine(`cancel ${name}`)}", or --force to take it over.`,
       ]);
       process.exitCode = EXIT_FAILED;
       continue;
     }
-    printNotes([
-      `Undoing ${lock.runId}. Keep this running: it answers the group's hooks now. If it is interrupted, run it again.`,
-    ]);
+    printNotes([`Undoing ${lock.runId}. Keep this running: it answers the group's hooks now.`]);
     records.push(await undo(session, lock));
   }
   if (options.json) printJson({ refreshes: records });
   else printLines(records.flatMap(describeRecord));
+  if (records.some(({ outcome }) => outcome === 'failed')) process.exitCode = EXIT_FAILED;
 }
 
 async function undo(session: Session, { runId }: Lock): Promise<RefreshRecord> {
-  const progress = createProgress();
-  try {
-    return await undoRun(session, runId, session.caller, (seconds, run) => {
-      progress.show(run);
+  const display = createDisplay(session.commandLine);
+  const farewell = (): void => {
+    display.close();
+    printNotes([`${runId} is not undone yet, and its hooks may block launches. Run the same command again.`]);
+  };
+  const record = await withFarewell(farewell, () =>
+    undoRun(session, runId, session.caller, (seconds, run) => {
+      display.show(run);
       return setTimeout((run.progress ? Math.min(seconds, LONGEST_PAUSE) : seconds) * 1000);
-    });
-  } finally {
-    progress.close();
-  }
+    }),
+  );
+  display.close();
+  return record;
 }
 
 async function isAlive({ aws, table }: Session, { runId, execution }: Lock): Promise<boolean> {
   const run = (await readRun(table, runId))?.body;
+  if (run?.execution.startsWith(OPERATOR)) return false;
   const silent = run?.stage === 'changing' && Date.now() - run.updatedAt > SILENCE_MS;
   return !silent && (await readExecution(aws, execution))?.status === 'RUNNING';
 }
@@ -67,6 +73,6 @@ async function isAlive({ aws, table }: Session, { runId, execution }: Lock): Pro
 /** Only the service knows its fleets' names, and it may be down. */
 async function checkName(session: Session, fleet: string): Promise<void> {
   await send(session, { action: 'status', fleet }).catch((error: Error) => {
-    if (error.name === 'InputError') throw error;
+    if (error instanceof InputError) throw error;
   });
 }

@@ -1,11 +1,12 @@
 // The commands that operate the deployed service. Each loads its code, and the SDK, only when it runs.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../core/config/duration.ts';
-import { awsCommand, configOption, examples } from '../options.ts';
+import { awsCommand, configOption, imageOption } from '../options.ts';
 
-const imageOption = (meaning: string): Option => new Option('--image <ami>', meaning);
+const AMI = 'ami-0123456789abcdef0';
+
 const reasonOption = (): Option => new Option('--reason <text>', 'why, for the record');
-const detachOption = (): Option => new Option('--detach', 'return once it has started, and do not watch');
+const detachOption = (): Option => new Option('--detach', 'return once it has passed its checks');
 const forceOption = (): Option => new Option('--force', 'also replace instances that already match');
 
 function duration(text: string): number {
@@ -15,34 +16,24 @@ function duration(text: string): number {
 }
 
 function count(text: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 1 or more.');
+  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1 to 999999.');
   return Number(text);
 }
 
 export function register(program: Command): void {
-  const command = (usage: string, description: string, ...samples: string[]): Command =>
-    awsCommand(program, usage, description).addHelpText(
-      'after',
-      examples(...samples.map((sample) => `fleet-refresh ${sample}`)),
-    );
+  const command = awsCommand.bind(undefined, program);
 
-  command(
-    'plan [fleet]',
-    'show what a refresh would do, from the fleet file; needs no stack',
-    'plan',
-    'plan web --image ami-0123456789abcdef0',
-  )
+  command('status [fleet]', 'show what runs, and what blocks the next refresh', 'status', 'status --check')
+    .option('--check', 'exit with 1 if an AMI is older than its maxAge')
+    .action(async (fleet, options) => (await import('./status.ts')).status(fleet, options));
+
+  command('plan [fleet]', 'show what a refresh would do; needs no stack', 'plan', `plan web --image ${AMI}`)
     .addOption(configOption())
     .addOption(imageOption('this AMI, and not the newest'))
     .addOption(forceOption())
     .action(async (fleet, options) => (await import('./plan.ts')).plan(fleet, options));
 
-  command(
-    'start <fleet>',
-    'start a refresh and watch it',
-    'start web',
-    'start web --image ami-0123456789abcdef0 --reason "kernel patch"',
-  )
+  command('start <fleet>', 'start a refresh and watch it', 'start web', `start web --image ${AMI} --reason "CVE fix"`)
     .addOption(imageOption('this AMI, and not the newest'))
     .addOption(forceOption())
     .option('--ignore-quarantine', 'try an AMI that was rolled back')
@@ -53,52 +44,25 @@ export function register(program: Command): void {
       (await import('./start.ts')).start(options.dryRun ? 'plan' : 'start', fleet, options),
     );
 
-  command('watch <fleet>', 'follow the refresh that is under way, or show the last one', 'watch web').action(
+  command('watch <fleet>', 'follow the refresh under way, or show the last one', 'watch web').action(
     async (fleet, options) => (await import('./watch.ts')).watch(fleet, options),
   );
 
-  command(
-    'status [fleet]',
-    'show the AMIs that run, their age, drift, and what blocks the next refresh',
-    'status',
-    'status --check',
-  )
-    .option('--check', 'exit with 1 if an AMI is older than its maxAge')
-    .action(async (fleet, options) => (await import('./status.ts')).status(fleet, options));
+  command('cancel <fleet>', 'stop the refresh; instances that are proven stay', 'cancel web --reason "incident"')
+    .addOption(reasonOption())
+    .action(async (fleet, options) => (await import('./tell.ts')).tell('cancel', fleet, options));
 
-  command('history [fleet]', 'list past refreshes, newest first', 'history', 'history web --html last-refresh.html')
-    .option('--limit <count>', 'how many to list', count, 20)
-    .option('--id <refresh>', 'only this refresh')
-    .option('--html <file>', 'draw that refresh, or the last that moved instances, as a page')
-    .action(async (fleet, options) => (await import('./history.ts')).history(fleet, options));
+  command('rollback <fleet>', 'go back to what ran before the last refresh', 'rollback web --reason "latency"')
+    .addOption(reasonOption())
+    .addOption(detachOption())
+    .action(async (fleet, options) => (await import('./start.ts')).start('rollback', fleet, options));
 
   for (const action of ['approve', 'reject'] as const) {
-    command(
-      `${action} <fleet>`,
-      `${action} the refresh that awaits approval`,
-      `${action} web --image ami-0123456789abcdef0`,
-    )
+    command(`${action} <fleet>`, `${action} the refresh that awaits approval`, `${action} web --image ${AMI}`)
       .addOption(imageOption('only if it is for this AMI'))
       .addOption(reasonOption())
       .action(async (fleet, options) => (await import('./tell.ts')).tell(action, fleet, options));
   }
-
-  command(
-    'cancel <fleet>',
-    'stop the refresh: proven instances stay, and launch settings go back',
-    'cancel web --reason "incident"',
-  )
-    .addOption(reasonOption())
-    .action(async (fleet, options) => (await import('./tell.ts')).tell('cancel', fleet, options));
-
-  command(
-    'rollback <fleet>',
-    'go back to what the fleet ran before its last refresh',
-    'rollback web --reason "latency"',
-  )
-    .addOption(reasonOption())
-    .addOption(detachOption())
-    .action(async (fleet, options) => (await import('./start.ts')).start('rollback', fleet, options));
 
   command(
     'pause [fleet]',
@@ -115,12 +79,13 @@ export function register(program: Command): void {
     (await import('./tell.ts')).tell('resume', fleet, options),
   );
 
-  command(
-    'cleanup [fleet]',
-    'undo an interrupted refresh on your own credentials, while the service is down',
-    'cleanup',
-    'cleanup web --force',
-  )
+  command('history [fleet]', 'list past refreshes, newest first', 'history', 'history web --html last-refresh.html')
+    .option('--limit <count>', 'how many to list', count, 20)
+    .option('--id <refresh>', 'only this refresh')
+    .option('--html <file>', 'draw that refresh, or the last that moved instances, as a page')
+    .action(async (fleet, options) => (await import('./history.ts')).history(fleet, options));
+
+  command('cleanup [fleet]', 'undo an open refresh while the service is down', 'cleanup', 'cleanup web --force')
     .option('--force', 'take over even a refresh that the service is still working on')
     .option('--table <name>', "the service's table, if its stack is gone")
     .action(async (fleet, options) => (await import('./cleanup.ts')).cleanup(fleet, options));

@@ -1,4 +1,3 @@
-import { writeFileSync } from 'node:fs';
 import { forEachCall } from '../../core/aws/batches.ts';
 import { InputError } from '../../core/errors.ts';
 import type { RefreshRecord } from '../../core/record.ts';
@@ -8,6 +7,7 @@ import { readRun } from '../../core/store/runs.ts';
 import type { CommandOptions } from '../options.ts';
 import { printJson, printLines, printNotes } from '../output.ts';
 import { pageOfRun } from '../page/run.ts';
+import { writePage } from '../page/write.ts';
 import { describeRecord } from './records.ts';
 import { openSession, type Session, send } from './service.ts';
 
@@ -47,9 +47,7 @@ async function draw({ table }: Session, records: RefreshRecord[], file: string):
   for (const record of records) {
     const run = (await readRun(table, record.id))?.body;
     if (!run?.progress) continue;
-    writeFileSync(file, pageOfRun(record, viewOf(run)));
-    printNotes([`Drew ${record.id} in ${file}.`]);
-    return;
+    return writePage(file, pageOfRun(record, viewOf(run)));
   }
   throw new Error('None of these refreshes moved an instance, so there is nothing to draw.');
 }

@@ -3,7 +3,7 @@ import { formatDuration } from '../../core/config/duration.ts';
 import type { Fleet } from '../../core/config/types.ts';
 import type { Problem } from '../../core/errors.ts';
 import type { GroupPlan, Plan, Proof } from '../../core/plan/types.ts';
-import { indent, paint, printable } from '../output.ts';
+import { hanging, indent, paint } from '../output.ts';
 
 /** Nothing in an account says how long its hosts take to boot and drain. This is usual for an ECS host. */
 const ASSUMED_BATCH_SECONDS = 180;
@@ -32,15 +32,13 @@ export function expectedSeconds({ rollout, cluster }: Fleet, groups: GroupChange
 
 export function describePlan(fleet: Fleet, { problems, change }: FleetPlan): string[] {
   const notes = [
-    ...(change?.warnings ?? []).map(
-      ({ code, message }) => `${paint('yellow', `warning (${code})`)}: ${printable(message)}`,
-    ),
-    ...problems.map(({ code, message }) => `${paint('red', `error (${code})`)}: ${printable(message)}`),
+    ...(change?.warnings ?? []).map(({ code, message }) => `${paint('yellow', `warning (${code})`)}: ${message}`),
+    ...problems.map(({ code, message }) => `${paint('red', `error (${code})`)}: ${message}`),
   ];
   const body = change?.hasWork ? describeChange(fleet, change) : [];
   return [
     `${paint('bold', fleet.name)}: ${verdictOf(problems, change)}`,
-    ...indent([...body, ...notes].join('\n')).filter((line) => line.trim()),
+    ...indent([...body, ...notes.map(hanging)].join('\n')).filter((line) => line.trim()),
   ];
 }
 
@@ -52,16 +50,16 @@ function verdictOf(problems: Problem[], change: FleetPlan['change']): string {
 function describeChange(fleet: Fleet, change: NonNullable<FleetPlan['change']>): string[] {
   const { imageId, imageName, previousImageId } = change;
   const { alarms, bakeTime } = fleet.rollout;
-  const named = `${imageId}${imageName ? ` (${printable(imageName)})` : ''}`;
+  const named = `${imageId}${imageName ? ` (${imageName})` : ''}`;
   const rows: [label: string, text: string | undefined][] = [
     ['AMI', previousImageId === imageId ? `${named}, as now` : `${previousImageId ?? 'none'} -> ${named}`],
     ...change.groups.flatMap((group): [string, string][] => [
-      ['Group', `${printable(group.name)}: ${describeBatches(group)}`],
+      ['Group', `${group.name}: ${describeBatches(group)}`],
       ['Proof', group.proofs.map((proof) => describeProof(fleet, proof)).join(', then ')],
       [
         'User data',
         group.userDataDiff
-          ? ['changes', ...indent(printable(group.userDataDiff.trimEnd())).map(paintDiff)].join('\n')
+          ? ['changes', ...indent(group.userDataDiff.trimEnd()).map(paintDiff)].join('\n')
           : 'unchanged',
       ],
     ]),

@@ -2,7 +2,7 @@
 import type { Aws } from '../../core/aws/connection.ts';
 import { loadDeployment } from '../../core/config/load.ts';
 import type { Deployment, Fleet } from '../../core/config/types.ts';
-import { InputError, Refusal } from '../../core/errors.ts';
+import { Refusal } from '../../core/errors.ts';
 import { batchesOf } from '../../core/plan/batches.ts';
 import { discover } from '../../core/plan/discover.ts';
 import { inspect } from '../../core/plan/preflight.ts';
@@ -23,9 +23,6 @@ interface Options extends CommandOptions {
 export async function plan(name: string | undefined, options: Options): Promise<void> {
   const deployment = loadDeployment(options.config);
   const fleets = name === undefined ? deployment.fleets : [fleetNamed(deployment, name, options.config)];
-  if (options.image !== undefined && !/^ami-[0-9a-f]{8,17}$/.test(options.image)) {
-    throw new InputError(`--image must be an AMI's ID, such as ami-0123456789abcdef0, not "${options.image}".`);
-  }
   const aws = await connectAsOperator(options);
   const plans: FleetPlan[] = [];
   for (const fleet of fleets) {

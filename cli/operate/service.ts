@@ -1,6 +1,7 @@
 // Finds the deployed service, and passes orders to it.
 import { randomUUID } from 'node:crypto';
 import type { Aws } from '../../core/aws/connection.ts';
+import { isNamed } from '../../core/aws/errors.ts';
 import { invokeNow } from '../../core/aws/functions.ts';
 import { readParameters } from '../../core/aws/parameters.ts';
 import type { Command, CommandResult, Order } from '../../core/commands/types.ts';
@@ -9,12 +10,14 @@ import type { Connected, ServiceAddress } from '../../core/service.ts';
 import { openTable } from '../../core/store/table.ts';
 import { SERVICE_PARAMETER } from '../../functions/catalog.ts';
 import { connectAsOperator } from '../connect.ts';
-import type { AwsOptions } from '../options.ts';
-import { printNotes } from '../output.ts';
+import { type AwsOptions, commandLine } from '../options.ts';
+import { printWarnings } from '../output.ts';
 
 export interface Session extends Connected {
   /** The ARN of whoever runs the command. */
   caller: string;
+  /** A command to suggest, with this one's --profile and --region. */
+  commandLine(words: string): string;
 }
 
 async function findService(aws: Aws): Promise<ServiceAddress> {
@@ -33,8 +36,15 @@ export async function openSession(options: AwsOptions & { table?: string }): Pro
   const address = options.table
     ? { account, region, partition, table: options.table, ...gone }
     : await findService(aws);
-  const log: Session['log'] = (level, message) => printNotes(level === 'INFO' ? [] : [`warning: ${message}`]);
-  return { aws, address, caller, log, table: openTable(aws, address.table) };
+  const log: Session['log'] = (level, message) => printWarnings(level === 'INFO' ? [] : [message]);
+  return {
+    aws,
+    address,
+    caller,
+    log,
+    table: openTable(aws, address.table),
+    commandLine: (words) => commandLine(words, options),
+  };
 }
 
 /** The deployed fleet file decides, and not the one on this machine. A declined order is thrown. */
@@ -43,8 +53,13 @@ export async function send<Kind extends 'started' | 'done' | 'status'>(
   order: Order,
 ): Promise<Extract<CommandResult, { result: Kind }>> {
   const command: Command = { order, by: caller, trigger: 'manual', requestId: randomUUID() };
-  const reply = await invokeNow<CommandResult>(aws, address.commandFunction, command);
-  if (reply.result === 'bad-input') throw new InputError(reply.message);
+  const reply = await invokeNow<CommandResult>(aws, address.commandFunction, command).catch((cause: Error) => {
+    // Any other error is about the call, and not about the function.
+    if ('$metadata' in cause ? !isNamed(cause, 'ResourceNotFoundException') : cause.name !== 'Error') throw cause;
+    const advice = 'If the service is down, "watch", "history FLEET" and "cleanup" work without it.';
+    throw new Error(`${cause.message.replace(/\.?$/, '.')} ${advice}`, { cause });
+  });
+  if (reply.result === 'bad-input') throw new InputError(reply.message.replace(/^(?=until:|reason:)/, '--'));
   if (reply.result === 'conflict') throw new Error(reply.message);
   return reply as Extract<CommandResult, { result: Kind }>;
 }

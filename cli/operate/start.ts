@@ -1,8 +1,8 @@
 // start and rollback.
 import type { CommandOptions } from '../options.ts';
 import { printJson, printLines, printNotes } from '../output.ts';
-import { follow } from './follow.ts';
-import { reportRecord } from './records.ts';
+import { followPastChecks, followToEnd } from './follow.ts';
+import { describeRecord, exitBy, reportRecord } from './records.ts';
 import { openSession, send } from './service.ts';
 
 interface Options extends CommandOptions {
@@ -17,9 +17,12 @@ export async function start(action: 'start' | 'plan' | 'rollback', fleet: string
   const { image: imageId, force, ignoreQuarantine, reason } = options;
   const session = await openSession(options);
   const started = await send<'started'>(session, { action, fleet, imageId, force, ignoreQuarantine, reason });
-  if (!options.detach) {
-    printNotes([started.message]);
-    reportRecord(await follow(session, fleet, started), options);
-  } else if (options.json) printJson(started);
-  else printLines([started.message, `To follow it: fleet-refresh watch ${fleet}`]);
+  printNotes([started.message]);
+  if (!options.detach) return reportRecord(await followToEnd(session, { fleet, ...started }), options);
+
+  const { record } = await followPastChecks(session, { fleet, ...started });
+  if (options.json) printJson({ ...started, record });
+  else if (record) printLines(describeRecord(record));
+  else printLines([`It passed its checks. To follow it: ${session.commandLine(`watch ${fleet}`)}`]);
+  if (record) exitBy(record);
 }

@@ -1,16 +1,13 @@
 import { describeFleet } from '../../core/commands/describe.ts';
 import { EXIT_FAILED } from '../failure.ts';
 import type { CommandOptions } from '../options.ts';
-import { indent, paint, printable, printJson, printLines, printNotes } from '../output.ts';
+import { indent, paint, printJson, printLines, printNotes } from '../output.ts';
 import { openSession, send } from './service.ts';
 
 export async function status(fleet: string | undefined, options: CommandOptions & { check?: boolean }): Promise<void> {
   const { fleets } = await send<'status'>(await openSession(options), { action: 'status', fleet });
   if (options.json) printJson({ fleets });
-  else
-    printLines(
-      fleets.flatMap((each) => [paint('bold', each.fleet), ...indent(printable(describeFleet(each).join('\n')))]),
-    );
+  else printLines(fleets.flatMap((each) => [paint('bold', each.fleet), ...indent(describeFleet(each).join('\n'))]));
 
   // A fleet that could not be read is not known to be current.
   const failing = fleets.filter(

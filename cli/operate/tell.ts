@@ -1,7 +1,7 @@
 // approve, reject, cancel, pause and resume: one order, one line back.
 import type { Action } from '../../core/config/types.ts';
 import type { CommandOptions } from '../options.ts';
-import { printable, printJson, printLines } from '../output.ts';
+import { printJson, printLines } from '../output.ts';
 import { openSession, send } from './service.ts';
 
 interface Options extends CommandOptions {
@@ -21,5 +21,5 @@ export async function tell(action: Action, fleet: string | undefined, options: O
     until,
   });
   if (options.json) printJson(reply);
-  else printLines([printable(reply.message)]);
+  else printLines([reply.message]);
 }

@@ -3,9 +3,10 @@ import { loadDeployment } from '../../core/config/load.ts';
 import type { Deployment } from '../../core/config/types.ts';
 import { packageRoot } from '../../infra/package-root.ts';
 import { loadWorld, type World } from '../../simulator/aws/world/index.ts';
+import { DEFAULT_CONFIG } from '../options.ts';
 import type { FaultRecipe, Options } from './options.ts';
+import { intoSimulator } from './translate.ts';
 
-export const DEFAULT_CONFIG = 'fleets.yaml';
 const DEMO = join(packageRoot, 'examples', 'demo');
 
 /** What is wrong with the AMI in the second half of the demo. */
@@ -13,6 +14,11 @@ export const BROKEN_AMI: FaultRecipe = {
   kind: 'agent-never-registers',
   ofImage: true,
   fields: { console: 'systemd[1]: Failed to start ecs.service - Amazon Elastic Container Service - container agent.' },
+};
+
+const STAND_IN_SECRETS = {
+  slack: JSON.stringify({ signingSecret: 'simulated', botToken: 'simulated' }),
+  webhook: `whsec_${btoa('simulated')}`,
 };
 
 export interface Setup {
@@ -25,6 +31,18 @@ export function isDemo({ world }: Options): boolean {
 }
 
 export function readSetup({ config = DEFAULT_CONFIG, world }: Options): Setup {
-  if (world !== undefined) return { deployment: loadDeployment(config), world: loadWorld(world) };
+  if (world !== undefined) return setupOf(loadDeployment(config), loadWorld(world));
   return { deployment: loadDeployment(join(DEMO, 'fleets.yaml')), world: loadWorld(join(DEMO, 'world.yaml')) };
+}
+
+/** A snapshot comes from another account and region, and holds no secrets. */
+export function setupOf(written: Deployment, world: World): Setup {
+  if (!world.takenFrom) return { deployment: written, world };
+  const deployment = intoSimulator(written, world.takenFrom);
+  const standIns = (['slack', 'webhook'] as const).flatMap((use) => {
+    const id = deployment[use]?.secret;
+    if (id === undefined || world.Secrets.some(({ Name, ARN }) => id === Name || id === ARN)) return [];
+    return [{ Name: id, ...(id.startsWith('arn:') && { ARN: id }), SecretString: STAND_IN_SECRETS[use] }];
+  });
+  return { deployment, world: { ...world, Secrets: [...world.Secrets, ...standIns] } };
 }

@@ -1,9 +1,10 @@
-import { writeFileSync } from 'node:fs';
-import { InputError, messageOf } from '../../core/errors.ts';
+import { InputError } from '../../core/errors.ts';
 import { WorldError } from '../../simulator/aws/world/index.ts';
 import type { Simulated } from '../../simulator/runner/index.ts';
 import { EXIT_FAILED } from '../failure.ts';
+import { printJson, printLines, printNotes } from '../output.ts';
 import { pageOfSimulation } from '../page/simulation.ts';
+import { writePage } from '../page/write.ts';
 import { type Chapter, chaptersOf } from './chapters.ts';
 import { BROKEN_AMI, isDemo, readSetup, type Setup } from './files.ts';
 import { checkOptions, type Flags, type Options } from './options.ts';
@@ -30,8 +31,8 @@ async function showDemo(options: Options): Promise<void> {
   const broken = withFaults(good, [BROKEN_AMI]);
   const chapters: Chapter[] = [];
   for (const setup of [broken, good]) chapters.push(...(await compare(setup, await run(setup, options), options)));
-  if (options.html) writePage(options.html, chapters);
-  process.stdout.write(tellDemo(chapters.toReversed()));
+  if (options.html) writePage(options.html, pageOfSimulation(chapters));
+  printLines([tellDemo(chapters.toReversed())]);
 }
 
 async function showOneRun(options: Options): Promise<void> {
@@ -39,10 +40,11 @@ async function showOneRun(options: Options): Promise<void> {
   const result = await run(setup, options);
   const { extras, ...report } = result;
   const chapters = options.html || !options.json ? await compare(setup, result, options) : [];
-  if (options.html) writePage(options.html, chapters);
+  if (options.html) writePage(options.html, pageOfSimulation(chapters));
   const problems = unrecordedFailures(result);
-  for (const line of [...extras.rejections, ...extras.denials, ...problems]) process.stderr.write(`${line}\n`);
-  process.stdout.write(options.json ? `${JSON.stringify(report)}\n` : tellSimulation(chapters, result));
+  printNotes([...extras.rejections, ...extras.denials, ...problems]);
+  if (options.json) printJson(report, 0);
+  else printLines([tellSimulation(chapters, result)]);
   const allWell = report.refreshes.every(({ outcome }) => ['succeeded', 'unchanged', 'planned'].includes(outcome));
   if (!allWell || problems.length > 0) process.exitCode = EXIT_FAILED;
 }
@@ -64,14 +66,4 @@ function unrecordedFailures({ refreshes, extras }: Simulated): string[] {
   if (refreshes.length > 0) return [];
   const failed = extras.executions.filter(({ status }) => status === 'FAILED');
   return failed.map(({ name, error, cause }) => `The execution ${name} failed: ${error}: ${cause}`);
-}
-
-function writePage(path: string, chapters: Chapter[]): void {
-  const page = pageOfSimulation(chapters);
-  try {
-    writeFileSync(path, page);
-  } catch (cause) {
-    throw new InputError(`${path}: cannot be written (${messageOf(cause)}). Give --html another path.`, { cause });
-  }
-  process.stderr.write(`Wrote ${path}\n`);
 }

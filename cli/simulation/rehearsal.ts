@@ -81,7 +81,6 @@ function withRefresh({ deployment, world }: Setup, fleet: Fleet, imageId: string
 
 /** Like the AMI that the fleet runs, but newer. */
 function inventImage(world: World, fleet: Fleet, ImageId: string): Image {
-  if (!/^ami-[0-9a-f]{8,17}$/.test(ImageId)) throw new InputError(`--image must be an AMI's ID, not "${ImageId}".`);
   const running = runningImageOf(world, fleet);
   const tags = {
     ...Object.fromEntries(running?.Tags.map(({ Key, Value }) => [Key, Value]) ?? []),

@@ -1,15 +1,19 @@
 import { existsSync } from 'node:fs';
-import { InputError } from '../../core/errors.ts';
+import { InputError, messageOf } from '../../core/errors.ts';
 import { REGION } from '../../simulator/aws/context.ts';
-import { loadWorld } from '../../simulator/aws/world/index.ts';
-import { serve } from '../../simulator/runner/serve.ts';
-import { DEFAULT_CONFIG, isDemo, readSetup, type Setup } from './files.ts';
+import { loadWorld, type World } from '../../simulator/aws/world/index.ts';
+import { type ServeOptions, serve } from '../../simulator/runner/serve.ts';
+import { loadStack } from '../../simulator/runner/stack/load.ts';
+import { DEFAULT_CONFIG } from '../options.ts';
+import { printJson, printLines, printNotes } from '../output.ts';
+import { isDemo, readSetup, type Setup, setupOf } from './files.ts';
+import { watchFleetFile } from './fleet-file-watch.ts';
 import type { Options } from './options.ts';
 import { newImagesOf, rehearse } from './rehearsal.ts';
 
 /** Runs until SIGINT or SIGTERM. */
 export async function serveAccount(options: Options, port: number): Promise<void> {
-  const { seed, speed, json } = options;
+  const { seed, speed, json, config = DEFAULT_CONFIG } = options;
   const setup = setupFor(options);
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
@@ -22,18 +26,40 @@ export async function serveAccount(options: Options, port: number): Promise<void
       AWS_SECRET_ACCESS_KEY: 'simulated',
     };
     const exports = Object.entries(env).map(([name, value]) => `export ${name}=${value}`);
-    const stack = setup.deployment
-      ? 'with the service deployed'
-      : `without the service, as there is no ${DEFAULT_CONFIG}`;
-    process.stderr.write(`Serving a simulated account at ${url}, ${stack}.\n`);
-    process.stderr.write(`Its clock runs at ${speed} times real speed. Ctrl-C stops it. In another terminal:\n\n`);
-    process.stdout.write(`${json ? JSON.stringify({ url, env }) : ['unset AWS_PROFILE', ...exports].join('\n')}\n`);
+    printNotes([
+      `Serving a simulated account at ${url}, ${setup.deployment ? 'with the service deployed' : 'with no stack yet'}.`,
+      `It deploys ${config} whenever that appears or changes. Its clock runs at ${speed} times real speed.`,
+      'Ctrl-C stops it. In another terminal:',
+      '',
+    ]);
+    if (json) printJson({ url, env }, 0);
+    else printLines(['unset AWS_PROFILE', ...exports]);
   };
-  const onRejected = (message: string): void => void process.stderr.write(`${message}\n`);
-  await serve({ ...setup, seed, port, speed, signal: stop.signal, onListening, onRejected }).catch((error) => {
+  const hooks = {
+    onListening,
+    onRejected: (message: string): void => printNotes([message]),
+    onRequest: deployOnChange(config, setup.world, options),
+  };
+  await serve({ ...setup, seed, port, speed, signal: stop.signal, ...hooks }).catch((error) => {
     if (error?.syscall !== 'listen') throw error;
     throw new InputError(`Port ${port} cannot be used (${error.code}). Give --serve another, or 0 for any free one.`);
   });
+}
+
+/** Every command begins by asking STS who it is. Looking then means that no command meets an older stack than its file. */
+function deployOnChange(config: string, world: World, { fleet, image }: Options): ServeOptions['onRequest'] {
+  const changed = watchFleetFile(config);
+  return ({ headers }, cloud) => {
+    const found = headers.authorization?.includes('/sts/') ? changed() : undefined;
+    if (!found) return;
+    try {
+      if (found instanceof InputError) throw found;
+      cloud.deploy(loadStack(rehearse(setupOf(found, world), { fleet, image, faults: [] }).deployment));
+      printNotes([`Deployed ${config}.`]);
+    } catch (error) {
+      printNotes([`Did not deploy ${config}:`, messageOf(error)]);
+    }
+  };
 }
 
 function setupFor(options: Options): Pick<Setup, 'world'> & Partial<Setup> {

@@ -2,6 +2,7 @@
 import { formatDuration } from '../../core/config/duration.ts';
 import type { RefreshRecord } from '../../core/record.ts';
 import type { Simulated } from '../../simulator/runner/index.ts';
+import { counted } from '../output.ts';
 import type { Phase } from '../page/types.ts';
 import type { Chapter } from './chapters.ts';
 import type { Course } from './course.ts';
@@ -74,10 +75,6 @@ function endingOf({ outcome, cause }: RefreshRecord, course: Course | undefined)
   return `succeeded: ${counted(course.originalsLost, 'host')} replaced${killed}`;
 }
 
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 function tableOf({ ours, plain }: Chapter): string[] {
   const columns = [
     ...(ours ? [{ title: 'fleet-refresh', figures: figuresOf(ours) }] : []),
@@ -104,12 +101,11 @@ function tableOf({ ours, plain }: Chapter): string[] {
     : [];
 }
 
-/** Messages quote instances' own output, which must not steer the terminal. */
 function wrap(text: string, width: number): string[] {
   const pattern = new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'gm');
-  return text.replace(/[^\P{Cc}\n]/gu, ' ').match(pattern) ?? [];
+  return text.match(pattern) ?? [];
 }
 
 function paragraphs(blocks: readonly string[][]): string {
-  return `${blocks.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n')}\n`;
+  return blocks.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n');
 }

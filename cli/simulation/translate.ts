@@ -1,12 +1,28 @@
 import { ACCOUNT, REGION } from '../../simulator/aws/context.ts';
 
-/** The simulator has one account and region, so a snapshot and its fleet file have their own rewritten to those. */
+/** They make up user data, which has to keep its bytes. */
+const KEPT = ['UserData', 'files', 'vars'];
+
+/**
+ * The simulator has one account and region, so a snapshot and its fleet file are moved there. Only ARNs, owners and
+ * zones change: a name such as prod-eu-west-1 also stands in user data, and in what people type.
+ */
 export function intoSimulator<Data>(data: Data, from: { account: string; region: string }): Data {
-  const json = JSON.stringify(data, (key, value) =>
-    // Base64 could hold the account's digits by chance, and user data has to keep its bytes.
-    typeof value === 'string' && key !== 'UserData'
-      ? value.replaceAll(from.account, ACCOUNT).replaceAll(from.region, REGION)
-      : value,
-  );
-  return JSON.parse(json);
+  const account = (id: string): string => (id === from.account ? ACCOUNT : id);
+  const region = (name: string): string => (name === from.region ? REGION : name);
+  const moveText = (text: string): string =>
+    account(text)
+      .replace(/^(.+)([a-z])$/, (zone, prefix, letter) => (prefix === from.region ? REGION + letter : zone))
+      .replace(/\barn:aws[\w-]*:([\w-]+):([\w-]*):(\d*):/g, (_, service, where, owner) =>
+        ['arn:aws', service, region(where), account(owner), ''].join(':'),
+      );
+  const move = (value: unknown): unknown => {
+    if (typeof value === 'string') return moveText(value);
+    if (Array.isArray(value)) return value.map(move);
+    if (typeof value !== 'object' || value === null || value instanceof Date) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, each]) => [key, KEPT.includes(key) ? each : move(each)]),
+    );
+  };
+  return move(data) as Data;
 }

@@ -25,6 +25,8 @@ export interface ServeOptions {
   onListening(url: string): void;
   /** AWS turned down a call that the world made. */
   onRejected(message: string): void;
+  /** Called before a request is answered. */
+  onRequest?(request: WireRequest, cloud: Cloud): void;
 }
 
 /** Serves the account as an AWS endpoint on loopback until `signal` aborts. */
@@ -34,7 +36,11 @@ export async function serve(options: ServeOptions): Promise<void> {
   await withCloud({ world, seed, code }, async (cloud) => {
     if (stack) cloud.deploy(stack);
     scheduleEvents(cloud, world.events, { refreshMachine: stack && addressOf(stack).refreshMachine, onRejected });
-    const server = await serveGateway({ answer: (request) => answer(cloud, request) }, port);
+    const heard = (request: WireRequest): Promise<WireReply> => {
+      options.onRequest?.(request, cloud);
+      return answer(cloud, request);
+    };
+    const server = await serveGateway({ answer: heard }, port);
     try {
       onListening(server.url);
       await keepTime(cloud, speed, signal);

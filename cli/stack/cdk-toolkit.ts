@@ -4,12 +4,11 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Stack } from 'aws-cdk-lib/core';
-import { readIdentity } from '../core/aws/identity.ts';
-import { createApp, createStack } from '../infra/stack.ts';
+import { createApp, createStack } from '../../infra/stack.ts';
+import { connectAsOperator } from '../connect.ts';
+import type { CommandOptions } from '../options.ts';
 
-export interface StackOptions {
-  profile?: string;
-  region?: string;
+export interface StackOptions extends CommandOptions {
   yes?: boolean;
 }
 
@@ -28,7 +27,7 @@ const ADVICE: Record<string, string> = {
 };
 
 export async function withToolkit({ profile, region }: StackOptions, work: (toolkit: Toolkit) => void): Promise<void> {
-  const identity = await readIdentity({ profile, ...(region && { region }) });
+  const identity = await connectAsOperator({ profile, region });
   const folder = mkdtempSync(join(tmpdir(), 'fleet-refresh-'));
   const app = createApp({ outdir: join(folder, 'assembly'), autoSynth: false });
 

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Construct } from 'constructs';
-import { loadDeployment } from '../core/config/load.ts';
-import { prebuiltCode } from '../infra/code.ts';
-import { CONSTRUCT_ID, STACK_NAME } from '../infra/names.ts';
-import { createService } from '../infra/service.ts';
+import { loadDeployment } from '../../core/config/load.ts';
+import { prebuiltCode } from '../../infra/code.ts';
+import { CONSTRUCT_ID, STACK_NAME } from '../../infra/names.ts';
+import { createService } from '../../infra/service.ts';
+import { printJson, printLines } from '../output.ts';
 import { type StackOptions, withToolkit } from './cdk-toolkit.ts';
 
 interface DeployOptions extends StackOptions {
@@ -12,22 +13,26 @@ interface DeployOptions extends StackOptions {
   table?: string;
   bootstrap?: boolean;
   diff?: boolean;
-  json?: boolean;
 }
 
 export async function deploy(options: DeployOptions): Promise<void> {
   const deployment = loadDeployment(options.config);
   await withToolkit(options, ({ stack, folder, run }) => {
     createService(new Construct(stack, CONSTRUCT_ID), deployment, prebuiltCode, { existingTable: options.table });
-    if (options.diff) return run('diff');
+    const place = { stack: STACK_NAME, account: stack.account, region: stack.region };
+    if (options.diff) {
+      run('diff');
+      if (options.json) printJson(place);
+      return;
+    }
 
     if (options.bootstrap) run('bootstrap');
     const outputsFile = join(folder, 'outputs.json');
     run('deploy', '--outputs-file', outputsFile, '--require-approval', options.yes ? 'never' : 'broadening');
 
     const outputs: Record<string, string> = JSON.parse(readFileSync(outputsFile, 'utf8'))[STACK_NAME] ?? {};
-    const result = { stack: STACK_NAME, account: stack.account, region: stack.region, urls: Object.values(outputs) };
-    const lines = [`Deployed ${result.stack} to account ${result.account} in ${result.region}.`, ...result.urls];
-    process.stdout.write(`${options.json ? JSON.stringify(result, null, 2) : lines.join('\n')}\n`);
+    const urls = Object.values(outputs);
+    if (options.json) printJson({ ...place, urls });
+    else printLines([`Deployed ${place.stack} to account ${place.account} in ${place.region}.`, ...urls]);
   });
 }

@@ -1,17 +1,18 @@
-import { loadDeployment } from '../core/config/load.ts';
-import type { PolicyDocument, Statement } from '../infra/iam/statement.ts';
-import { ANY_SITE, permissionsOf } from '../infra/permissions.ts';
+import { loadDeployment } from '../../core/config/load.ts';
+import type { PolicyDocument, Statement } from '../../infra/iam/statement.ts';
+import { ANY_SITE, permissionsOf } from '../../infra/permissions.ts';
+import { printJson, printLines } from '../output.ts';
 
 export function permissions({ config, json }: { config: string; json?: boolean }): void {
   const deployment = loadDeployment(config);
   const roles = permissionsOf(deployment, ANY_SITE);
   if (json) {
-    process.stdout.write(`${JSON.stringify(roles, null, 2)}\n`);
+    printJson(roles);
     return;
   }
   const boundary = `Permissions boundary on every role: ${deployment.permissionsBoundary ?? 'none'}`;
   const sections = Object.entries(roles).map(([role, document]) => describeRole(role, document));
-  process.stdout.write(`${[...sections, boundary].join('\n\n')}\n`);
+  printLines([[...sections, boundary].join('\n\n')]);
 }
 
 function describeRole(role: string, document: PolicyDocument): string {

@@ -1,0 +1,120 @@
+// A run's progress: a line for each thing that happens and, on a terminal, a last line that is kept current.
+import { describePhase } from '../../core/commands/describe.ts';
+import { type HostView, type RunView, viewOf } from '../../core/rollout/view.ts';
+import type { Run } from '../../core/store/runs.ts';
+import { type Colour, indent, paint, printable, printNotes } from '../output.ts';
+import { describeImages } from './records.ts';
+import type { Session } from './service.ts';
+
+const BAR_WIDTH = 20;
+const CLEAR_LINE = '\r\u001b[K';
+/** After this long with nothing to tell, a line says why. A log has no last line to say it. */
+const QUIET_MS = 3 * 60_000;
+
+export interface Display {
+  show(run: Run): void;
+  noteOnce(line: string): void;
+  close(): void;
+}
+
+const HOST_WORDS: Record<
+  HostView['status'],
+  { words: string; colour?: Colour; since?: keyof HostView & `${string}At` }
+> = {
+  booting: { words: 'launched', since: 'launchedAt' },
+  proven: { words: 'proven, and held', since: 'provenAt' },
+  serving: { words: 'in service', colour: 'green' },
+  'on-trial': { words: 'moving its tasks for the trial' },
+  failed: { words: 'failed', colour: 'red', since: 'failedAt' },
+  draining: { words: 'draining', since: 'drainingAt' },
+  gone: { words: 'gone', colour: 'dim', since: 'goneAt' },
+};
+
+export function createDisplay(commandLine: Session['commandLine']): Display {
+  const terminal = process.stderr.isTTY && process.env.TERM !== 'dumb' ? process.stderr : undefined;
+  const shown = new Map<string, string>();
+  const isNews = (key: string, value: string): boolean => shown.get(key) !== value && Boolean(shown.set(key, value));
+  let footer = '';
+  let toldAt: number | undefined;
+
+  function print(lines: string[]): void {
+    terminal?.write(CLEAR_LINE);
+    printNotes(lines);
+    // A footer that wrapped could not be cleared.
+    terminal?.write(footer.slice(0, (terminal.columns || 80) - 1));
+  }
+
+  function newsOf(run: Run, view: RunView): string[] {
+    const now = clockOf(run, run.updatedAt);
+    const { plan, progress } = run;
+    const images = plan?.hasWork && describeImages(plan);
+    const headline = headlineOf(run, view, commandLine);
+    // Someone who joins late needs what is going on, not what is over.
+    const isSettled = ({ status }: HostView): boolean => status === 'serving' || status === 'gone';
+    const hosts = view.hosts
+      .filter((host) => {
+        const isUntouched = host.side === 'old' && host.status === 'serving' && !shown.has(host.id);
+        return isNews(host.id, host.status) && !isUntouched && !(toldAt === undefined && isSettled(host));
+      })
+      .map((host) => ({ host, at: Math.max(timeOf(host) ?? run.updatedAt, toldAt ?? 0) }))
+      .sort((a, b) => a.at - b.at);
+    const cause = view.phase === 'ended' ? undefined : progress?.verdict?.cause;
+    return [
+      ...(images && isNews('images', images) ? [`AMI: ${images}`] : []),
+      ...hosts.map(({ host, at }) => `${clockOf(run, at)}    ${hostLine(host)}`),
+      ...(view.phase !== 'ended' && isNews('headline', headline) ? [`${now}  ${paint('bold', headline)}`] : []),
+      ...(cause && isNews('cause', cause.code)
+        ? indent(`${cause.code}: ${cause.message}`).map((line) => ' '.repeat(now.length + 2) + line)
+        : []),
+    ];
+  }
+
+  return {
+    show(run) {
+      const view = viewOf(run);
+      const waiting = view.waitingFor ? `waiting for ${view.waitingFor}` : '';
+      const lines = newsOf(run, view);
+      if (lines.length === 0 && waiting && run.updatedAt - (toldAt ?? run.updatedAt) >= QUIET_MS)
+        lines.push(`${clockOf(run, run.updatedAt)}  ${waiting}`);
+      if (lines.length > 0) toldAt = run.updatedAt;
+      footer = run.progress && view.total > 0 ? printable(`${barOf(view)}  ${waiting}`).replace(/\s/g, ' ') : '';
+      print(lines);
+    },
+    noteOnce(line) {
+      if (isNews(line, 'noted')) print([line]);
+    },
+    close() {
+      footer = '';
+      print([]);
+    },
+  };
+}
+
+function headlineOf({ fleet, plan }: Run, view: RunView, commandLine: Session['commandLine']): string {
+  const { phase, group, replaced, total } = view;
+  if (phase === 'awaiting-approval')
+    return `awaiting approval: ${commandLine(`approve ${fleet.name} --image ${plan?.imageId}`)}`;
+  return group ? `${group}: ${describePhase(phase)}, ${replaced} of ${total} replaced` : describePhase(phase);
+}
+
+function timeOf(host: HostView): number | undefined {
+  const { since } = HOST_WORDS[host.status];
+  return since ? host[since] : undefined;
+}
+
+function hostLine({ id, side, status, note, failedAt }: HostView): string {
+  const { words, colour } = HOST_WORDS[status];
+  // A host can fail and go between two looks.
+  const text = failedAt !== undefined && note ? `${words}: ${note}` : words;
+  return `${id}  ${side}  ${colour ? paint(colour, text) : text}`;
+}
+
+function barOf({ replaced, total }: RunView): string {
+  return `[${'#'.repeat(Math.round((BAR_WIDTH * replaced) / total)).padEnd(BAR_WIDTH, '.')}] ${replaced}/${total}`;
+}
+
+/** Minutes and seconds since the run began. */
+function clockOf({ startedAt }: Run, time: number): string {
+  const seconds = Math.max(0, Math.round((time - startedAt) / 1000));
+  return `${String(Math.floor(seconds / 60)).padStart(3)}:${String(seconds % 60).padStart(2, '0')}`;
+}
