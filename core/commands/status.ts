@@ -35,7 +35,7 @@ function fleetStatus(survey: Survey, subject: FleetSurvey, run: Run | undefined)
     groups: subject.groups.map((group) => groupStatus(survey, subject, group)),
     overdue: isOverdue(survey, subject),
     nextImageId: imageId,
-    blocker,
+    blocker: subject.groups.length > 0 ? blocker : { code: 'no-group', message: 'no Auto Scaling group matches' },
     pause: pause && {
       ...pause,
       since: iso(pause.since),

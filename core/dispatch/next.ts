@@ -14,11 +14,11 @@ export interface Next {
   blocker?: Blocker;
 }
 
+/** A fleet without a group is due like any other: the workflow refuses it, and so people hear of it. */
 export function nextFor(survey: Survey, subject: FleetSurvey): Next {
-  const { fleet, groups, unknown } = subject;
+  const { fleet, unknown } = subject;
   const lock = survey.locks[fleet.name];
   if (lock) return { blocker: blocked('busy', `${lock.runId} is under way`) };
-  if (groups.length === 0) return { blocker: blocked('no-group', 'no Auto Scaling group matches') };
   if (unknown) return { blocker: blocked('unknown', unknown) };
 
   const wanted = subject.candidates.filter((candidate) => isStepForward(survey, subject, candidate));

@@ -47,6 +47,12 @@ test('an event that outruns DescribeImages is tried again, before the schedule',
   expect(trace.firstLaunch(NEW_AMI)).toBeLessThan(200);
 });
 
+test('a new AMI for a group that does not exist is refused, once', async () => {
+  const scenario = small().until(20 * MINUTE);
+  scenario.fleet.group = 'renamed';
+  expect((await play(scenario)).refreshes).toMatchObject([{ imageId: NEW_AMI, cause: { code: 'group-not-found' } }]);
+});
+
 test('a fleet waits out the soak of the one before it', async () => {
   const scenario = small().until(3 * HOUR);
   addSmallFleet(scenario, 'staging');
