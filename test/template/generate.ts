@@ -37,7 +37,7 @@ export const numberLiteral = fc.oneof(
   word('0 0.1 0.5 2.5 1e3 1e21 1e-7 1.5e300 007 1000000 9007199254740993 18446744073709551616'),
 );
 
-export const flags = run(fc.constantFrom(...'-+#0 '), 2);
+const flags = run(fc.constantFrom(...'-+#0 '), 2);
 export const verb = fill`%${flags}${word('  1 7 12')}${word('   . .0 .2 .11')}${word('v v s q t d d x X o b e E f f g G')}`;
 
 /** Mostly well typed, so that most templates render, with some of any type to try the conversions and errors. */

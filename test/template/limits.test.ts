@@ -53,6 +53,12 @@ describe('work', () => {
     expect(render(loops(1, 'a'))).toHaveLength(1000);
   });
 
+  it('refuses a pattern that reads the rest of the text for every match, but not one that has as many matches', () => {
+    const text = `${'a'.repeat(2000)} b`;
+    expect(() => render('${replace(text, "/c{500}|a*b|a/", "")}', { text })).toThrow(/work limit/);
+    expect(render('${replace(text, "/c{500}|a|b+/", "")}', { text })).toBe(' ');
+  });
+
   it('refuses a number that outgrows the range', () => {
     expect(() => render(doubling('a * a'), { a: 10 })).toThrow(/not supported/);
   });

@@ -1,4 +1,4 @@
-import { RE2JS, RE2JSException } from 're2js';
+import { MatcherInput, RE2JS, RE2JSException } from 're2js';
 import { fail, refuse } from '../failure.ts';
 import { checkSize, spend, TextBuilder } from '../limits.ts';
 import { STRING } from '../values/types.ts';
@@ -15,7 +15,8 @@ interface Match {
 }
 
 const MAX_PATTERN_LENGTH = 10_000;
-const STEPS_PER_MILLISECOND = 3000;
+const INSTRUCTIONS_PER_STEP = 16;
+const SKIPS_PER_STEP = 1000;
 const REFERENCE = /\$(?:\$|([\p{L}\p{Nd}_]+)|\{([\p{L}\p{Nd}_]+)\})/gu;
 
 export const patternFunctions: Library = {
@@ -50,36 +51,52 @@ let lastCompiled: RE2JS | undefined;
 function compile(source: string): RE2JS {
   if (lastCompiled?.pattern() === source) return lastCompiled;
   if (source.length > MAX_PATTERN_LENGTH) refuse('Patterns of more than 10,000 characters are not supported.');
+  // To ignore case in a Unicode range, the engine visits each of its characters.
+  const foldsUnicode = /\(\?[a-zA-Z]*i/.test(source) && /\\[pPx]|\P{ASCII}/u.test(source);
+  spend(source.length * (foldsUnicode ? 1000 : 30));
   try {
-    lastCompiled = timed(() => RE2JS.compile(source));
+    lastCompiled = RE2JS.compile(source);
   } catch (error) {
     if (!(error instanceof RE2JSException)) throw error;
     if (error.message.includes('duplicate')) refuse('Two groups with one name are not supported.');
     fail('The pattern is not valid RE2 syntax, which has no lookaround and no backreferences.');
   }
+  spend(lastCompiled.programSize() * 3);
   return lastCompiled;
 }
 
 /**
  * One search is linear, but may read to the end of the text before it settles on an early match, as `a*b|a` does.
- * Finding all matches is then quadratic. The engine does not say how far it read, so its time is charged instead.
+ * Finding all matches is then quadratic. The engine does not say how far it read, so the text counts that itself.
  */
-function timed<T>(work: () => T): T {
-  const start = performance.now();
-  try {
-    return work();
-  } finally {
-    spend((performance.now() - start) * STEPS_PER_MILLISECOND);
+class CountingText extends String {
+  /** Characters that went through the pattern, and ones that a search for a literal passed over. */
+  reads = 0;
+  skips = 0;
+
+  override charCodeAt(index: number): number {
+    this.reads++;
+    return super.charCodeAt(index);
+  }
+
+  override indexOf(search: string, from = 0): number {
+    const found = super.indexOf(search, from);
+    this.skips += (found < 0 ? this.length : found) - from;
+    return found;
   }
 }
 
 /** Like Go, skips an empty match that touches the match before it. */
 function* findMatches(pattern: RE2JS, string: string): Generator<Match> {
-  const matcher = pattern.matcher(string);
-  spend(50 + (pattern.programSize() * string.length) / 16);
+  const subject = new CountingText(string);
+  const matcher = pattern.matcher(MatcherInput.utf16(subject));
+  const stepsPerCharacter = pattern.programSize() / INSTRUCTIONS_PER_STEP;
+  spend(50 + stepsPerCharacter * string.length);
   let previousEnd = -1;
-  while (timed(() => matcher.find())) {
-    spend(5 + pattern.groupCount());
+  while (matcher.find()) {
+    spend(5 + pattern.groupCount() + stepsPerCharacter * subject.reads);
+    spend(subject.skips / SKIPS_PER_STEP);
+    subject.reads = subject.skips = 0;
     const [start, end] = [matcher.start(), matcher.end()];
     if (end > previousEnd) {
       yield {
