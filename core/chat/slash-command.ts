@@ -1,8 +1,8 @@
-import { quoted } from '../commands/fleets.ts';
 import { mayMeanEveryFleet, readAction, readOrder } from '../commands/order.ts';
 import type { Order } from '../commands/types.ts';
 import { parseDuration } from '../config/duration.ts';
 import type { Action, Deployment } from '../config/types.ts';
+import { quoted } from '../config/wording.ts';
 import { InputError } from '../errors.ts';
 import { escapeText } from './markup.ts';
 

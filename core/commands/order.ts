@@ -1,7 +1,8 @@
 // Checked by hand: a schema library would use up the time that the webhook has to load.
 import { ACTIONS, type Action, type Deployment } from '../config/types.ts';
+import { quoted, suggest } from '../config/wording.ts';
 import { InputError } from '../errors.ts';
-import { findFleet, offer, quoted } from './fleets.ts';
+import { findFleet } from './fleets.ts';
 import type { Order } from './types.ts';
 
 type Field = Exclude<keyof Order, 'action'>;
@@ -59,7 +60,7 @@ export function readAction(value: unknown): Action {
   const action = ACTIONS.find((action) => action === given);
   if (action) return action;
   const problem = given === undefined ? 'missing' : `${quoted(given)} is unknown`;
-  throw new InputError(`action: ${problem}. ${offer(typeof given === 'string' ? given : '', ACTIONS)}`);
+  throw new InputError(`action: ${problem}. ${suggest(typeof given === 'string' ? given : '', ACTIONS)}`);
 }
 
 /** Throws an InputError that names the field and the fix. */
@@ -69,7 +70,7 @@ export function readOrder(value: unknown, deployment: Deployment): Order {
   for (const [key, given] of Object.entries(order)) {
     if (key === 'action' || given === undefined) continue;
     const field = FIELDS[action].find((field) => field === key);
-    if (!field) throw new InputError(`${action} takes no ${quoted(key)}. ${offer(key, FIELDS[action])}`);
+    if (!field) throw new InputError(`${action} takes no ${quoted(key)}. ${suggest(key, FIELDS[action])}`);
     if (!RULES[field].accepts(given)) {
       throw new InputError(`${field}: expected ${RULES[field].wanted}, but got ${quoted(given)}.`);
     }

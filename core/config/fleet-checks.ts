@@ -3,9 +3,10 @@ import { Cron } from 'croner';
 import { messageOf } from '../errors.ts';
 import { builtInNames } from '../user-data/variables.ts';
 import { type Alternatives, IMAGE_SOURCES, USER_DATA_SOURCES } from './defaults.ts';
-import { type Mistake, nearest, type Path, valueAt } from './mistake.ts';
+import { type Mistake, type Path, valueAt } from './mistake.ts';
 import type { FleetEntry } from './schema.ts';
 import type { Fleet } from './types.ts';
+import { nearest } from './wording.ts';
 
 type Mistakes = Generator<Mistake>;
 

@@ -1,4 +1,4 @@
-import { closest, distance } from 'fastest-levenshtein';
+export { suggest } from './wording.ts';
 
 export type Path = readonly (string | number)[];
 
@@ -24,22 +24,4 @@ export function valueAt(root: unknown, path: Path): unknown {
       typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined,
     root,
   );
-}
-
-const MAX_LISTED = 20;
-
-/** The one of `choices` that `given` may be a slip for. */
-export function nearest(given: string, choices: readonly string[]): string | undefined {
-  const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
-  const word = plain(given.slice(0, 100));
-  const words = choices.map(plain);
-  const best = closest(word, words) ?? '';
-  const isSlip = word.length > 2 && distance(word, best) <= 2;
-  return isSlip ? choices[words.indexOf(best)] : undefined;
-}
-
-export function suggest(given: string, choices: readonly string[]): string {
-  const match = nearest(given, choices);
-  if (match !== undefined) return `Did you mean "${match}"?`;
-  return `Use one of: ${choices.slice(0, MAX_LISTED).join(', ')}${choices.length > MAX_LISTED ? ', …' : '.'}`;
 }

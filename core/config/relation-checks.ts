@@ -1,6 +1,7 @@
 // What must hold between fleets.
-import { type Mistake, suggest } from './mistake.ts';
+import type { Mistake } from './mistake.ts';
 import type { Fleet } from './types.ts';
+import { suggest } from './wording.ts';
 
 function groupKey({ group }: Fleet): string {
   return 'name' in group ? group.name : JSON.stringify(Object.entries(group.tags).sort());

@@ -1,7 +1,8 @@
 // Checks the file against the schema, and words what is wrong for the person who wrote it.
 import * as z from 'zod';
-import { isMapping, type Mistake, type Path, suggest, valueAt } from './mistake.ts';
+import { isMapping, type Mistake, type Path, valueAt } from './mistake.ts';
 import { type FleetFile, fleetFileSchema } from './schema.ts';
+import { quoted, suggest } from './wording.ts';
 
 type Issue = z.core.$ZodIssue;
 
@@ -28,12 +29,12 @@ function expectation(issue: z.core.$ZodRawIssue): string {
   }
 }
 
-function quote(value: unknown, path: Path): string {
+function describeValue(value: unknown, path: Path): string {
   if (Array.isArray(value)) return value.length > 0 ? 'a list' : 'an empty list';
   if (isMapping(value)) return Object.keys(value).length > 0 ? 'a mapping' : 'an empty mapping';
   // What is wrong under `secret` may well be the secret itself.
   if (path.at(-1) === 'secret') return 'something else';
-  return typeof value === 'string' ? JSON.stringify(value.slice(0, 80)) : String(value);
+  return typeof value === 'string' ? quoted(value) : String(value);
 }
 
 /** Whether a branch of a union failed only because the value is of another kind altogether. */
@@ -64,9 +65,13 @@ function explain(issue: Issue, parent: Path, root: unknown): Mistake[] {
   if (given === undefined) return [{ path, message: `is missing. Add it: ${issue.message}.` }];
   if (given === null) return [{ path, message: `is empty. It must be ${issue.message}.` }];
   if (issue.code === 'invalid_value' && issue.values.length > 1) {
-    return [{ path, message: `cannot be ${quote(given, path)}. ${suggest(String(given), issue.values.map(String))}` }];
+    return [
+      { path, message: `cannot be ${describeValue(given, path)}. ${suggest(String(given), issue.values.map(String))}` },
+    ];
   }
-  return [{ path, message: `must be ${issue.message}, but is ${quote(given, path)}.${quotingHint(issue, given)}` }];
+  return [
+    { path, message: `must be ${issue.message}, but is ${describeValue(given, path)}.${quotingHint(issue, given)}` },
+  ];
 }
 
 /** A copy without the refused values. A list goes whole, since its other items would otherwise move. */

@@ -3,8 +3,9 @@ import { type AccessPoint, type FileSystem, readAccessPoints, readFileSystems } 
 import { findSecurityGroups } from '../aws/network.ts';
 import { readParameters } from '../aws/parameters.ts';
 import type { Lookup, Tags } from '../config/types.ts';
+import { listOf } from '../config/wording.ts';
 import { refusal } from '../errors.ts';
-import { describeTags, hasTags, listOf } from './match.ts';
+import { describeTags, hasTags } from './match.ts';
 
 type EfsRule = Extract<Lookup, { efs: unknown }>['efs'];
 

@@ -21,10 +21,3 @@ export function matchesPattern(text: string, pattern: string): boolean {
   }
   return [...pattern.slice(inPattern)].every((character) => character === '*');
 }
-
-const NAMES_SHOWN = 10;
-
-export function listOf(names: readonly string[]): string {
-  const shown = names.slice(0, NAMES_SHOWN).join(', ');
-  return names.length > NAMES_SHOWN ? `${shown} and ${names.length - NAMES_SHOWN} more` : shown;
-}

@@ -10,7 +10,7 @@ import {
 import type { LaunchData } from '../aws/launch-templates.ts';
 import { readSecurityGroups, readSubnets, type SecurityGroup, type Subnet } from '../aws/network.ts';
 import type { Fleet } from '../config/types.ts';
-import { listOf } from '../discovery/match.ts';
+import { listOf } from '../config/wording.ts';
 import type { Aim } from '../launch-template/aim.ts';
 import { userDataOf } from '../launch-template/data.ts';
 import type { Discovery } from '../plan/types.ts';

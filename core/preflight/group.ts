@@ -1,7 +1,7 @@
 import type { Aws } from '../aws/connection.ts';
 import { HOOK_NAMES, readHookNames } from '../aws/hooks.ts';
 import { readRefreshes } from '../aws/refreshes.ts';
-import { listOf } from '../discovery/match.ts';
+import { listOf } from '../config/wording.ts';
 import type { Group } from '../group.ts';
 import { type Finding, problem } from './findings.ts';
 

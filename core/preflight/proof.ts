@@ -2,7 +2,7 @@ import { readAlarms } from '../aws/alarms.ts';
 import { readManaged } from '../aws/commands.ts';
 import type { Aws } from '../aws/connection.ts';
 import type { Fleet } from '../config/types.ts';
-import { listOf } from '../discovery/match.ts';
+import { listOf } from '../config/wording.ts';
 import { type Group, surgeSize } from '../group.ts';
 import type { Platform, Proof } from '../plan/types.ts';
 import { type Finding, problem, warning } from './findings.ts';

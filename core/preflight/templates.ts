@@ -1,5 +1,5 @@
 import type { Fleet } from '../config/types.ts';
-import { listOf } from '../discovery/match.ts';
+import { listOf } from '../config/wording.ts';
 import type { Group } from '../group.ts';
 import { whyNotLaunchable } from '../images/rule.ts';
 import type { Aim } from '../launch-template/aim.ts';

@@ -11,7 +11,7 @@ import {
   type YAMLError,
   type YAMLMap,
 } from 'yaml';
-import { nearest } from '../../config/mistake.ts';
+import { nearest } from '../../config/wording.ts';
 import { contentOf } from '../content.ts';
 import { type Boot, linesOf, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
 import { error, warning } from './finding.ts';

@@ -1,4 +1,4 @@
-import { closest, distance } from 'fastest-levenshtein';
+import { nearest } from '../../../config/wording.ts';
 import { Failure, Unsupported } from '../failure.ts';
 import { spend } from '../limits.ts';
 import { collectionFunctions } from './collections.ts';
@@ -60,8 +60,7 @@ export function findFunctionProblem(fullName: string): Failure | undefined {
   const [, why] = REFUSED.find(([names]) => names.test(name)) ?? [];
   if (why) return new Unsupported(`${name}() is not supported: ${why}. Pass the value in as a variable.`);
   spend(SUGGESTION_COST);
-  const typed = name.slice(0, 40);
-  const nearest = closest(typed, NAMES);
-  const advice = distance(typed, nearest) <= 2 ? ` Did you mean "${nearest}"?` : '';
+  const meant = nearest(name, NAMES);
+  const advice = meant ? ` Did you mean "${meant}"?` : '';
   return new Failure(`There is no function "${name}".${advice}`);
 }
