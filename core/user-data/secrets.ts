@@ -3,6 +3,8 @@
 export interface Secret {
   /** With its article, as in "a private key". */
   kind: string;
+  /** Where the name or header that gives it away begins. */
+  at: number;
   start: number;
   end: number;
   /** False for what is masked to be safe, but may as well be prose or the name of a secret. */
@@ -15,7 +17,7 @@ const MASK = '****';
 const FORMATS: [kind: string, pattern: RegExp][] = [
   [
     'a private key',
-    /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n){0,80}((?:Proc-Type|[A-Za-z0-9+/]{8})(?:(?!-----)[\s\S]){0,8000})/dg,
+    /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?!(?:\s|\\n){0,80}[$%])(?:\s|\\n){0,80}((?:Proc-Type|[A-Za-z0-9+/]{8})(?:(?!-----)[\s\S]){0,8000}|)/dg,
   ],
   ['an AWS access key', /\b((?:AKIA|ASIA)[A-Z0-9]{16})\b/dg],
   ['a GitHub token', /\b(gh[pousr]_[A-Za-z0-9]{30,255}|github_pat_\w{30,255})/dg],
@@ -49,7 +51,7 @@ const NOT_A_VALUE =
 function* matches(text: string, kind: string, pattern: RegExp): Generator<Secret> {
   for (const match of text.matchAll(pattern)) {
     const [start, end] = match.indices?.slice(1).find(Boolean) ?? [0, 0];
-    yield { kind, start, end, isLikely: true };
+    yield { kind, at: match.index, start, end, isLikely: true };
   }
 }
 

@@ -81,6 +81,9 @@ const mistakes: Record<string, (string | Uint8Array)[]> = {
     host('echo ${Bucket.Arn}'),
     cloud('runcmd: ["echo ${AWS::Region}"]'),
   ],
+  'error unresolved-placeholder 4': [host('set -euo pipefail', 'echo "${efs_id}"'), host('set -o nounset', 'a=${b}')],
+  'error unresolved-placeholder 2': [bare(`echo ECS_CLUSTER=\${cluster_name} >> ${CONFIG}`)],
+  'warning unresolved-placeholder 4': [host('set -u', 'test -f /a && echo ${b}'), host('set -u; set +u', 'a=${b}')],
   'warning unresolved-placeholder 3': [
     host('echo ${efs_id}'),
     host('echo $${HOME}'),
@@ -161,6 +164,7 @@ const mistakes: Record<string, (string | Uint8Array)[]> = {
   'warning mount-not-persistent 3': [
     host('mount -t nfs4 -o nfsvers=4.1 files.example.com:/ /srv'),
     host('mount /dev/xvdf /data', 'echo "/dev/xvdg /logs xfs defaults 0 0" >> /etc/fstab'),
+    host('mount -t efs fs-12345678:/ efs', 'echo "fs-87654321:/ /other efs _netdev 0 0" >> /etc/fstab'),
     host('until mount.efs fs-12345678 /srv; do sleep 1; done', '# see /etc/fstab'),
     cloud('runcmd: [[mount, -t, efs, "fs-12345678:/", /srv]]'),
   ],
@@ -170,6 +174,7 @@ const mistakes: Record<string, (string | Uint8Array)[]> = {
     host('git clone https://deploy:s3cr3tvalue@example.com/app.git'),
     host('docker login -u ci -p s3cr3tvalue example.com'),
     cloud('password: s3cr3tvalue'),
+    host('echo "-----BEGIN RSA PRIVATE KEY-----', 'AAAAAAAAAAAA', '-----END RSA PRIVATE KEY-----" > /root/key'),
   ],
 };
 
@@ -211,6 +216,7 @@ const harmless: string[] = [
   host('cat > /opt/up.sh <<END', 'systemctl start ecs', 'END', 'nohup /opt/up.sh &'),
   host("sed -i '/After=cloud-final.service/d' /usr/lib/systemd/system/ecs.service", 'systemctl restart ecs'),
   host('if command -v systemctl; then systemctl start --no-block ecs; else start ecs; fi', 'docker stop ecs'),
+  host('set -u', 'echo ${https_proxy}', 'echo "-----BEGIN PRIVATE KEY-----', '$KEY" > /root/key'),
   host('start() { date; }', 'start app'),
   host('curl -o /tmp/agent.rpm https://example.com/agent.rpm', 'rpm -i /tmp/agent.rpm', 'date > /var/tmp/x'),
   host('mount /dev/xvdf /data/', 'echo "UUID=$(blkid /dev/xvdf) /data xfs defaults 0 0" | tee -a /etc/fstab'),
@@ -259,6 +265,10 @@ test('names UTF-16 as the cause, and never quotes a secret', () => {
 
 test('code that nests or calls itself without end is given up', () => {
   expect(lint(host('$('.repeat(2000)))).toEqual(['warning shell-syntax 1']);
+  const nested = (depth: number, code: string) =>
+    lint(host(`echo ${'$(echo '.repeat(depth)}${code}${')'.repeat(depth)}`));
+  expect(nested(90, 'a')).toEqual([]);
+  expect(nested(90, 'a'.repeat(100_000))).toEqual(['warning shell-syntax 1']);
   expect(lint(host(`a='${'eval $a; '.repeat(50)}'`, 'eval $a', 'f() { f; f; }; f'))).toEqual([]);
 });
 

@@ -39,11 +39,11 @@ function checkSecrets(text: string): Finding[] {
   const lineAt = locator(sourceAt(text, 1));
   return findSecrets(text)
     .filter(({ isLikely }) => isLikely)
-    .map(({ kind, start }) => {
+    .map(({ kind, at }) => {
       const message =
         `This looks like ${kind}. Any process on the instance, and anyone who may describe the launch template, can ` +
         'read user data. Fetch it at boot from Secrets Manager or Parameter Store.';
-      return warning('secret', lineAt(start), message);
+      return warning('secret', lineAt(at), message);
     });
 }
 

@@ -56,11 +56,12 @@ export function bareWords(script: string): Set<string> {
   return new Set(script.match(/(?<![\w$]|\$\{)[A-Za-z_]\w*|(?<=\$\{)\w+(?=:?=)/g));
 }
 
-/** `isSet` tells whether the script could have given a variable its value. */
+/** `isSet` tells whether the script could have given a variable its value, and `isNeeded` that it fails without one. */
 export function checkExpansion(
   { text, parameter, operation }: ParameterExpansionPart,
   line: number,
   isSet: (name: string) => boolean,
+  isNeeded: boolean,
 ): Finding | undefined {
   if (text.match(CLOUDFORMATION)?.[0] === text) {
     const fix = text === '${AWS::Region}' ? 'Use ${region} in a template.' : FIX;
@@ -71,8 +72,8 @@ export function checkExpansion(
     const message = `${text} was meant for Terraform or CloudFormation. The shell stops at it with "bad substitution".`;
     return error(RULE, line, `${message} ${FIX}`);
   }
-  // Upper-case names may come from the environment.
-  if (operation || !/^\$\{[A-Za-z]\w*\}$/.test(text) || !/[a-z]/.test(parameter) || isSet(parameter)) return undefined;
-  const message = `Nothing in the script sets ${text}, so it is empty. If it is a template variable, name the file`;
-  return warning(RULE, line, `${message} under "template", not "file", and do not escape it.`);
+  const mayBeInherited = !/[a-z]/.test(parameter) || parameter.endsWith('_proxy');
+  if (operation || !/^\$\{[A-Za-z]\w*\}$/.test(text) || mayBeInherited || isSet(parameter)) return undefined;
+  const message = `Nothing in the script sets ${text}, so it has no value. If it is a template variable, name the file`;
+  return (isNeeded ? error : warning)(RULE, line, `${message} under "template", not "file", and do not escape it.`);
 }

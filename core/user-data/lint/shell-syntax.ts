@@ -1,5 +1,5 @@
 // The rules that need only a script's parse tree: shell-syntax, slash-comment and the shell's placeholders.
-import { type Command, forEachChild, type HereDoc, type ParsedScript, parse, type SyntaxNode } from 'unbash';
+import { type Command, forEachChild, type HereDoc, type ParsedScript, type SyntaxNode } from 'unbash';
 import { type Boot, locator, type Source, sourceAt, withoutComments } from './boot.ts';
 import { error, type Finding, warning } from './finding.ts';
 import { bareWords, checkCommandText, checkExpansion, checkFileContent } from './placeholders.ts';
@@ -7,23 +7,8 @@ import { bareWords, checkCommandText, checkExpansion, checkFileContent } from '.
 const COMMENT_START = /^(?:\/\/+(?![\w.-]+\/)|\/\*+$)/;
 /** For these, `//` is an ordinary argument. */
 const TAKES_SLASHES = /^(?:echo|printf|e?grep|sed|awk|tr|cut|expr|jq|yq|xmllint|bazel|test|\[)$/;
-
-/** A level of nesting takes up to five levels of the tree. */
-const MAX_TREE_DEPTH = 500;
-
-function isTooDeep(node: SyntaxNode, depth: number): boolean {
-  let tooDeep = depth > MAX_TREE_DEPTH;
-  forEachChild(node, (child) => {
-    tooDeep ||= isTooDeep(child, depth + 1);
-  });
-  return tooDeep;
-}
-
-/** Undefined for a script that is nested too deeply to follow. */
-export function parseShell(text: string): ParsedScript | undefined {
-  const script = parse(text);
-  return isTooDeep(script, 0) ? undefined : script;
-}
+/** What lies within these runs whenever they do, and in the same shell. */
+const PLAIN = new Set<SyntaxNode['type']>(['Script', 'Statement', 'Command', 'Assignment', 'Word', 'DoubleQuoted']);
 
 function slashComment(command: Command, line: number, stopsOnError: boolean): Finding | undefined {
   const fix = 'Start a comment with "#".';
@@ -55,6 +40,12 @@ function endOf(script: ParsedScript): number {
   return exit?.end ?? Number.POSITIVE_INFINITY;
 }
 
+/** Whether `set` or a shebang turns an option on. Undefined where it does not name it. */
+function optionIn(line: string, letter: string, name: string): boolean | undefined {
+  const sign = new RegExp(` ([-+])[a-zA-Z]*(?:${letter}|o ${name})`).exec(line)?.[1];
+  return sign === undefined ? undefined : sign === '-';
+}
+
 export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): void {
   const lineAt = locator(source);
   const end = endOf(script);
@@ -62,7 +53,9 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
   const names = bareWords(code);
   const importsVariables = /(?:^|[;&|({ \t])(?:source|eval|\.) |\bexport \$\(|\bdeclare /m.test(code);
   const isSet = (name: string): boolean => importsVariables || names.has(name);
-  let stopsOnError = /^#!.* -[a-z]*e/.test(source.text);
+  const shebang = /^#!.*/.exec(source.text)?.[0] ?? '';
+  let stopsOnError = optionIn(shebang, 'e', 'errexit');
+  let stopsOnUnset = optionIn(shebang, 'u', 'nounset');
 
   function add(finding?: Finding): void {
     if (finding) boot.findings.push(finding);
@@ -71,10 +64,11 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
   function checkCommand(command: Command, isPlain: boolean): void {
     const line = lineAt(command.pos);
     const words = [command.name ?? [], command.args].flat().map(({ text }) => text);
-    if (words[0] === 'set' && /[-+][a-z]*e|errexit/.test(words.join(' '))) {
-      stopsOnError = / -[a-z]*e|-[a-z]*o errexit/.test(words.join(' '));
+    if (words[0] === 'set') {
+      stopsOnError = optionIn(words.join(' '), 'e', 'errexit') ?? stopsOnError;
+      stopsOnUnset = optionIn(words.join(' '), 'u', 'nounset') ?? stopsOnUnset;
     }
-    add(slashComment(command, line, stopsOnError && isPlain));
+    add(slashComment(command, line, isPlain && stopsOnError === true));
     checkCommandText(sourceAt(source.text.slice(command.pos, command.end), line), boot);
   }
 
@@ -90,15 +84,17 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
         add(error('shell-syntax', lineAt(Math.min(first.pos, source.text.trimEnd().length)), message));
       }
     } else if (node.type === 'Command') checkCommand(node, isPlain);
-    else if (node.type === 'ParameterExpansion') add(checkExpansion(node, lineAt(node.pos), isSet));
-    else if (node.type === 'SimpleExpansion' && source.text.startsWith('$${', node.pos)) {
+    else if (node.type === 'ParameterExpansion') {
+      const namesCluster = /ECS_CLUSTER=["']?$/.test(source.text.slice(Math.max(0, node.pos - 13), node.pos));
+      add(checkExpansion(node, lineAt(node.pos), isSet, isPlain && (stopsOnUnset === true || namesCluster)));
+    } else if (node.type === 'SimpleExpansion' && source.text.startsWith('$${', node.pos)) {
       const message = 'Outside a template the shell reads "$${" as its process ID and a brace. Write one "$", or';
       add(warning('unresolved-placeholder', lineAt(node.pos), `${message} name the file under "template".`));
     } else if (node.type === 'HereDoc') {
       add(unclosedHereDoc(node, lineAt(node.pos)));
       checkFileContent(sourceAt(withoutComments(node.body.text), lineAt(node.body.pos)), boot);
     }
-    forEachChild(node, (child) => visit(child, isPlain && (node.type === 'Script' || node.type === 'Statement')));
+    forEachChild(node, (child) => visit(child, isPlain && PLAIN.has(node.type)));
   }
   visit(script, true);
 }

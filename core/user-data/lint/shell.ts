@@ -3,7 +3,8 @@ import { type Command, forEachChild, type Pipeline, type SyntaxNode } from 'unba
 import { type Boot, type Flow, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
 import { warning } from './finding.ts';
 import { copyDestination, outputOf, redirectTargets, type Target, teeTargets } from './shell-output.ts';
-import { checkSyntax, parseShell } from './shell-syntax.ts';
+import { parseShell } from './shell-parse.ts';
+import { checkSyntax } from './shell-syntax.ts';
 import { assignedValue, baseName, hereDocValue, operandsOf, unwrap, type Variables, wordValue } from './shell-words.ts';
 
 const SHELL = /^(?:ba|da|a)?sh$/;
@@ -185,7 +186,7 @@ export function readShell(original: Source, boot: Boot, stage: Stage): void {
   const source = { ...original, text: original.text.replace(/\r(?=\n|$)/g, '') };
   const script = parseShell(source.text);
   if (!script) {
-    const message = 'This script is nested over 100 deep, so it was not checked. Flatten it.';
+    const message = 'This script is nested too deeply, so it was not checked. Flatten it.';
     boot.findings.push(warning('shell-syntax', source.lineOf(0), message));
     boot.unread.push(source.text);
     return;

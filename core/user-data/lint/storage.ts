@@ -47,7 +47,8 @@ function* passingMounts({ calls, writes, repeats }: Boot): Generator<Finding> {
   for (const call of calls) {
     const [device, folder] = mountOf(call);
     if (!device || !folder || repeats || call.stage === 'early' || call.stage === 'per-boot') continue;
-    const isListed = pathsIn(`${device} ${folder}`).some((word) => words.has(word));
+    // A relative folder, such as "efs", would match a file system type.
+    const isListed = pathsIn(folder.startsWith('/') ? `${device} ${folder}` : device).some((word) => words.has(word));
     if (isListed || hasUnknownEntry || (folder.includes(UNKNOWN) && words.size > 0) || unmounted.has(folder)) continue;
     const message =
       `User data runs once, so after a reboot ${folder} is an empty local folder and what is written there is lost. ` +
