@@ -3,6 +3,10 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    // No test mocks a module, so the files of one worker can share CDK, the SDK and the stacks already synthesized.
+    isolate: false,
+    // Vitest's default leaves a core idle, which is half of a small CI machine.
+    maxWorkers: '100%',
     testTimeout: 180_000,
     hookTimeout: 180_000,
     env: {

@@ -11,6 +11,7 @@ export interface ClientSettings {
 }
 
 interface Client {
+  config: object;
   // biome-ignore lint/suspicious/noExplicitAny: each client has its own input and output unions
   middlewareStack: MiddlewareStack<any, any>;
 }
@@ -39,6 +40,7 @@ export function connect(place: Place, settings: ClientSettings = {}, http: typeo
       const known = clients.get(Class);
       if (known) return known as C;
       const client = new Class({ region: place.region, maxAttempts: 6, ...settings });
+      makeQuickToCopy(client.config);
       const awaitTurn = createPacer();
       client.middlewareStack.add(
         (next, context) => async (args) => {
@@ -51,4 +53,12 @@ export function connect(place: Place, settings: ClientSettings = {}, http: typeo
       return client;
     },
   };
+}
+
+/**
+ * The SDK copies its config three times in each call, and builds it so that V8 stores it as a slow dictionary. V8 lays
+ * an object out again once it is enumerated as a prototype, which halves the SDK's time for a small call.
+ */
+function makeQuickToCopy(config: object): void {
+  for (const _ in Object.create(config)) return;
 }

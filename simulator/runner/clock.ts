@@ -7,6 +7,24 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 /** The process's own timer, which goes on in real time while a clock is installed. */
 export const realSetTimeout: typeof setTimeout = globalThis.setTimeout;
 
+const RealDate = Date;
+let virtual = { now: 0 };
+
+/** The library's Date is a new class behind a proxy for each clock, which is slow where replies hold many times. */
+class VirtualDate extends RealDate {
+  constructor(...parts: unknown[]) {
+    super(...((parts.length > 0 ? parts : [virtual.now]) as [number]));
+  }
+
+  static override now(): number {
+    return virtual.now;
+  }
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof RealDate;
+  }
+}
+
 export interface Clock {
   /** Simulated seconds since the start. */
   elapsed(): number;
@@ -19,16 +37,17 @@ export interface Clock {
 
 /** Makes Date, setTimeout and clearTimeout virtual for the whole process. */
 export function installClock(startTime: number): Clock {
-  const fake = install({ now: startTime, toFake: ['setTimeout', 'clearTimeout', 'Date'] });
+  const fake = install({ now: startTime, toFake: ['setTimeout', 'clearTimeout'] });
+  virtual = fake;
   const faked = { setTimeout, clearTimeout };
-  Object.assign(globalThis, withLongTimers(faked));
+  Object.assign(globalThis, withLongTimers(faked), { Date: VirtualDate });
   syncBuiltinESMExports();
   return {
     elapsed: () => (fake.now - startTime) / 1000,
     drain: () => new Promise((resolve) => setImmediate(resolve)),
     step: () => void fake.next(),
     uninstall() {
-      Object.assign(globalThis, faked);
+      Object.assign(globalThis, faked, { Date: RealDate });
       fake.uninstall();
       syncBuiltinESMExports();
     },

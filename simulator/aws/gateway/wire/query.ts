@@ -37,7 +37,11 @@ function element(name: string, content: string): string {
 }
 
 function escapeXml(text: string): string {
-  return text.replace(SPECIAL, (character) => ENTITIES[character] ?? character);
+  return text.search(SPECIAL) < 0 ? text : text.replace(SPECIAL, (character) => ENTITIES[character] ?? character);
+}
+
+function toElement(shape: Shape, value: unknown): string {
+  return shape.xmlTags.open + toXml(shape, value) + shape.xmlTags.close;
 }
 
 function toXml(shape: Shape, value: unknown): string {
@@ -48,17 +52,16 @@ function toXml(shape: Shape, value: unknown): string {
       for (const name in value as Fields) {
         const member = members.get(name);
         const field = (value as Fields)[name];
-        if (member && field != null) xml += element(member.xmlName, toXml(member, field));
+        if (member && field != null) xml += toElement(member, field);
       }
       return xml;
     }
     case 'list':
-      for (const item of value as unknown[]) xml += element(shape.item.xmlName, toXml(shape.item, item));
+      for (const item of value as unknown[]) xml += toElement(shape.item, item);
       return xml;
     case 'map':
       for (const [key, item] of Object.entries(value as Fields)) {
-        const pair = element(shape.key.xmlName, escapeXml(key)) + element(shape.item.xmlName, toXml(shape.item, item));
-        xml += element('entry', pair);
+        xml += element('entry', toElement(shape.key, key) + toElement(shape.item, item));
       }
       return xml;
     case 'timestamp':

@@ -16,6 +16,8 @@ export class Shape {
   /** The member's name in the SDK's types. */
   readonly name: string;
   readonly xmlName: string;
+  /** Made once, because a reply of 1,000 instances writes them 30,000 times. */
+  readonly xmlTags: { open: string; close: string };
   readonly traits: SchemaTraitsObject;
   readonly #schema: NormalizedSchema;
   #members: Map<string, Shape> | undefined;
@@ -27,6 +29,7 @@ export class Shape {
     this.name = schema.getMemberName() ?? 'input';
     this.traits = schema.getMergedTraits();
     this.xmlName = this.traits.xmlName ?? this.name;
+    this.xmlTags = { open: `<${this.xmlName}>`, close: `</${this.xmlName}>` };
   }
 
   // Shapes can hold themselves, so their parts are made on first use.
