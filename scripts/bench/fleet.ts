@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import type { RefreshRecord } from '../../core/record.ts';
+import { Scenario } from '../../test/support/scenario.ts';
+
+const TASKS_A_HOST = 3;
+/** The console's default. The plain refresh takes it as its warm-up. */
+const GRACE_PERIOD = 300;
+
+/** A quarter of the hosts at a time, on top of full capacity. */
+export const PERCENTAGES = { min: 100, max: 125 };
+export const BATCHES = 100 / (PERCENTAGES.max - PERCENTAGES.min);
+
+/** An ECS fleet with AWS's own page sizes. A trial is a wait that the user asks for, so it is off unless asked for. */
+export function fleetOf(hosts: number, { trial = false, timing = {} } = {}): Scenario {
+  const scenario = new Scenario().hosts(hosts);
+  scenario.service.desiredCount = TASKS_A_HOST * hosts;
+  scenario.group.HealthCheckGracePeriod = GRACE_PERIOD;
+  scenario.fleet.rollout = {
+    minHealthyPercentage: PERCENTAGES.min,
+    maxHealthyPercentage: PERCENTAGES.max,
+    ...(!trial && { trial: { hosts: 0 } }),
+  };
+  scenario.world.timing = timing;
+  delete scenario.world.pageSize;
+  return scenario;
+}
+
+/** A refresh that stopped early would be quick and cheap. */
+export function assertSucceeded(refreshes: readonly RefreshRecord[]): void {
+  assert.deepEqual(
+    refreshes.map(({ outcome, cause }) => cause?.message ?? outcome),
+    ['succeeded'],
+  );
+}

@@ -1,0 +1,19 @@
+// Stands in for Lambda's runtime: loads one bundle, and invokes it for each message from the parent.
+import { pathToFileURL } from 'node:url';
+
+const { createHandler } = await import(pathToFileURL(process.argv[2]));
+const realNow = Date.now;
+let handler;
+
+process.on('message', async ({ event, context, now, env, deployment }) => {
+  const offset = now - realNow();
+  Date.now = () => realNow() + offset;
+  handler ??= createHandler({ env, clientSettings: {}, readFile: () => deployment, writeLog() {} });
+  const reply = await handler(event, context).then(
+    (result) => ({ result }),
+    ({ name, message }) => ({ error: { name, message } }),
+  );
+  process.send({ id: context.awsRequestId, ...reply });
+});
+process.on('disconnect', () => process.exit());
+process.send('ready');
