@@ -70,6 +70,13 @@ export function refreshDefinition(scope: Construct, { prepare, rollout }: Worker
     input: TaskInput.fromObject({ runId, owner, polls: 0 }),
     outputPath: '$.Output',
   });
+  // Only a child that could not be started. One that ran and failed is States.TaskFailed, and has had its retries.
+  pollUntilRegistered.addRetry({
+    errors: ['SdkClientException', 'AWSStepFunctionsException', 'ExecutionLimitExceededException'].map(
+      (name) => `StepFunctions.${name}`,
+    ),
+    maxAttempts: 8,
+  });
   const awaitApproval = retryWithBackoff(
     LambdaInvoke.jsonPath(scope, 'AwaitApproval', {
       lambdaFunction: prepare,

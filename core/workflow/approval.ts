@@ -13,7 +13,7 @@ import type { OwnedRun } from './owned-run.ts';
 import { check, refuseIfChanged } from './planning.ts';
 
 /** The run was cancelled before its rollout began. */
-export class Cancelled extends Error {
+class Cancelled extends Error {
   override readonly name = 'Cancelled';
 }
 

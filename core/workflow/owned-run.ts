@@ -2,7 +2,7 @@ import { type Run, readRun, writeRun } from '../store/runs.ts';
 import type { Stored, Table } from '../store/table.ts';
 
 /** Another execution, or an operator, has taken the run over. */
-export class Superseded extends Error {
+class Superseded extends Error {
   override readonly name = 'Superseded';
 }
 

@@ -1,7 +1,7 @@
 // Ways in which groups are set up. Each edits the standard scenario.
 import { HOST_SECURITY_GROUP, OLD_AMI, type Scenario } from '../support/scenario.ts';
 
-export const TARGET_GROUP = 'arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/shop/00112233aabbccdd';
+const TARGET_GROUP = 'arn:aws:elasticloadbalancing:us-east-1:111122223333:targetgroup/shop/00112233aabbccdd';
 
 function mix({ group }: Scenario, Overrides: object[]): void {
   group.MixedInstancesPolicy = {

@@ -19,6 +19,8 @@ const CAUSES = {
   'target-unhealthy': 'target-unhealthy',
 };
 
+const STEPS = [{ run: 'check' }, { invoke: 'arn:aws:lambda:us-east-1:111122223333:function:check' }, { task: 'check' }];
+
 const draws = fc.record({
   hosts: between(1, 9),
   ecs: fc.constantFrom(true, true, true, false),
@@ -48,14 +50,20 @@ const draws = fc.record({
     trimWhilePending: fc.boolean(),
     holdRunsOutTheHour: fc.boolean(),
     abandonFiresTerminationHook: fc.boolean(),
+    startsTaskWhileDraining: fc.boolean(),
   }),
   fault: sometimes(fc.constantFrom(...keysOf(CAUSES)), 2),
   onlyLaunches: sometimes(fc.uniqueArray(between(1, 8), { minLength: 1, maxLength: 5 })),
   throttle: sometimes(fc.constantFrom(0.05, 0.25)),
   crash: sometimes(fc.constantFrom(0.03, 0.15)),
   stale: sometimes(between(1, 30)),
-  interruption: sometimes(fc.constantFrom('stop', 'stop', 'cancel', 'cancel-at-once', 'scale-out', 'scale-in'), 2),
+  interruption: sometimes(
+    fc.constantFrom('stop', 'stop', 'cancel', 'cancel-at-once', 'scale-out', 'scale-in', 'alarm'),
+    2,
+  ),
   interruptedAt: between(5, 1200),
+  stoppedAgainAfter: sometimes(between(1, 300), 5),
+  steps: sometimes(fc.constantFrom(...STEPS), 5),
 });
 
 type Draw = typeof draws extends fc.Arbitrary<infer Drawn> ? Drawn : never;
@@ -75,7 +83,10 @@ function scenarioOf(draw: Draw): Scenario {
   LAUNCH_KINDS[draw.kind](scenario);
   for (const trait of draw.traits) TRAITS[trait](scenario);
   for (const trait of draw.ecs ? draw.ecsTraits : []) ECS_TRAITS[trait](scenario);
-  scenario.fleet.rollout = draw.rollout;
+  scenario.fleet.rollout = { ...draw.rollout };
+  if (draw.steps && (draw.ecs || !('task' in draw.steps))) {
+    scenario.fleet.steps = ['launch', 'terminate'].map((when) => ({ name: when, when, ...draw.steps }));
+  }
   Object.assign(world, { timing: draw.timing, assume: draw.assume, pageSize: 5 });
 
   if (draw.fault) scenario.fault(draw.fault, { launches: draw.onlyLaunches });
@@ -85,6 +96,12 @@ function scenarioOf(draw: Draw): Scenario {
 
   const { interruption, interruptedAt: at } = draw;
   const { AutoScalingGroupName } = group;
+  if (interruption === 'alarm') {
+    Object.assign(scenario.fleet.rollout, { alarms: ['errors'], bakeTime: '5m' });
+    world.MetricAlarms = [{ AlarmName: 'errors' }];
+    scenario.event(at + 60, 'alarm', { name: 'errors', state: 'ALARM' });
+  }
+  if (draw.stoppedAgainAfter) scenario.event(at + draw.stoppedAgainAfter, 'stop', { fleet: 'shop' });
   if (interruption === 'stop') scenario.event(at, 'stop', { fleet: 'shop' });
   if (interruption === 'cancel' || interruption === 'cancel-at-once') {
     const input = { AutoScalingGroupName, WaitForTransitioningInstances: interruption === 'cancel' };
@@ -105,7 +122,8 @@ function judge(draw: Draw, trace: Trace): void {
   const allowed = [
     ...(always ? [] : ['succeeded']),
     ...(draw.fault ? [`rolled-back: ${CAUSES[draw.fault]}`] : []),
-    ...(draw.interruption?.match(/stop|cancel/) ? ['cancelled'] : []),
+    ...(draw.interruption?.match(/stop|cancel/) || draw.stoppedAgainAfter ? ['cancelled'] : []),
+    ...(draw.interruption === 'alarm' ? ['rolled-back: alarm'] : []),
   ];
   assert.equal(trace.outcomes.length, 1, `expected one record: ${trace.outcomes}`);
   assert.ok(allowed.includes(trace.outcomes[0] ?? ''), `ended ${trace.outcomes}, not ${allowed}: ${trace.diagnosis}`);

@@ -1,4 +1,5 @@
 // The agent registers even after user data has failed, so cloud-init is asked how the boot went.
+import { quoteLines } from '../../diagnosis/quote.ts';
 import type { Work } from '../actions.ts';
 import { isServing } from '../hosts.ts';
 import type { Host } from '../progress.ts';
@@ -43,9 +44,12 @@ export function settleBootCheck(turn: Turn): void {
   for (const host of waiting) host.job = undefined;
   bootChecks[name] = passed;
   if (!passed && asked.length > 0) {
+    const [why] = outcomes.flatMap((outcome) =>
+      typeof outcome === 'string' ? [] : [outcome.output ?? outcome.failed],
+    );
     turn.warn(
       'boot-unchecked',
-      `No current instance of ${name} passed "cloud-init status" over SSM, so failed user data on a new one may go unnoticed.`,
+      `No current instance of ${name} passed "cloud-init status" over SSM, so failed user data on a new one may go unnoticed.${quoteLines(why, 2)}`,
     );
   }
 }

@@ -9,7 +9,8 @@ import type { Rules } from '../rules.ts';
 import type { JobResult } from '../snapshot.ts';
 
 const OUTPUTS_PER_POLL = 10;
-const EXECUTIONS_PER_POLL = 200;
+/** DescribeExecution refills at 10 calls a second, for the whole account. */
+const EXECUTIONS_PER_POLL = 25;
 const COMMAND_UNDER_WAY = ['Pending', 'InProgress', 'Delayed', 'Cancelling'];
 
 interface Started {
