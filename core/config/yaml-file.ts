@@ -1,15 +1,14 @@
 // Reads the fleet file's YAML within its limits, and remembers the line of every key and list item.
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, type YAMLError } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, type Scalar } from 'yaml';
 import { InputError, messageOf } from '../errors.ts';
 import { readInputFile } from './input-file.ts';
 import { formatPath, type Mistake, type Path } from './mistake.ts';
 import { decodeText } from './text.ts';
+import { MAX_DEPTH, parseYaml, TOO_DEEP } from './yaml-document.ts';
 
-const MAX_DEPTH = 100;
 const MAX_ALIASES = 5000;
 /** What 1 MB could hold without aliases. */
 const MAX_EXPANDED_SIZE = 2 * 1024 * 1024;
-const TOO_DEEP = `values are nested more than ${MAX_DEPTH} deep, which is the limit. Flatten them.`;
 
 export interface YamlFile {
   value: unknown;
@@ -43,7 +42,7 @@ function keepDigits(scalar: Scalar, path: Path, walk: Walk): void {
   }
 }
 
-function childrenOf(node: unknown, walk: Walk): [key: string | number, place: unknown, value: unknown][] {
+function childrenOf(node: unknown, path: Path, walk: Walk): [key: string | number, place: unknown, value: unknown][] {
   if (isSeq(node)) return node.items.map((item, index) => [index, item, item]);
   if (!isMap(node)) return [];
   const seen = new Set<string>();
@@ -51,7 +50,8 @@ function childrenOf(node: unknown, walk: Walk): [key: string | number, place: un
     if (!isScalar(key)) return walk.refuse(key ?? node, 'a key must be plain text. Put a value with { or [ in quotes.');
     const name = key.source ?? String(key.value);
     if (name === '__proto__') walk.refuse(key, '"__proto__" is reserved. Use another name.');
-    if (seen.has(name)) walk.refuse(key, `the key "${name}" is given twice. Remove or rename one of them.`);
+    if (seen.has(name))
+      walk.mistakes.push({ path: [...path, name], message: 'is given twice. Remove or rename one of them.' });
     seen.add(name);
     if (name !== '<<') key.value = name;
     return [name, key, value];
@@ -70,7 +70,7 @@ function measure(node: unknown, path: Path, walk: Walk): Extent {
   if (anchor) walk.anchors.delete(anchor);
   if (isScalar(node)) keepDigits(node, path, walk);
   const extent = { size: 1 + (isScalar(node) ? String(node.value).length : 0), depth: 0 };
-  for (const [key, place, value] of childrenOf(node, walk)) {
+  for (const [key, place, value] of childrenOf(node, path, walk)) {
     const childPath = [...path, key];
     walk.lines.set(formatPath(childPath), walk.lineAt(place));
     const child = measure(value, childPath, walk);
@@ -83,32 +83,14 @@ function measure(node: unknown, path: Path, walk: Walk): Extent {
   return extent;
 }
 
-function describeSyntax(error: YAMLError, line = ''): string {
-  if (line.includes('\u00A0')) return 'this line holds a non-breaking space, as pasted text may. Type a plain space.';
-  if (error.code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
-  if (error.code === 'MULTIPLE_DOCS') return 'a second YAML document starts here. Put all fleets in one.';
-  if (error.code === 'TAB_AS_INDENT') return 'YAML cannot be indented with tabs. Use spaces.';
-  return `this is not valid YAML: ${error.message}. Check the indentation, and quote values that hold : # { [ or *.`;
-}
-
 export function readYamlFile(file: string): YamlFile {
-  const text = decodeText(readInputFile(file), file).replace(/\r\n?/g, '\n');
-  const lineCounter = new LineCounter();
-  // The library's own check for repeated keys is quadratic.
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false });
-  // An unknown tag, such as !Ref, is only a warning to the library.
-  const syntaxError = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-  if (syntaxError) {
-    const { line } = lineCounter.linePos(syntaxError.pos[0]);
-    throw new InputError(`${file}:${line}: ${describeSyntax(syntaxError, text.split('\n')[line - 1])}`);
-  }
-
+  const { document, lineAt } = parseYaml(decodeText(readInputFile(file), file).replace(/\r\n?/g, '\n'), file);
   const walk: Walk = {
     lines: new Map(),
     anchors: new Map(),
     aliases: 0,
     mistakes: [],
-    lineAt: (node) => lineCounter.linePos((isNode(node) && node.range?.[0]) || 0).line,
+    lineAt: (node) => lineAt((isNode(node) && node.range?.[0]) || 0),
     refuse(node, message) {
       throw new InputError(`${file}:${walk.lineAt(node)}: ${message}`);
     },
