@@ -1,5 +1,5 @@
 // Checked by hand: a schema library would use up the time that the webhook has to load.
-import { ACTIONS, type Action, type Deployment } from '../config/types.ts';
+import { ACTIONS, type Action, type Deployment, IMAGE_ID } from '../config/types.ts';
 import { quoted, suggest } from '../config/wording.ts';
 import { InputError } from '../errors.ts';
 import { findFleet } from './fleets.ts';
@@ -31,7 +31,7 @@ const FLAG = { accepts: (value: unknown): boolean => typeof value === 'boolean',
 
 const RULES: Record<Field, { accepts(value: unknown): boolean; wanted: string }> = {
   fleet: { accepts: matches(/./), wanted: "a fleet's name" },
-  imageId: { accepts: matches(/^ami-[0-9a-f]{8,17}$/), wanted: 'an AMI ID, such as ami-0123456789abcdef0' },
+  imageId: { accepts: matches(IMAGE_ID), wanted: 'an AMI ID, such as ami-0123456789abcdef0' },
   runId: { accepts: matches(/^\S{1,80}$/), wanted: 'the ID of a refresh' },
   force: FLAG,
   ignoreQuarantine: FLAG,

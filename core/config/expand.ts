@@ -3,6 +3,7 @@ import { parseDuration } from './duration.ts';
 import type { FleetEntry, FleetFile, LookupEntry, PartEntry, StepEntry } from './schema.ts';
 import type {
   Deployment,
+  Files,
   Fleet,
   ImageRule,
   Lookup,
@@ -106,7 +107,7 @@ export function expandFleet(name: string, entry: FleetEntry): Fleet {
   };
 }
 
-export function expandFile(file: FleetFile, fleets: Fleet[], files: Deployment['files']): Deployment {
+export function expandFile(file: FleetFile, fleets: Fleet[], files: Files): Deployment {
   const { notify, slack, webhook } = file;
   const deployment: Deployment = {
     fleets,

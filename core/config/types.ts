@@ -4,6 +4,8 @@ import type { Outcome } from '../record.ts';
 export type Tags = Record<string, string>;
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
+export const IMAGE_ID = /^ami-[0-9a-f]{8,17}$/;
+
 export interface ImageRule {
   name?: string;
   tags?: Tags;
@@ -101,6 +103,9 @@ export const ACTIONS = [
 ] as const;
 export type Action = (typeof ACTIONS)[number];
 
+/** The bytes of every user data file, in base64, by path. */
+export type Files = Record<string, string>;
+
 export interface Deployment {
   fleets: Fleet[];
   maxConcurrent: number;
@@ -108,6 +113,5 @@ export interface Deployment {
   notify?: { topic: string; outcomes: Outcome[] };
   slack?: { secret: string; channel: string; operators: string[] };
   webhook?: { secret: string; actions: Action[] };
-  /** The bytes of every user data file, in base64, by path. */
-  files: Record<string, string>;
+  files: Files;
 }

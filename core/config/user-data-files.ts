@@ -5,10 +5,10 @@ import { variableNames } from '../user-data/variables.ts';
 import { readInputFile } from './input-file.ts';
 import type { Mistake, Path } from './mistake.ts';
 import { decodeText } from './text.ts';
-import type { Deployment, Fleet, UserDataPart } from './types.ts';
+import type { Files, Fleet, UserDataPart } from './types.ts';
 
 export interface UserDataFiles {
-  files: Deployment['files'];
+  files: Files;
   mistakes: Mistake[];
   /** Messages that are placed in a template, not in the fleet file. */
   templateErrors: string[];

@@ -1,6 +1,8 @@
 // The fleet file's scalar values. Names end up in IAM policies, so no pattern admits `*`, `?` or `${…}`.
+
 import * as z from 'zod';
 import { DURATION, formatDuration, parseDuration } from './duration.ts';
+import { IMAGE_ID } from './types.ts';
 
 type Text = z.ZodString;
 
@@ -37,7 +39,7 @@ const IAM_PATH = '[\\w+=,.@/-]+';
 export const text: Text = matching(/\S/, 'text');
 export const headerValue: Text = matching(/^[ !#-~]+$/, 'one line of ASCII text without double quotes');
 export const contentType: Text = matching(/^[\w.+-]+\/[\w.+-]+(?:;[ -~]*)?$/, 'a MIME type such as text/cloud-config');
-export const imageId: Text = matching(/^ami-[0-9a-f]{8,17}$/, 'an AMI ID such as ami-0123456789abcdef0');
+export const imageId: Text = matching(IMAGE_ID, 'an AMI ID such as ami-0123456789abcdef0');
 export const fileSystemId: Text = matching(/^fs-[0-9a-f]{8,40}$/, 'a file system ID such as fs-0123456789abcdef0');
 export const clusterName: Text = matching(/^[\w-]{1,255}$/, "a cluster's name (letters, digits, - and _), not its ARN");
 export const stepName: Text = matching(/^\w[\w .-]{0,63}$/, 'up to 64 letters, digits, spaces, dots, - and _');

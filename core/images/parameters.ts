@@ -3,12 +3,11 @@ import type { Aws } from '../aws/connection.ts';
 import { isDenied, isNamed } from '../aws/errors.ts';
 import type { Image } from '../aws/images.ts';
 import { type Parameter, readParameterHistory, readParameters } from '../aws/parameters.ts';
-import type { Fleet } from '../config/types.ts';
+import { type Fleet, IMAGE_ID } from '../config/types.ts';
 import { refusal } from '../errors.ts';
 import type { Table } from '../store/table.ts';
 import { attempt, attemptEach, imagesById, type Offer } from './sources.ts';
 
-const IMAGE_ID = /^ami-[0-9a-f]+$/;
 const VALUES_REMEMBERED = 100;
 
 /** AMI IDs by parameter, the latest value first. */

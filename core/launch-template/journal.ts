@@ -1,10 +1,10 @@
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
-import type { Fleet } from '../config/types.ts';
+import type { Files, Fleet } from '../config/types.ts';
 import { refuseIfAny } from '../errors.ts';
 import { whyNotLaunchable } from '../images/rule.ts';
 import type { Discovery, Plan } from '../plan/types.ts';
-import { type Files, renderAsPlanned } from '../plan/user-data.ts';
+import { renderAsPlanned } from '../plan/user-data.ts';
 import { problemsOf } from '../preflight/findings.ts';
 import { checkSharing } from '../preflight/templates.ts';
 import { backRoute, forwardRoute, type Recipes } from './routes.ts';
@@ -12,8 +12,6 @@ import { withVersions } from './setting.ts';
 import { imageOf } from './survey.ts';
 import { readTarget, templateIdsOf } from './target.ts';
 import type { GroupJournal, LaunchJournal } from './types.ts';
-
-export type { LaunchJournal };
 
 /** Decides every write of `createVersions` and notes what undoing them takes. It only reads. */
 export async function readLaunchJournal(
@@ -29,7 +27,7 @@ export async function readLaunchJournal(
 
   const isRollback = discovery.restorePoint !== undefined;
   // An alias that cannot be read may still launch.
-  const canLaunch = (id?: string): boolean => !id || !whyNotLaunchable(target.otherImages.get(id));
+  const canLaunch = (id?: string): boolean => !id || !whyNotLaunchable(target.images.get(id));
   const recipes: Recipes = new Map();
   const groups = forEachCall(target.aims, async (aim): Promise<GroupJournal> => {
     const { group, sources } = aim.survey;

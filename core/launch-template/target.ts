@@ -17,7 +17,7 @@ export interface Target {
   /** The account's other groups. */
   outsiders: Group[];
   /** By ID, the AMIs that the groups launch, run or go back to, where they still exist. */
-  otherImages: Map<string, Image>;
+  images: Map<string, Image>;
   readSource: SourceReader;
 }
 
@@ -42,7 +42,7 @@ export async function readTarget(aws: Aws, discovery: Discovery, userData: Uint8
     ...survey.sources.map((source) => source.imageId),
     ...survey.cohorts.map((cohort) => cohort.imageId),
   ]);
-  const images = await readImages(
+  const found = await readImages(
     aws,
     imageIds.filter((id) => id !== undefined),
   );
@@ -50,7 +50,7 @@ export async function readTarget(aws: Aws, discovery: Discovery, userData: Uint8
     image,
     aims,
     outsiders: all.filter((group) => !discovery.groups.includes(group.name)),
-    otherImages: new Map(images.map((other) => [other.id, other])),
+    images: new Map(found.map((each) => [each.id, each])),
     readSource,
   };
 }

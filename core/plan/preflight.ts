@@ -1,7 +1,7 @@
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import type { Image } from '../aws/images.ts';
-import type { Fleet } from '../config/types.ts';
+import type { Files, Fleet } from '../config/types.ts';
 import { type Problem, refuseIfAny } from '../errors.ts';
 import { batchSize } from '../group.ts';
 import { countOutdated, settingDiffers } from '../launch-template/aim.ts';
@@ -17,9 +17,9 @@ import { checkLaunch } from '../preflight/launch.ts';
 import { checkAlarms, checkProofs, checkTrial, isManaged, proofsOf } from '../preflight/proof.ts';
 import { checkOwnership, checkSharing, checkWayBack } from '../preflight/templates.ts';
 import { changesContent, checkUserData, type UserDataChange } from '../preflight/user-data.ts';
-import { contentOf, digestOf } from '../user-data/content.ts';
+import { digestOf, textOf } from '../user-data/content.ts';
 import type { Discovery, GroupPlan, Plan, Platform } from './types.ts';
-import { type Files, renderFor } from './user-data.ts';
+import { renderFor } from './user-data.ts';
 
 export interface Inspection {
   plan: Plan;
@@ -134,8 +134,7 @@ function readinessChecks(
 
 function platformOf(image: Image, userData: UserDataChange[]): Platform {
   if (image.windows) return 'windows';
-  const isSettings = ({ next }: UserDataChange): boolean =>
-    /^\[settings[.\]]/m.test(Buffer.from(contentOf(next)).toString());
+  const isSettings = ({ next }: UserDataChange): boolean => /^\[settings[.\]]/m.test(textOf(next));
   return /bottlerocket/i.test(image.name ?? '') || userData.some(isSettings) ? 'bottlerocket' : 'linux';
 }
 

@@ -1,11 +1,9 @@
 import type { Aws } from '../aws/connection.ts';
-import type { Deployment, Fleet } from '../config/types.ts';
+import type { Files, Fleet } from '../config/types.ts';
 import { refusal } from '../errors.ts';
 import { digestOf } from '../user-data/content.ts';
 import { renderUserData } from '../user-data/render.ts';
 import type { Discovery } from './types.ts';
-
-export type Files = Deployment['files'];
 
 /** What new instances get, or undefined where each version keeps its own. */
 export function renderFor(aws: Aws, fleet: Fleet, files: Files, discovery: Discovery): Uint8Array | undefined {

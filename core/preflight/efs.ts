@@ -14,7 +14,7 @@ import { listOf } from '../config/wording.ts';
 import type { Aim } from '../launch-template/aim.ts';
 import { userDataOf } from '../launch-template/data.ts';
 import type { Discovery } from '../plan/types.ts';
-import { contentOf } from '../user-data/content.ts';
+import { textOf } from '../user-data/content.ts';
 import { type Finding, problem, warning } from './findings.ts';
 import { allowsNfs, NFS_PORT } from './nfs.ts';
 
@@ -83,9 +83,7 @@ async function discoveredFileSystems(aws: Aws, fleet: Fleet, { variables }: Disc
 }
 
 function namedFileSystems(data: LaunchData): string[] {
-  const lines = Buffer.from(contentOf(userDataOf(data)))
-    .toString()
-    .split('\n');
+  const lines = textOf(userDataOf(data)).split('\n');
   return lines.filter((line) => !line.trimStart().startsWith('#')).flatMap((line) => line.match(FILE_SYSTEM_ID) ?? []);
 }
 

@@ -12,14 +12,9 @@ import type { Target } from '../launch-template/target.ts';
 import { type Finding, problem, warning } from './findings.ts';
 
 /** A rollback goes to what the fleet ran, whatever its rule says today. */
-export function checkImage(
-  aws: Aws,
-  fleet: Fleet,
-  { image, aims, otherImages }: Target,
-  isRollback: boolean,
-): Finding[] {
+export function checkImage(aws: Aws, fleet: Fleet, { image, aims, images }: Target, isRollback: boolean): Finding[] {
   const findings = [...new Set(aims.map((aim) => aim.imageId))].flatMap((id) => {
-    const why = whyNotLaunchable(otherImages.get(id));
+    const why = whyNotLaunchable(images.get(id));
     return why ? [problem('image-not-found', `AMI ${id} ${why}. Start a refresh with an AMI that can launch.`)] : [];
   });
   const stranger = isRollback ? undefined : whyNotInRule(image, fleet.image, aws.account);
@@ -37,9 +32,9 @@ export function checkImage(
 export async function checkCompatibility(aws: Aws, target: Target): Promise<Finding[]> {
   const types = await readInstanceTypes(aws, [...new Set(target.aims.flatMap(instanceTypesOf))]);
   return target.aims.flatMap((aim) => {
-    const image = target.otherImages.get(aim.imageId);
+    const image = target.images.get(aim.imageId);
     if (!image) return [];
-    const before = target.otherImages.get(imageOf(aim.survey) ?? '');
+    const before = target.images.get(imageOf(aim.survey) ?? '');
     return [
       ...checkInstanceTypes(aim, image, types),
       ...checkRootVolume(aim, image, before),

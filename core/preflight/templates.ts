@@ -26,9 +26,9 @@ export function checkSharing({ aims, outsiders }: Target): Finding[] {
   });
 }
 
-export function checkWayBack(aim: Aim, { otherImages }: Target): Finding[] {
+export function checkWayBack(aim: Aim, { images }: Target): Finding[] {
   const { imageId } = backRoute(aim);
-  const why = whyNotLaunchable(otherImages.get(imageId));
+  const why = whyNotLaunchable(images.get(imageId));
   if (!why) return [];
   return [
     warning(

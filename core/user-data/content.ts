@@ -21,6 +21,10 @@ export function contentOf(bytes: Uint8Array): Uint8Array {
   }
 }
 
+export function textOf(bytes: Uint8Array): string {
+  return Buffer.from(contentOf(bytes)).toString();
+}
+
 /** By content, because Go's gzip and zlib make different bytes of the same text. */
 export function digestOf(bytes: Uint8Array): string {
   return createHash('sha256').update(contentOf(bytes)).digest('hex');

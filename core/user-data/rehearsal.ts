@@ -1,12 +1,10 @@
 // Renders user data without AWS, to find what a syntax check cannot: a failing expression, the size, lint's findings.
-import type { Deployment, Fleet, Lookup } from '../config/types.ts';
+import type { Files, Fleet, Lookup } from '../config/types.ts';
 import { Refusal } from '../errors.ts';
 import { sizeProblem } from './content.ts';
 import { lintUserData } from './lint/index.ts';
 import { renderUserData } from './render.ts';
 import { usesVariable } from './variables.ts';
-
-type Files = Deployment['files'];
 
 const DIGITS = '0123456789abcdef0';
 const FACTS = { region: 'us-east-1', imageId: `ami-${DIGITS}` };

@@ -1,12 +1,10 @@
 import { decodeText } from '../config/text.ts';
-import type { Deployment, Fleet, Json, UserDataPart } from '../config/types.ts';
+import type { Files, Fleet, Json, UserDataPart } from '../config/types.ts';
 import { InputError, refusal } from '../errors.ts';
 import { compress, isGzip } from './content.ts';
 import { joinParts } from './multipart.ts';
 import { renderTemplate } from './template/index.ts';
 import { builtInVariables, type RenderFacts } from './variables.ts';
-
-type Files = Deployment['files'];
 
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
@@ -23,7 +21,7 @@ function withoutByteOrderMark(bytes: Buffer): Buffer {
   return isMarked && rest.toString('latin1', 0, 1) !== '<' ? rest : bytes;
 }
 
-function textOf(part: UserDataPart, files: Files, vars: Record<string, Json>): string {
+function renderPart(part: UserDataPart, files: Files, vars: Record<string, Json>): string {
   const source = sourceOf(part, files);
   try {
     // Every string in Terraform is in Unicode's composed form.
@@ -46,8 +44,9 @@ export function renderUserData(
   const vars = { ...fleet.userData.vars, ...variables, ...builtInVariables(fleet, facts) };
 
   let bytes: Uint8Array;
-  if (multipart) bytes = Buffer.from(joinParts(parts.map((part) => ({ ...part, content: textOf(part, files, vars) }))));
-  else if (first.interpolate) bytes = Buffer.from(textOf(first, files, vars));
+  if (multipart)
+    bytes = Buffer.from(joinParts(parts.map((part) => ({ ...part, content: renderPart(part, files, vars) }))));
+  else if (first.interpolate) bytes = Buffer.from(renderPart(first, files, vars));
   else bytes = withoutByteOrderMark(sourceOf(first, files));
   return gzip && !isGzip(bytes) ? compress(bytes) : bytes;
 }

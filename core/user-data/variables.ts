@@ -1,4 +1,4 @@
-import type { Deployment, Fleet, Json } from '../config/types.ts';
+import type { Files, Fleet, Json } from '../config/types.ts';
 import { checkTemplate } from './template/index.ts';
 
 export interface RenderFacts {
@@ -24,7 +24,7 @@ export function variableNames(fleet: Fleet): string[] {
   return [...new Set([...builtInNames(fleet), ...Object.keys(fleet.discover), ...Object.keys(fleet.userData.vars)])];
 }
 
-export function usesVariable(name: string, fleet: Fleet, files: Deployment['files']): boolean {
+export function usesVariable(name: string, fleet: Fleet, files: Files): boolean {
   const others = variableNames(fleet).filter((other) => other !== name);
   return fleet.userData.parts.some(
     ({ path, interpolate }) =>

@@ -12,7 +12,7 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { nearest } from '../../config/wording.ts';
-import { contentOf } from '../content.ts';
+import { textOf } from '../content.ts';
 import { type Boot, linesOf, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
 import { error, warning } from './finding.ts';
 import { checkFileContent, checkSetting, isLiteralFile } from './placeholders.ts';
@@ -64,7 +64,7 @@ function contentToWrite(file: YAMLMap, reader: Reader): Source {
   if (!isScalar(content)) return sourceOn(file.has('source') ? UNKNOWN : '', reader.lineOf(file));
   const source = sourceOf(content, reader);
   if (content.value instanceof Uint8Array || /b(?:ase)?64/i.test(String(file.get('encoding')))) {
-    return sourceOn(Buffer.from(contentOf(Buffer.from(source.text, 'base64'))).toString(), reader.lineOf(content));
+    return sourceOn(textOf(Buffer.from(source.text, 'base64')), reader.lineOf(content));
   }
   const check = isLiteralFile(String(file.get('path')), source.text) ? checkSetting : checkFileContent;
   check(source, reader.boot);

@@ -1,5 +1,5 @@
 // Tells the format of user data as the instance would, and hands it to that format's reader.
-import { contentOf, isGzip } from '../content.ts';
+import { isGzip, textOf } from '../content.ts';
 import { type Boot, emptyBoot, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
 import { readBottlerocket } from './bottlerocket.ts';
 import { readCloudConfig } from './cloud-config.ts';
@@ -42,7 +42,7 @@ function decodedUserData(text: string): string | undefined {
   const packed = text.replace(/\s/g, '');
   if (packed.length < 8 || !/^[A-Za-z0-9+/]+={0,2}$/.test(packed)) return undefined;
   const bytes = Buffer.from(packed, 'base64');
-  const decoded = Buffer.from(contentOf(bytes)).toString();
+  const decoded = textOf(bytes);
   return isGzip(bytes) || !/[^\t\n\r -\uFFFC]/.test(decoded) ? decoded : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { contentOf } from '../content.ts';
+import { textOf } from '../content.ts';
 import { findSecrets, maskSecrets } from '../secrets.ts';
 import { type Boot, locator, sourceAt, UNKNOWN, withoutComments } from './boot.ts';
 import { checkCluster, namesCluster } from './cluster.ts';
@@ -18,8 +18,6 @@ export interface LintOptions {
 }
 
 const SIGNAL = /cfn-signal|signal-resource|Send-CFNResourceSignal/i;
-
-const textOf = (bytes: Uint8Array): string => Buffer.from(contentOf(bytes)).toString();
 
 function signals({ calls, writes, unread }: Boot): boolean {
   const commands = calls.filter(({ name }) => !/^(?:echo|printf|logger|ln|chmod|which|command)$/.test(name));

@@ -1,5 +1,5 @@
 // Splits multipart user data as Python's email package does for cloud-init, and keeps each part's place.
-import { contentOf } from '../content.ts';
+import { textOf } from '../content.ts';
 import { type Source, sourceOn } from './boot.ts';
 
 export interface Entity {
@@ -27,7 +27,7 @@ export function readEntity(source: Source): Entity {
 
   let body = slice(source, lines, lines[count]?.trim() === '' ? count + 1 : count);
   if (/^content-transfer-encoding: *base64/im.test(headers)) {
-    body = sourceOn(Buffer.from(contentOf(Buffer.from(body.text, 'base64'))).toString(), body.lineOf(0));
+    body = sourceOn(textOf(Buffer.from(body.text, 'base64')), body.lineOf(0));
   }
   return {
     type: contentType.replace(/;.*/, '').trim().toLowerCase(),
