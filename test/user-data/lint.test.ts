@@ -83,7 +83,11 @@ const mistakes: Record<string, (string | Uint8Array)[]> = {
   ],
   'error unresolved-placeholder 4': [host('set -euo pipefail', 'echo "${efs_id}"'), host('set -o nounset', 'a=${b}')],
   'error unresolved-placeholder 2': [bare(`echo ECS_CLUSTER=\${cluster_name} >> ${CONFIG}`)],
-  'warning unresolved-placeholder 4': [host('set -u', 'test -f /a && echo ${b}'), host('set -u; set +u', 'a=${b}')],
+  'warning unresolved-placeholder 4': [
+    host('set -u', 'test -f /a && echo ${b}'),
+    host('set -u; set +u', 'a=${b}'),
+    host('(set -u)', 'a=${b}'),
+  ],
   'warning unresolved-placeholder 3': [
     host('echo ${efs_id}'),
     host('echo $${HOME}'),

@@ -7,8 +7,6 @@ import { readBoot } from './formats.ts';
 import { checkServices } from './services.ts';
 import { checkStorage } from './storage.ts';
 
-export type { Finding } from './finding.ts';
-
 export interface LintOptions {
   /** The cluster that instances must join. */
   cluster?: string;

@@ -54,8 +54,8 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
   const importsVariables = /(?:^|[;&|({ \t])(?:source|eval|\.) |\bexport \$\(|\bdeclare /m.test(code);
   const isSet = (name: string): boolean => importsVariables || names.has(name);
   const shebang = /^#!.*/.exec(source.text)?.[0] ?? '';
-  let stopsOnError = optionIn(shebang, 'e', 'errexit');
-  let stopsOnUnset = optionIn(shebang, 'u', 'nounset');
+  let stopsOnError = optionIn(shebang, 'e', 'errexit') ?? false;
+  let stopsOnUnset = optionIn(shebang, 'u', 'nounset') ?? false;
 
   function add(finding?: Finding): void {
     if (finding) boot.findings.push(finding);
@@ -65,10 +65,12 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
     const line = lineAt(command.pos);
     const words = [command.name ?? [], command.args].flat().map(({ text }) => text);
     if (words[0] === 'set') {
-      stopsOnError = optionIn(words.join(' '), 'e', 'errexit') ?? stopsOnError;
-      stopsOnUnset = optionIn(words.join(' '), 'u', 'nounset') ?? stopsOnUnset;
+      // One that may not run, or runs in a subshell, turns nothing on for certain.
+      const after = (before: boolean, given = before): boolean => given && (isPlain || before);
+      stopsOnError = after(stopsOnError, optionIn(words.join(' '), 'e', 'errexit'));
+      stopsOnUnset = after(stopsOnUnset, optionIn(words.join(' '), 'u', 'nounset'));
     }
-    add(slashComment(command, line, isPlain && stopsOnError === true));
+    add(slashComment(command, line, isPlain && stopsOnError));
     checkCommandText(sourceAt(source.text.slice(command.pos, command.end), line), boot);
   }
 
@@ -86,7 +88,7 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
     } else if (node.type === 'Command') checkCommand(node, isPlain);
     else if (node.type === 'ParameterExpansion') {
       const namesCluster = /ECS_CLUSTER=["']?$/.test(source.text.slice(Math.max(0, node.pos - 13), node.pos));
-      add(checkExpansion(node, lineAt(node.pos), isSet, isPlain && (stopsOnUnset === true || namesCluster)));
+      add(checkExpansion(node, lineAt(node.pos), isSet, isPlain && (stopsOnUnset || namesCluster)));
     } else if (node.type === 'SimpleExpansion' && source.text.startsWith('$${', node.pos)) {
       const message = 'Outside a template the shell reads "$${" as its process ID and a brace. Write one "$", or';
       add(warning('unresolved-placeholder', lineAt(node.pos), `${message} name the file under "template".`));
