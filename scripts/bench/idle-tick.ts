@@ -6,7 +6,7 @@ import { fleetOf } from './fleet.ts';
 import { type Row, shared, sum } from './row.ts';
 
 const [FEW, MANY] = [20, 200];
-/** 200 fleets fill at most one more page of each of the lists that a tick reads. */
+/** More fleets fill a few more pages. Even one call for each fleet would go far past this. */
 const MOST_GROWTH = 2;
 
 async function tickWith(fleets: number): Promise<Trace> {
