@@ -1,13 +1,14 @@
 // Renders one fleet's user data, and asks AWS only for the variables that its templates use and nobody gave.
+
+import { findFleet } from '../core/commands/fleets.ts';
 import { loadDeployment } from '../core/config/load.ts';
-import { suggest } from '../core/config/mistake.ts';
 import type { Deployment, Fleet } from '../core/config/types.ts';
+import { suggest } from '../core/config/wording.ts';
 import { InputError, Refusal } from '../core/errors.ts';
 import { sizeProblem } from '../core/user-data/content.ts';
 import { renderUserData } from '../core/user-data/render.ts';
 import { usesVariable } from '../core/user-data/variables.ts';
 import { describeFailure } from './failure.ts';
-import { fleetNamed } from './fleet-named.ts';
 import type { AwsOptions } from './options.ts';
 import { printWarnings } from './output.ts';
 
@@ -42,7 +43,7 @@ function render(fleet: Fleet, files: Deployment['files'], known: Variables): Uin
 
 export async function renderFleet(name: string, options: RenderFleetOptions): Promise<Uint8Array> {
   const deployment = loadDeployment(options.config);
-  const fleet = fleetNamed(deployment, name, options.config);
+  const fleet = findFleet(deployment, name);
   const fromAws = [...Object.keys(fleet.discover), 'image_id', 'region'];
   const region = options.region ?? process.env.AWS_REGION;
   const given: Variables = { ...(region && { region }), ...options.var };

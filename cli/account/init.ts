@@ -4,7 +4,7 @@ import { forEachCall } from '../../core/aws/batches.ts';
 import { readFileSystems } from '../../core/aws/file-systems.ts';
 import { readGroups } from '../../core/aws/groups.ts';
 import { deploymentFrom } from '../../core/config/load.ts';
-import { suggest } from '../../core/config/mistake.ts';
+import { suggest } from '../../core/config/wording.ts';
 import { InputError, Refusal } from '../../core/errors.ts';
 import type { Group } from '../../core/group.ts';
 import { createSourceReader } from '../../core/launch-template/survey.ts';

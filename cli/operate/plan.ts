@@ -1,14 +1,14 @@
 // Runs the service's own discovery and preflight on the operator's credentials and the local fleet file.
 import type { Aws } from '../../core/aws/connection.ts';
+import { findFleet } from '../../core/commands/fleets.ts';
 import { loadDeployment } from '../../core/config/load.ts';
 import type { Deployment, Fleet } from '../../core/config/types.ts';
-import { Refusal } from '../../core/errors.ts';
+import { type Problem, Refusal } from '../../core/errors.ts';
 import { batchesOf } from '../../core/plan/batches.ts';
 import { discover } from '../../core/plan/discover.ts';
 import { inspect } from '../../core/plan/preflight.ts';
 import { connectAsOperator } from '../connect.ts';
 import { EXIT_FAILED } from '../failure.ts';
-import { fleetNamed } from '../fleet-named.ts';
 import type { CommandOptions } from '../options.ts';
 import { printJson, printLines } from '../output.ts';
 import { describePlan, expectedSeconds, type FleetPlan } from './plan-text.ts';
@@ -20,9 +20,15 @@ interface Options extends CommandOptions {
   force?: boolean;
 }
 
+const NO_DRY_RUN = {
+  code: 'dry-run',
+  message:
+    'Your credentials may not make the dry run of a launch. "start --dry-run" makes it with those of the service.',
+};
+
 export async function plan(name: string | undefined, options: Options): Promise<void> {
   const deployment = loadDeployment(options.config);
-  const fleets = name === undefined ? deployment.fleets : [fleetNamed(deployment, name, options.config)];
+  const fleets = name === undefined ? deployment.fleets : [findFleet(deployment, name)];
   const aws = await connectAsOperator(options);
   const plans: FleetPlan[] = [];
   for (const fleet of fleets) {
@@ -51,13 +57,19 @@ async function planFleet(
         .map(diffUserData)
         .join(''),
     }));
+    const warnings = [...found.warnings, ...(problems.some(isDeniedDryRun) ? [NO_DRY_RUN] : [])];
     return {
       fleet: fleet.name,
-      problems,
-      change: { ...found, groups, expectedSeconds: expectedSeconds(fleet, groups) },
+      problems: problems.filter((problem) => !isDeniedDryRun(problem)),
+      change: { ...found, groups, warnings, expectedSeconds: expectedSeconds(fleet, groups) },
     };
   } catch (error) {
     if (error instanceof Refusal) return { fleet: fleet.name, problems: [...error.problems] };
     throw error;
   }
+}
+
+/** Preflight takes a denial to be about the service. Here it is about the operator, who may well be read-only. */
+function isDeniedDryRun({ code, message }: Problem): boolean {
+  return code === 'access-denied' && message.includes('UnauthorizedOperation');
 }

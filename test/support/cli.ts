@@ -25,7 +25,7 @@ export function folderWith(scenario?: Scenario): string {
 }
 
 export async function runCli(cwd: string, args: string[], env: Record<string, string> = {}): Promise<Exit> {
-  const child = start(cwd, args, env);
+  const child = startCli(cwd, args, env);
   const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
   return { status, stdout, stderr };
 }
@@ -35,7 +35,7 @@ export async function serveCli(
   cwd: string,
   args: string[] = [],
 ): Promise<{ url: string; env: Record<string, string>; stop(): Promise<number | null> }> {
-  const child = start(cwd, ['simulate', '--serve', '0', '--json', ...args], {});
+  const child = startCli(cwd, ['simulate', '--serve', '0', '--json', ...args], {});
   const [closed, stderr] = [once(child, 'close'), text(child.stderr)];
   const stop = async (): Promise<number | null> => {
     child.kill('SIGINT');
@@ -46,7 +46,7 @@ export async function serveCli(
   throw new Error(`The simulator did not start: ${await stderr}`);
 }
 
-function start(cwd: string, args: string[], env: Record<string, string>): ChildProcessWithoutNullStreams {
+export function startCli(cwd: string, args: string[], env: Record<string, string>): ChildProcessWithoutNullStreams {
   const isolated = { PATH: process.env.PATH, HOME: cwd, AWS_EC2_METADATA_DISABLED: 'true' };
   return spawn(process.execPath, [join(packageRoot, 'dist/cli/main.js'), ...args], {
     cwd,

@@ -1,0 +1,111 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { folderWith } from '../support/cli.ts';
+import { bootScript, FILE_SYSTEM, OLD_AMI, Scenario } from '../support/scenario.ts';
+import { behind, terminalFor, terminalIn } from './support.ts';
+
+const MULTIPART = [
+  'Content-Type: multipart/mixed; boundary="B"\nMIME-Version: 1.0\n',
+  `--B\nContent-Type: text/x-shellscript\n\n${bootScript(FILE_SYSTEM, 'multipart')}`,
+  '--B--\n',
+].join('\n');
+
+function awkwardAccount(): Scenario {
+  const scenario = new Scenario().hosts(1).manual();
+  const { world } = scenario;
+  const add = (name: string, userData: string | Uint8Array = bootScript(FILE_SYSTEM, name)) => {
+    const parts = scenario.addFleet(name);
+    Object.assign(parts.group, { AutoScalingGroupName: name, DesiredCapacity: 1 });
+    parts.service.desiredCount = 0;
+    parts.launch.UserData = Buffer.from(userData).toString('base64');
+    return parts;
+  };
+  add('gzipped', gzipSync(bootScript(FILE_SYSTEM, 'gzipped')));
+  add('multipart', MULTIPART);
+  add('crlf', bootScript(FILE_SYSTEM, 'crlf').replaceAll('\n', '\r\n'));
+  add('binary', Uint8Array.of(0xff, 0xfe, 0, 1));
+  add('dollars', `${bootScript(FILE_SYSTEM, 'dollars')}curl -w '%{http_code}' "\${HOST:-x}" $\${y}\n`);
+  add('empty').group.DesiredCapacity = 0;
+  add('odd').group.AutoScalingGroupName = '2 Web/Hosts (blue) ASG';
+  add('starred').group.AutoScalingGroupName = 'star*';
+  add('broken').group.LaunchTemplate.LaunchTemplateId = world.LaunchTemplateVersions.at(-1).LaunchTemplateId =
+    'lt-0dead';
+  add('nodes').group.Tags = [{ Key: 'eks:nodegroup-name', Value: 'nodes' }];
+  add('aliased').launch.ImageId = 'resolve:ssm:/shop/image';
+  world.Parameters = [{ Name: '/shop/image', Value: OLD_AMI, DataType: 'aws:ec2:image' }];
+
+  const { group, launch } = add('legacy');
+  const { ImageId, UserData, SecurityGroupIds: SecurityGroups } = launch;
+  world.LaunchConfigurations = [
+    { LaunchConfigurationName: 'v1', ImageId, UserData, SecurityGroups, IamInstanceProfile: 'ecs-host' },
+  ];
+  Object.assign(group, { LaunchTemplate: undefined, LaunchConfigurationName: 'v1' });
+  return scenario;
+}
+
+test('init writes a fleet file that changes no user data, and the served account deploys it', async () => {
+  const folder = folderWith(awkwardAccount());
+  rmSync(join(folder, 'fleets.yaml'));
+  // A world cannot name a template that it lacks, so this one goes missing on the way.
+  const { run, json } = await behind(await terminalIn(folder), (request, forward) => {
+    request.body = Buffer.from(request.body.toString().replaceAll('lt-0dead', 'lt-0gone'));
+    return forward();
+  });
+
+  const { warnings } = await json('init');
+  expect(warnings.filter((line: string) => line.startsWith('Left out'))).toEqual([
+    expect.stringContaining('nodes, which EKS manages'),
+    expect.stringMatching(/broken: .*no longer exists/),
+    expect.stringContaining('star*'),
+  ]);
+  const { fleets } = parse(readFileSync(join(folder, 'fleets.yaml'), 'utf8'));
+  const templated = { instanceRole: 'ecs-host', discover: { efs_id: { efs: { creationToken: 'shop-media' } } } };
+  expect(fleets).toMatchObject({
+    'shop-hosts': { ...templated, automatic: false, cluster: 'shop', image: { name: 'shop-*' } },
+    'fleet-2-web-hosts-blue': { ...templated, group: '2 Web/Hosts (blue) ASG' },
+    gzipped: { ...templated, userData: { gzip: true } },
+    multipart: templated,
+    crlf: templated,
+    dollars: templated,
+    legacy: templated,
+    empty: { cluster: 'empty' },
+    aliased: { image: { parameter: '/shop/image' } },
+    binary: { group: 'binary' },
+  });
+
+  const { plans } = await json('plan');
+  const diffs = plans.map(({ fleet, change }) => [fleet, change.userDataChanges, change.groups[0].userDataDiff]);
+  expect(diffs).toEqual(Object.keys(fleets).map((name) => [name, false, '']));
+  expect(await json('start legacy')).toMatchObject({ outcome: 'succeeded' });
+  expect(await run('init')).toMatchObject({ status: 2, stderr: expect.stringContaining('--force') });
+});
+
+test('a snapshot from another account and region rehearses with its own fleet file', async () => {
+  const scenario = new Scenario().manual().withSlack();
+  const { fleet, service } = scenario.addFleet('prod-eu-west-1');
+  service.desiredCount = 4;
+  const { folder, json } = await terminalFor(scenario);
+  expect(await json('snapshot --force')).toEqual({
+    file: 'world.json',
+    groups: ['prod-eu-west-1-hosts', 'shop-hosts'],
+  });
+
+  const world = JSON.parse(readFileSync(join(folder, 'world.json'), 'utf8'));
+  expect(world.Secrets).toBeUndefined();
+  world.takenFrom = { account: '444455556666', region: 'eu-west-1' };
+  fleet.instanceRole = 'arn:aws:iam::444455556666:role/ecs-host';
+  fleet.image.owners = ['444455556666'];
+  scenario.config.notify = { topic: 'arn:aws:sns:eu-west-1:444455556666:pager' };
+  scenario.writeTo(folder);
+  writeFileSync(join(folder, 'world.json'), JSON.stringify(world));
+
+  const rehearsal = 'simulate --world world.json --fleet prod-eu-west-1';
+  expect((await json(rehearsal)).refreshes).toMatchObject([{ outcome: 'succeeded' }]);
+  const { refreshes, timeline, usage } = await json(`${rehearsal} --fault tasks-crash`, 1);
+  expect(refreshes).toMatchObject([{ outcome: 'rolled-back', cause: { code: 'tasks-failing' } }]);
+  expect(timeline.map((row) => row.channel)).toEqual(expect.arrayContaining(['slack', 'sns']));
+  expect(usage.deniedCalls).toBe(0);
+});

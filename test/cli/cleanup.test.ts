@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest';
+import { readGroupRecords } from '../../core/aws/account-records.ts';
+import type { Cloud } from '../../simulator/runner/cloud.ts';
+import { administratorOf } from '../../simulator/runner/operator.ts';
+import { type ServeOptions, serve } from '../../simulator/runner/serve.ts';
+import { folderWith } from '../support/cli.ts';
+import { Scenario } from '../support/scenario.ts';
+import { terminalAt } from './support.ts';
+
+/** By then a new host is held, and an old one is on trial. */
+const DOWN_AFTER_MS = 150_000;
+
+// The account is served from this process, because no flag takes the functions down.
+test('cleanup undoes a refresh while every function is down', async () => {
+  const scenario = new Scenario().manual();
+  scenario.group.MaxSize = 4;
+  const stop = new AbortController();
+  let goDown: (cloud: Cloud) => void;
+  const down = new Promise<Cloud>((resolve) => (goDown = resolve));
+  const onRequest: ServeOptions['onRequest'] = ({ path }, cloud) => {
+    if (!path.endsWith('/invocations')) return;
+    setTimeout(() => {
+      cloud.lambda.setDown(true);
+      goDown(cloud);
+    }, DOWN_AFTER_MS);
+  };
+  let served: Promise<void>;
+  const url = await new Promise<string>((onListening, reject) => {
+    const account = { deployment: scenario.toDeployment(), world: scenario.toWorld() };
+    const hooks = { onListening, onRequest, onRejected: reject };
+    served = serve({ ...account, ...hooks, port: 0, speed: 100, signal: stop.signal });
+    served.catch(reject);
+  });
+
+  try {
+    const keys = { AWS_ACCESS_KEY_ID: 'test', AWS_SECRET_ACCESS_KEY: 'test' };
+    const { run, json } = terminalAt(folderWith(), { AWS_ENDPOINT_URL: url, AWS_REGION: 'us-east-1', ...keys });
+    const { runId } = await json('start shop --detach');
+    const aws = administratorOf(await down);
+    expect((await readGroupRecords(aws)).LifecycleHooks).toHaveLength(2);
+    expect(await run('cancel shop')).toMatchObject({ status: 1, stderr: expect.stringContaining('"cleanup" work') });
+
+    expect((await json('cleanup shop --force')).refreshes).toMatchObject([{ id: runId, outcome: 'cancelled' }]);
+    const { LifecycleHooks, AutoScalingGroups } = await readGroupRecords(aws);
+    const original = { LifecycleState: 'InService', ProtectedFromScaleIn: false, LaunchTemplate: { Version: '1' } };
+    expect(LifecycleHooks).toEqual([]);
+    expect(AutoScalingGroups).toMatchObject([
+      { MaxSize: 4, LaunchTemplate: { Version: '1' }, Instances: Array(4).fill(original) },
+    ]);
+    expect(await json('watch shop', 1)).toMatchObject({ id: runId, outcome: 'cancelled' });
+    expect(await json('cleanup')).toEqual({ refreshes: [] });
+  } finally {
+    stop.abort();
+    await served;
+  }
+});
