@@ -16,6 +16,8 @@ export interface Candidate {
 export interface ImageCatalog {
   /** The fleet's AMIs that can launch, newest first, however young. Empty where `failure` has an error. */
   candidates(fleet: Fleet): Candidate[];
+  /** For each AMI that its source offers and that is no candidate, newest first: its ID and why. */
+  passedOver(fleet: Fleet): string[];
   /** Why the fleet's AMIs are unknown: a Refusal for a rule that must be corrected, else AWS's error. */
   failure(fleet: Fleet): Error | undefined;
 }
@@ -38,15 +40,20 @@ export async function readImageCatalog(aws: Aws, fleets: readonly Fleet[], table
   };
   const offers = new Map(await Promise.all([...new Set(fleets.map(sourceOf))].map(read)));
   const offerTo = (fleet: Fleet): Image[] | Error => offers.get(sourceOf(fleet))?.(fleet) ?? [];
+  const judge = (fleet: Fleet): { image: Image; objection?: string }[] => {
+    const offer = offerTo(fleet);
+    if (offer instanceof Error) return [];
+    return [...new Map(offer.map((image) => [image.id, image])).values()]
+      .sort((a, b) => b.createdAt - a.createdAt || (fleet.image.parameter ? 0 : b.id.localeCompare(a.id)))
+      .map((image) => ({ image, objection: whyNotLaunchable(image) ?? whyNotInRule(image, fleet.image, aws.account) }));
+  };
   return {
-    candidates(fleet) {
-      const offer = offerTo(fleet);
-      if (offer instanceof Error) return [];
-      return [...new Map(offer.map((image) => [image.id, image])).values()]
-        .filter((image) => !whyNotLaunchable(image) && !whyNotInRule(image, fleet.image, aws.account))
-        .sort((a, b) => b.createdAt - a.createdAt || (fleet.image.parameter ? 0 : b.id.localeCompare(a.id)))
-        .map(({ id, name, createdAt }) => ({ imageId: id, name, createdAt }));
-    },
+    candidates: (fleet) =>
+      judge(fleet).flatMap(({ image: { id, name, createdAt }, objection }) =>
+        objection ? [] : { imageId: id, name, createdAt },
+      ),
+    passedOver: (fleet) =>
+      judge(fleet).flatMap(({ image, objection }) => (objection ? `${image.id} ${objection}` : [])),
     failure(fleet) {
       const offer = offerTo(fleet);
       return offer instanceof Error ? offer : undefined;

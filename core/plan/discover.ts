@@ -64,11 +64,8 @@ async function findImage(aws: Aws, fleet: Fleet, imageId?: string): Promise<stri
   const catalog = await readImageCatalog(aws, [fleet]);
   const [newest] = catalog.candidates(fleet);
   if (newest) return newest.imageId;
-  throw (
-    catalog.failure(fleet) ??
-    refusal(
-      'image-not-found',
-      `No available AMI in ${aws.region} fits ${describeRule(fleet.image)}. Check the fleet's image key and its exclude list.`,
-    )
-  );
+  const [nearMiss] = catalog.passedOver(fleet);
+  const evidence = nearMiss ? `: ${nearMiss}` : '';
+  const message = `No available AMI in ${aws.region} fits ${describeRule(fleet.image)}${evidence}. Check the fleet's image key.`;
+  throw catalog.failure(fleet) ?? refusal('image-not-found', message);
 }

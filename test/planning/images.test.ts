@@ -46,6 +46,15 @@ describe('by name and tags', () => {
     expect(problems[0]).toEqual({ code: 'image-not-found', message: expect.stringContaining(NEXT_AMI) });
   });
 
+  it('says why the nearest AMI does not fit, when none does', async () => {
+    const scenario = scenarioWith(
+      withNext({ State: 'pending', Name: 'blog-1' }),
+      (s) => (s.fleet.image.name = 'blog-*'),
+    );
+    const [problem] = await refusalOf(onBench(scenario, ({ aws, fleet }) => discover(aws, fleet)));
+    expect(problem?.message).toContain(`${NEXT_AMI} is pending`);
+  });
+
   it('needs every tag', async () => {
     const tagged = (stage: string) => [
       { Key: 'app', Value: 'shop' },
