@@ -7,8 +7,8 @@ import { fleetOf } from './fleet.ts';
 import { medianOf, startNode } from './measured-process.ts';
 import { type Row, shared } from './row.ts';
 
-/** The others are handed a summary or a command, and hold less of the fleet. */
-const WORKING_ON_HOSTS = ['prepare', 'rollout', 'dispatch'] as const;
+/** Those that a refresh invokes. */
+const IN_A_REFRESH = ['dispatch', 'prepare', 'rollout', 'notify'] as const;
 
 async function webhookImportMs(): Promise<number> {
   const bundle = JSON.stringify(pathToFileURL(bundleOf('webhook')));
@@ -16,7 +16,7 @@ async function webhookImportMs(): Promise<number> {
   return Number((await startNode(['--input-type=module', '--eval', script]).measured).stdout);
 }
 
-const peaks = shared(() => peakMemoryOfBundles(fleetOf(1000, { trial: true }), WORKING_ON_HOSTS));
+const peaks = shared(() => peakMemoryOfBundles(fleetOf(1000, { trial: true }), IN_A_REFRESH));
 
 export const handlerRows: Row[] = [
   {
@@ -27,7 +27,7 @@ export const handlerRows: Row[] = [
     ours: async () => Math.max(...FUNCTIONS.map((name) => statSync(bundleOf(name)).size)) / 1e6,
   },
   { measure: "the webhook's imports", kind: 'real', unit: 'ms', goal: 200, ours: () => medianOf(webhookImportMs) },
-  ...WORKING_ON_HOSTS.map(
+  ...IN_A_REFRESH.map(
     (name): Row => ({
       measure: `the ${name} handler, 1,000 hosts: peak memory`,
       kind: 'real',
