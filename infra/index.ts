@@ -1,10 +1,12 @@
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { Stack, Token } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { deploymentFrom, loadDeployment } from '../core/config/load.ts';
 import type { FleetFile } from '../core/config/schema.ts';
 import { prebuiltCode } from './code.ts';
 import type { Alarms } from './monitoring.ts';
+import { refuseOtherRegions } from './same-region.ts';
 import { createService, type ServiceOptions } from './service.ts';
 
 export type { Alarms, FleetFile };
@@ -29,6 +31,8 @@ export class FleetRefresh extends Construct {
   constructor(scope: Construct, id: string, { config, baseDir = '.', ...options }: FleetRefreshProps) {
     super(scope, id);
     const deployment = typeof config === 'string' ? loadDeployment(config) : deploymentFrom(config, baseDir);
+    const { region } = Stack.of(this);
+    if (!Token.isUnresolved(region)) refuseOtherRegions(deployment, region);
     const parts = createService(this, deployment, prebuiltCode, options);
     this.stateMachine = parts.stateMachine;
     this.table = parts.table;

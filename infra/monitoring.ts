@@ -10,7 +10,7 @@ import {
   Metric,
   TreatMissingData,
 } from 'aws-cdk-lib/aws-cloudwatch';
-import { Duration, Stack, Token } from 'aws-cdk-lib/core';
+import { Duration, Stack } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { FUNCTIONS } from '../functions/catalog.ts';
 import type { Functions } from './functions.ts';
@@ -27,13 +27,10 @@ export interface Alarms {
 }
 
 export function createAlarms(scope: Construct, topicArn: string | undefined): Alarms {
-  const { region } = Stack.of(scope);
-  // An alarm can only notify a topic in its own region.
-  const reachable = topicArn && (Token.isUnresolved(region) || topicArn.split(':')[3] === region);
   const create = (name: string, metricName: string, props: Omit<AlarmProps, 'metric' | 'threshold'>): Alarm => {
     const metric = new Metric({ namespace: NAMESPACE, metricName, statistic: 'Maximum', period: TICK });
     const alarm = new Alarm(scope, name, { alarmName: `${SERVICE_NAME}-${name}`, metric, threshold: 1, ...props });
-    if (reachable) alarm.addAlarmAction({ bind: () => ({ alarmActionArn: topicArn }) });
+    if (topicArn) alarm.addAlarmAction({ bind: () => ({ alarmActionArn: topicArn }) });
     return alarm;
   };
   return {

@@ -57,7 +57,9 @@ export async function readCommandStatuses(aws: Aws, CommandId: string): Promise<
   return new Map(invocations?.map(({ InstanceId, Status }) => [InstanceId ?? '', Status ?? '']));
 }
 
+/** Empty if SSM does not have it: this call can lag behind the listing, and the instance may be gone. */
 export async function readCommandOutput(aws: Aws, CommandId: string, InstanceId: string): Promise<string> {
-  const reply = await aws.client(SSMClient).send(new GetCommandInvocationCommand({ CommandId, InstanceId }));
-  return [reply.StandardOutputContent, reply.StandardErrorContent].filter(Boolean).join('\n');
+  const call = aws.client(SSMClient).send(new GetCommandInvocationCommand({ CommandId, InstanceId }));
+  const reply = await unless((error) => isNamed(error, 'InvocationDoesNotExist', 'InvalidInstanceId'), call);
+  return [reply?.StandardOutputContent, reply?.StandardErrorContent].filter(Boolean).join('\n');
 }

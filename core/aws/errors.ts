@@ -38,3 +38,20 @@ export async function unless<T>(expected: (error: unknown) => boolean, call: Pro
     throw error;
   }
 }
+
+/** For calls that one instance fails as a whole, with an error that names it: tries again with the others. */
+export async function withoutRefused<T>(
+  errorName: string,
+  instanceIds: readonly string[],
+  call: (instanceIds: string[]) => Promise<T>,
+): Promise<T | undefined> {
+  try {
+    return await call([...instanceIds]);
+  } catch (error) {
+    if (!isNamed(error, errorName)) throw error;
+    const named = new Set(messageOf(error).match(/\bi-\w+/g));
+    const others = instanceIds.filter((id) => !named.has(id));
+    const worthTrying = others.length > 0 && others.length < instanceIds.length;
+    return worthTrying ? withoutRefused(errorName, others, call) : undefined;
+  }
+}

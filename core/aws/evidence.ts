@@ -1,10 +1,10 @@
 // Reads that tell whether, and why not, an instance came up.
 import { AutoScalingClient, paginateDescribeScalingActivities } from '@aws-sdk/client-auto-scaling';
-import { DescribeInstanceStatusCommand, EC2Client, GetConsoleOutputCommand } from '@aws-sdk/client-ec2';
+import { EC2Client, GetConsoleOutputCommand, paginateDescribeInstanceStatus } from '@aws-sdk/client-ec2';
 import { DescribeServicesCommand, ECSClient } from '@aws-sdk/client-ecs';
-import { inBatches } from './batches.ts';
+import { collect, inBatches } from './batches.ts';
 import type { Aws } from './connection.ts';
-import { isNamed, unless } from './errors.ts';
+import { isNamed, unless, withoutRefused } from './errors.ts';
 
 export interface FailedLaunch {
   startedAt: number;
@@ -13,6 +13,7 @@ export interface FailedLaunch {
 }
 
 const ACTIVITIES_READ = 100;
+const ENDED = ['Successful', 'Failed', 'Cancelled'];
 
 /** Launches that failed since the given time and since the last one that worked, newest first. */
 export async function readFailedLaunches(
@@ -25,10 +26,12 @@ export async function readFailedLaunches(
   const config = { client: aws.client(AutoScalingClient), pageSize: ACTIVITIES_READ };
   for await (const page of paginateDescribeScalingActivities(config, { AutoScalingGroupName })) {
     for (const { StartTime, StatusCode, StatusMessage, Description = '' } of page.Activities ?? []) {
+      // Activities in progress are listed first, however old they are.
+      if (!ENDED.includes(StatusCode ?? '')) continue;
       const startedAt = StartTime?.getTime() ?? 0;
       const isLaunch = Description.startsWith('Launching');
       if (startedAt < since || (isLaunch && StatusCode === 'Successful') || ++read > ACTIVITIES_READ) return failed;
-      if (isLaunch && (StatusCode === 'Failed' || StatusCode === 'Cancelled')) {
+      if (isLaunch) {
         const text =
           StatusMessage && !Description.includes(StatusMessage) ? `${Description}: ${StatusMessage}` : Description;
         failed.push({ startedAt, text });
@@ -40,10 +43,13 @@ export async function readFailedLaunches(
 
 /** Those of the instances whose system and instance status checks both pass. */
 export async function readPassingStatusChecks(aws: Aws, instanceIds: readonly string[]): Promise<Set<string>> {
-  const statuses = await inBatches(instanceIds, 100, async (InstanceIds) => {
-    const call = aws.client(EC2Client).send(new DescribeInstanceStatusCommand({ InstanceIds }));
-    return (await unless((error) => isNamed(error, 'InvalidInstanceID.NotFound'), call))?.InstanceStatuses;
-  });
+  const config = { client: aws.client(EC2Client) };
+  // EC2 can be slower than Auto Scaling to know of a new instance.
+  const statuses = await inBatches(instanceIds, 100, (batch) =>
+    withoutRefused('InvalidInstanceID.NotFound', batch, (InstanceIds) =>
+      collect(paginateDescribeInstanceStatus(config, { InstanceIds }), (page) => page.InstanceStatuses),
+    ),
+  );
   const passing = statuses.filter(
     (status) => status.InstanceStatus?.Status === 'ok' && status.SystemStatus?.Status === 'ok',
   );

@@ -5,6 +5,7 @@ import {
   RegisterTargetsCommand,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Aws } from './connection.ts';
+import { withoutRefused } from './errors.ts';
 
 export interface Target {
   state: string;
@@ -31,9 +32,12 @@ export async function readTargets(aws: Aws, TargetGroupArn: string): Promise<Map
   return targets;
 }
 
+/** One that is not running, yet or any more, is left out, and the next poll sees that. */
 export async function registerTargets(aws: Aws, TargetGroupArn: string, instanceIds: readonly string[]): Promise<void> {
-  const Targets = instanceIds.map((Id) => ({ Id }));
-  await aws.client(ElasticLoadBalancingV2Client).send(new RegisterTargetsCommand({ TargetGroupArn, Targets }));
+  const client = aws.client(ElasticLoadBalancingV2Client);
+  await withoutRefused('InvalidTargetException', instanceIds, (ids) =>
+    client.send(new RegisterTargetsCommand({ TargetGroupArn, Targets: ids.map((Id) => ({ Id })) })),
+  );
 }
 
 export async function deregisterTargets(
@@ -41,6 +45,8 @@ export async function deregisterTargets(
   TargetGroupArn: string,
   instanceIds: readonly string[],
 ): Promise<void> {
-  const Targets = instanceIds.map((Id) => ({ Id }));
-  await aws.client(ElasticLoadBalancingV2Client).send(new DeregisterTargetsCommand({ TargetGroupArn, Targets }));
+  const client = aws.client(ElasticLoadBalancingV2Client);
+  await withoutRefused('InvalidTargetException', instanceIds, (ids) =>
+    client.send(new DeregisterTargetsCommand({ TargetGroupArn, Targets: ids.map((Id) => ({ Id })) })),
+  );
 }

@@ -1,5 +1,6 @@
 import {
   type Task as AwsTask,
+  DescribeTaskDefinitionCommand,
   DescribeTasksCommand,
   ECSClient,
   paginateListServices,
@@ -10,6 +11,7 @@ import {
 import { collect, forEachCall, inBatches } from './batches.ts';
 import type { Aws } from './connection.ts';
 import { idOfArn } from './container-instances.ts';
+import { isDenied, unless } from './errors.ts';
 
 export interface Task {
   id: string;
@@ -21,6 +23,7 @@ export interface Task {
   stopped: boolean;
   /** It stopped by itself or failed its health check; nobody asked it to. */
   crashed: boolean;
+  /** Every container exited with 0. In a step's task, every essential one. */
   succeeded: boolean;
   /** It was started for a `task` step. */
   isStep: boolean;
@@ -60,11 +63,33 @@ export async function listTaskIds(
   return byHost.flat();
 }
 
-export function describeTasks(aws: Aws, cluster: string, ids: readonly string[]): Promise<Task[]> {
-  return inBatches(ids, 100, async (tasks) => {
-    const reply = await aws.client(ECSClient).send(new DescribeTasksCommand({ cluster, tasks }));
-    return reply.tasks?.map(toTask);
-  });
+export async function describeTasks(aws: Aws, cluster: string, ids: readonly string[]): Promise<Task[]> {
+  const found = await inBatches(
+    ids,
+    100,
+    async (tasks) => (await aws.client(ECSClient).send(new DescribeTasksCommand({ cluster, tasks }))).tasks,
+  );
+  const definitions = new Set(found.filter(mayHaveKilledSidecar).flatMap((task) => task.taskDefinitionArn ?? []));
+  const sidecars = new Map(
+    await forEachCall([...definitions], async (arn) => [arn, await readSidecars(aws, arn)] as const),
+  );
+  return found.map((task) => toTask(task, sidecars.get(task.taskDefinitionArn ?? '')));
+}
+
+/** When an essential container exits, ECS kills the rest. Only the task definition tells which was which. */
+function mayHaveKilledSidecar({ startedBy, lastStatus, containers = [] }: AwsTask): boolean {
+  const clean = containers.filter(({ exitCode }) => exitCode === 0).length;
+  return startedBy === STARTED_BY && lastStatus === 'STOPPED' && clean > 0 && clean < containers.length;
+}
+
+async function readSidecars(aws: Aws, taskDefinition: string): Promise<string[]> {
+  // The right to this goes with the fleet file's last task step, whose tasks stay listed for another hour.
+  const reply = await unless(
+    isDenied,
+    aws.client(ECSClient).send(new DescribeTaskDefinitionCommand({ taskDefinition })),
+  );
+  const containers = reply?.taskDefinition?.containerDefinitions ?? [];
+  return containers.flatMap(({ name = '', essential }) => (essential === false ? name : []));
 }
 
 export function readDaemonNames(aws: Aws, cluster: string): Promise<string[]> {
@@ -91,7 +116,7 @@ export async function stopTask(aws: Aws, cluster: string, task: string, reason: 
   await aws.client(ECSClient).send(new StopTaskCommand({ cluster, task, reason }));
 }
 
-function toTask(task: AwsTask): Task {
+function toTask(task: AwsTask, sidecars: readonly string[] = []): Task {
   const containers = task.containers ?? [];
   const exits = containers.flatMap(({ name, exitCode, reason }) =>
     exitCode || reason ? [`${name}: ${[exitCode && `exit code ${exitCode}`, reason].filter(Boolean).join(', ')}`] : [],
@@ -109,8 +134,8 @@ function toTask(task: AwsTask): Task {
       /failed .*health checks/i.test(task.stoppedReason ?? ''),
     succeeded:
       task.stopCode === 'EssentialContainerExited' &&
-      containers.some(({ exitCode }) => exitCode === 0) &&
-      exits.length === 0,
+      containers.length > 0 &&
+      containers.every(({ name = '', exitCode }) => exitCode === 0 || sidecars.includes(name)),
     isStep: task.startedBy === STARTED_BY,
     createdAt: task.createdAt?.getTime(),
     stoppedAt: (task.stoppedAt ?? task.stoppingAt)?.getTime(),

@@ -19,6 +19,7 @@ const FIND_IMAGES: Action[] = [
 const READ_CLUSTER: Action[] = [
   'ecs:DescribeContainerInstances',
   'ecs:DescribeServices',
+  'ecs:DescribeTaskDefinition',
   'ecs:DescribeTasks',
   'ecs:ListServices',
   'ecs:ListTasks',

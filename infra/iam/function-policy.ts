@@ -2,7 +2,7 @@ import type { Deployment } from '../../core/config/types.ts';
 import type { FunctionName } from '../../functions/catalog.ts';
 import { arnIn, logGroupName } from '../names.ts';
 import { CALLS } from './calls.ts';
-import { taskRoles } from './fleet-scopes.ts';
+import { parameters, taskRoles } from './fleet-scopes.ts';
 import { type Action, scopesOf } from './scopes.ts';
 import { allow, on, type Scope, type Site, type Statement, unique } from './statement.ts';
 
@@ -14,6 +14,13 @@ const ALSO_NEEDS: Partial<Record<Action, Action[]>> = {
   'autoscaling:UpdateAutoScalingGroup': LAUNCH,
   'ec2:RunInstances': LAUNCH,
   'elasticfilesystem:DescribeMountTargetSecurityGroups': ['ec2:DescribeNetworkInterfaceAttribute'],
+  // https://docs.aws.amazon.com/elasticloadbalancing/latest/userguide/elb-api-permissions.html
+  'elasticloadbalancing:RegisterTargets': [
+    'ec2:DescribeInstances',
+    'ec2:DescribeInternetGateways',
+    'ec2:DescribeSubnets',
+    'ec2:DescribeVpcs',
+  ],
 };
 
 export function functionStatements(role: FunctionName, deployment: Deployment, site: Site): Statement[] {
@@ -48,7 +55,13 @@ function keysUsedBy(service: string, site: Site): Scope {
   });
 }
 
-/** EC2 reads a template's `resolve:ssm:` image with the caller's rights. The function itself cannot use this grant. */
+/**
+ * EC2 reads a template's `resolve:ssm:` image with the caller's rights. No page says that it then sets the condition
+ * key, so AWS's public parameters, which hold no secret, are granted without it.
+ */
 function imageAliases(site: Site): Scope {
-  return on([arnIn({ ...site, account: '*' }, 'ssm', 'parameter/*')], { Bool: { 'aws:ViaAWSService': 'true' } });
+  return [
+    ...parameters(site, ['/aws/service/*']),
+    ...on([arnIn({ ...site, account: '*' }, 'ssm', 'parameter/*')], { Bool: { 'aws:ViaAWSService': 'true' } }),
+  ];
 }

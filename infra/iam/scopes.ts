@@ -17,7 +17,7 @@ export function scopesOf(role: FunctionName, deployment: Deployment, site: Site)
   return {
     ...groupScopes(deployment, site),
     ...launchScopes(deployment, site),
-    ...clusterScopes(deployment, site),
+    ...clusterScopes(role, deployment, site),
     ...lookupScopes(role, deployment, site),
     ...serviceScopes(role, deployment, site),
   };
@@ -40,6 +40,8 @@ function groupScopes({ fleets }: Deployment, site: Site) {
         'autoscaling:DescribeWarmPool',
         'ec2:DescribeInstanceStatus',
         'ec2:DescribeInstances',
+        'ec2:DescribeInternetGateways',
+        'ec2:DescribeVpcs',
         'elasticloadbalancing:DescribeTargetHealth',
         'ssm:DescribeInstanceInformation',
         'ssm:GetCommandInvocation',
@@ -105,8 +107,9 @@ function launchScopes({ fleets }: Deployment, site: Site) {
   };
 }
 
-function clusterScopes({ fleets }: Deployment, site: Site) {
+function clusterScopes(role: FunctionName, { fleets }: Deployment, site: Site) {
   const clusters = named.clusterArns(site, fleets);
+  const stepTasks = named.taskDefinitions(site, fleets);
   const withEcs = (scope: Scope): Scope => (clusters.length > 0 ? scope : []);
   return {
     // A host that is missing from its cluster is looked for in every other.
@@ -132,7 +135,8 @@ function clusterScopes({ fleets }: Deployment, site: Site) {
     ),
     'ecs:DeregisterContainerInstance': on(clusters),
     'ecs:ListClusters': withEcs(ANYWHERE),
-    'ecs:StartTask': named.taskDefinitions(site, fleets),
+    'ecs:StartTask': stepTasks,
+    'ecs:DescribeTaskDefinition': role === 'rollout' && stepTasks.length > 0 ? ANYWHERE : [],
   };
 }
 

@@ -31,6 +31,8 @@ export function pageOf<Item>(
 function startOf<Item>(items: readonly Item[], keyOf: (item: Item) => string, token: string): number {
   const [, position, key] = /^(\d+) (.*)$/s.exec(Buffer.from(token, 'base64url').toString()) ?? [];
   if (position === undefined) throw new AwsError('InvalidNextToken', 'The token is not valid.');
+  const expected = items[Number(position)];
+  if (expected !== undefined && keyOf(expected) === key) return Number(position);
   const found = items.findIndex((item) => keyOf(item) === key);
   return found >= 0 ? found : Number(position);
 }

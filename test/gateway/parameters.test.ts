@@ -31,13 +31,18 @@ test("a SecureString's value is given only on request, and never in the snapshot
 
 test('history keeps the last 100 versions, oldest first, and a version can be read by number', async () => {
   const { platform, client } = platformOf({ Parameters });
-  for (let n = 2; n <= 102; n++) platform.parameters.set(PUBLIC, `ami-${n}`);
-  const pages = await pagesOf(paginateGetParameterHistory({ client: client(SSM) }, { Name: PUBLIC }));
+  for (let n = 2; n <= 102; n++) platform.parameters.set('/web/ami', `ami-${n}`);
+  const pages = await pagesOf(paginateGetParameterHistory({ client: client(SSM) }, { Name: '/web/ami' }));
   expect(pages.map((page) => [page.Parameters[0].Value, page.Parameters.length])).toEqual([
     ['ami-3', 50],
     ['ami-53', 50],
   ]);
-  expect(platform.parameters.valueOf(`${PUBLIC}:7`)).toBe('ami-7');
+  expect(platform.parameters.valueOf('/web/ami:7')).toBe('ami-7');
+});
+
+test('a public parameter has no history', async () => {
+  const { call } = platformOf({ Parameters });
+  await expect(call('ssm:GetParameterHistory', { Name: PUBLIC })).rejects.toThrow('No access');
 });
 
 test("a change raises an event, except for AWS's parameters and the stack's own", () => {

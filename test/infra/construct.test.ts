@@ -7,9 +7,9 @@ import { CONSTRUCT_ID } from '../../infra/names.ts';
 import { createApp, createStack } from '../../infra/stack.ts';
 import { bare, EVERY_FEATURE, everyFeature, PLACE, propertiesOf, type Template, templateOf } from './support.ts';
 
-function deploy(props: FleetRefreshProps) {
+function deploy(props: FleetRefreshProps, region = PLACE.region) {
   const app = createApp({ autoSynth: false });
-  const stack = createStack(app, PLACE);
+  const stack = createStack(app, { ...PLACE, region });
   const service = new FleetRefresh(stack, CONSTRUCT_ID, props);
   return { service, template: Assertions.fromStack(stack).toJSON() as Template, outdir: app.outdir };
 }
@@ -32,6 +32,10 @@ describe.runIf(existsSync('dist/functions'))('the FleetRefresh construct', () =>
     const shipped = join(outdir, `asset.${layer?.Content.S3Key.replace('.zip', '')}`, 'deployment.json');
     expect(JSON.parse(readFileSync(shipped, 'utf8'))).toEqual(bare);
     expect(service.url).toBeUndefined();
+  });
+
+  it('refuses a topic or function in another region, which no call could reach', () => {
+    expect(() => deploy({ config: EVERY_FEATURE }, 'eu-west-1')).toThrow(/in eu-west-1.*:pager\n.*:function:leave$/s);
   });
 
   it('refuses a wrong fleet file by its key', () => {

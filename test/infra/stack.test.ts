@@ -130,9 +130,4 @@ describe('the alarms', () => {
       expect(alarm.AlarmActions).toEqual([everyFeature.notify?.topic]);
     }
   });
-
-  it('leave out a topic in another region, which CloudWatch would refuse', () => {
-    const { template } = synthesize(everyFeature, { ...PLACE, region: 'eu-west-1' });
-    expect(propertiesOf(template, 'AWS::CloudWatch::Alarm').flatMap((alarm) => alarm.AlarmActions ?? [])).toEqual([]);
-  });
 });

@@ -32,6 +32,11 @@ test('a held instance is no target until someone registers it, and then needs on
   expect(healthOf(driver.complete('gate', Id), Id)).toBe('healthy');
 });
 
+test("registering a target takes the caller's right to read EC2", () => {
+  const needs = balanced().needs('elasticloadbalancing:RegisterTargets', { TargetGroupArn });
+  expect(needs).toContainEqual({ action: 'ec2:DescribeInstances', resource: '*' });
+});
+
 test('a target that failed its checks while it booted needs the healthy threshold', () => {
   const driver = balanced();
   const id = driver.launchOne();

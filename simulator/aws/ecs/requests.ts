@@ -11,6 +11,7 @@ import { clusterArnOf } from './cluster.ts';
 export const RATES = {
   clusterRead: { bucket: 'cluster read', burst: 50, perSecond: 20 },
   providerRead: { bucket: 'capacity provider read', burst: 50, perSecond: 20 },
+  definitionRead: { bucket: 'task definition read', burst: 50, perSecond: 20 },
   serviceRead: { bucket: 'service read', burst: 100, perSecond: 20 },
   resourceRead: { bucket: 'cluster resource read', burst: 100, perSecond: 20 },
   resourceModify: { bucket: 'cluster resource modify', burst: 100, perSecond: 40 },

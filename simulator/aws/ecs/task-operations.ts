@@ -2,13 +2,14 @@ import type * as sdk from '@aws-sdk/client-ecs';
 import { commandFault } from '../ec2/machines.ts';
 import { arnOf } from '../platform/resources.ts';
 import type { Operation, Service } from '../service.ts';
+import type { World } from '../world/index.ts';
 import { lastName } from '../world/names.ts';
 import { type Cluster, clusterArnOf } from './cluster.ts';
 import type { Clusters } from './clusters.ts';
 import type { Host } from './host.ts';
 import { arnPage, inCluster, invalidParameter, lookUp, RATES } from './requests.ts';
 import { definitionArnOf } from './scheduler.ts';
-import { Task } from './task.ts';
+import { EXIT_ON_SIGTERM, familyOf, Task } from './task.ts';
 
 const STARTED_TASK_SECONDS = 1;
 
@@ -69,6 +70,18 @@ export function taskOperations(clusters: Clusters): Service {
       },
     } satisfies Operation<sdk.DescribeTasksRequest, sdk.DescribeTasksResponse>,
 
+    DescribeTaskDefinition: {
+      fields: ['taskDefinition'],
+      writes: false,
+      rate: RATES.definitionRead,
+      run({ taskDefinition = '' }) {
+        const taskDefinitionArn = definitionArnOf(taskDefinition);
+        const family = familyOf(taskDefinitionArn);
+        const containerDefinitions = containersOf(environment.world, family);
+        return { taskDefinition: { taskDefinitionArn, family, containerDefinitions } };
+      },
+    } satisfies Operation<sdk.DescribeTaskDefinitionRequest, sdk.DescribeTaskDefinitionResponse>,
+
     StartTask: {
       fields: ['cluster', 'containerInstances', 'taskDefinition', 'startedBy', 'group', 'overrides', 'referenceId'],
       writes: true,
@@ -121,6 +134,11 @@ function refusalOf({ status, connected }: Host, startsWhileDraining: boolean): s
   return connected ? undefined : 'AGENT';
 }
 
+function containersOf({ taskDefinitions }: World, family: string): sdk.ContainerDefinition[] {
+  const listed = taskDefinitions.find((definition) => definition.family === family);
+  return listed?.containerDefinitions ?? [{ name: family, essential: true }];
+}
+
 function describeTask(task: Task, cluster: Cluster): sdk.Task {
   const { request, lastStatus, stop, host } = task;
   const date = (time: number | undefined): Date | undefined => (time === undefined ? undefined : new Date(time));
@@ -141,6 +159,10 @@ function describeTask(task: Task, cluster: Cluster): sdk.Task {
     startedAt: date(task.startedAt),
     stoppingAt: date(task.stoppingAt),
     stoppedAt: date(task.stoppedAt),
-    containers: [{ name: task.family, lastStatus, exitCode: stop?.exitCode }],
+    containers: containersOf(cluster.environment.world, task.family).map(({ name, essential }) => ({
+      name,
+      lastStatus,
+      exitCode: essential || stop?.exitCode === undefined ? stop?.exitCode : EXIT_ON_SIGTERM,
+    })),
   };
 }

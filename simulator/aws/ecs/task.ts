@@ -28,6 +28,12 @@ export interface Exit {
   exitCode: number;
 }
 
+export const EXIT_ON_SIGTERM = 143;
+
+export function familyOf(definitionArn: string): string {
+  return lastName(definitionArn).replace(/:\d+$/, '');
+}
+
 export class Task {
   readonly id: string;
   readonly arn: string;
@@ -55,7 +61,7 @@ export class Task {
   }
 
   get family(): string {
-    return lastName(this.request.definitionArn).replace(/:\d+$/, '');
+    return familyOf(this.request.definitionArn);
   }
 
   get isDaemon(): boolean {
@@ -97,7 +103,7 @@ export class Task {
     this.cancelTimer?.();
     this.change(() => Object.assign(this, { stop, stoppingAt: Date.now() }));
     this.cancelTimer = environment.work(environment.duration('taskStop'), () => {
-      if (this.host?.connected !== false) this.end({ ...stop, exitCode: 143 });
+      if (this.host?.connected !== false) this.end({ ...stop, exitCode: EXIT_ON_SIGTERM });
     });
   }
 

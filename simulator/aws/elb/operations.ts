@@ -5,6 +5,9 @@ import { pageOf } from '../paging.ts';
 import { AwsError, type Operation, type Service } from '../service.ts';
 import type { TargetGroup, TargetGroups } from './target-groups.ts';
 
+/** https://docs.aws.amazon.com/elasticloadbalancing/latest/userguide/elb-api-permissions.html */
+const READS_TO_REGISTER = ['DescribeInstances', 'DescribeInternetGateways', 'DescribeSubnets', 'DescribeVpcs'];
+
 export function elbService(context: Context, targetGroups: TargetGroups, machines: Machines): Service {
   const groupOf = (arn = ''): TargetGroup => {
     const group = targetGroups.get(arn);
@@ -44,6 +47,7 @@ export function elbService(context: Context, targetGroups: TargetGroups, machine
       writes: true,
       needs: ({ TargetGroupArn = '' }) => [
         { action: 'elasticloadbalancing:RegisterTargets', resource: TargetGroupArn },
+        ...READS_TO_REGISTER.map((name) => ({ action: `ec2:${name}`, resource: '*' })),
       ],
       run({ TargetGroupArn, Targets = [] }) {
         const group = groupOf(TargetGroupArn);

@@ -25,11 +25,12 @@ export function createCloudWatch(world: World, context: Context): { service: Ser
     fields: ['AlarmNames', 'AlarmTypes', 'StateValue', 'MaxRecords', 'NextToken'],
     writes: false,
     rate: { burst: 9, perSecond: 9 },
-    needs: ({ AlarmNames }) =>
-      (AlarmNames?.length ? AlarmNames : ['*']).map((name) => ({
-        action: 'cloudwatch:DescribeAlarms',
-        resource: alarmArn(name),
-      })),
+    needs({ AlarmNames, AlarmTypes }) {
+      // Composite alarms are described only to a caller whose permission is scoped to `*`.
+      const named = (AlarmNames?.length ? AlarmNames : ['*']).map(alarmArn);
+      const resources = AlarmTypes?.includes('CompositeAlarm') ? ['*'] : named;
+      return resources.map((resource) => ({ action: 'cloudwatch:DescribeAlarms', resource }));
+    },
     run({ AlarmNames = [], AlarmTypes = ['MetricAlarm'], StateValue, MaxRecords, NextToken }) {
       if (AlarmNames.length > MOST_NAMES) {
         throw new AwsError('ValidationError', `AlarmNames must have at most ${MOST_NAMES} members.`);

@@ -36,6 +36,14 @@ export const capacityProvider = pasted<ecs.CapacityProvider>()({
   }).optional(),
 });
 
+/** Every revision of the family. One that a world does not list has a single container. */
+export const taskDefinition = pasted<ecs.TaskDefinition>()({
+  family: name,
+  containerDefinitions: z
+    .array(pasted<ecs.ContainerDefinition>()({ name, essential: z.boolean().default(true) }))
+    .refine((containers) => containers.some(({ essential }) => essential), 'needs an essential container'),
+});
+
 export const containerInstance = pasted<ecs.ContainerInstance>()({
   ec2InstanceId: name,
   /** Names the cluster. Left out, the instance's user data does. */

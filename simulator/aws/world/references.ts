@@ -43,6 +43,7 @@ class Check {
     this.index('clusters', (each) => each.clusterName);
     this.index('services', (each) => `${each.serviceName} of ${lastName(each.clusterArn)}`);
     this.index('capacityProviders', (each) => each.name);
+    this.index('taskDefinitions', (each) => each.family);
     for (const { LaunchTemplateId, LaunchTemplateName, VersionNumber } of world.LaunchTemplateVersions) {
       const versions = this.versions.get(LaunchTemplateId) ?? new Set(['$Latest', '$Default']);
       this.versions.set(LaunchTemplateId, versions.add(String(VersionNumber)));

@@ -51,6 +51,7 @@ export const worldSchema = strict({
   clusters: listOf(containers.cluster),
   services: listOf(containers.service),
   capacityProviders: listOf(containers.capacityProvider),
+  taskDefinitions: listOf(containers.taskDefinition),
   containerInstances: listOf(containers.containerInstance),
 });
 

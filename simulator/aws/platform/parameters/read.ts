@@ -3,7 +3,7 @@ import type * as sdk from '@aws-sdk/client-ssm';
 import type { Context } from '../../context.ts';
 import { pageOf } from '../../paging.ts';
 import { AwsError, type Operation, type Permission, type Service } from '../../service.ts';
-import { type ParameterStore, type ParameterVersion, parameterArn, parseReference } from './store.ts';
+import { isPublic, type ParameterStore, type ParameterVersion, parameterArn, parseReference } from './store.ts';
 
 const MOST_NAMES = 10;
 const STANDARD_THROUGHPUT = { burst: 40, perSecond: 40, bucket: 'parameter reads' };
@@ -47,6 +47,8 @@ export function parameterReads(store: ParameterStore, context: Context): Service
     writes: false,
     needs: ({ Name = '' }) => [permission('GetParameterHistory', Name)],
     run({ Name = '', WithDecryption, MaxResults, NextToken }) {
+      // That public parameters have no history is reported; the error's code is not.
+      if (isPublic(Name)) throw new AwsError('AccessDeniedException', `No access to the history of ${Name}.`);
       const history = store.history(Name);
       if (history.length === 0) throw new AwsError('ParameterNotFound', `Parameter ${Name} not found.`);
       const request = { token: NextToken, requested: MaxResults, byDefault: 50, most: 50 };

@@ -21,7 +21,7 @@ export interface ParameterVersion extends Draft {
 }
 
 /** AWS's public parameters belong to no account. */
-function isPublic(name: string): boolean {
+export function isPublic(name: string): boolean {
   return name.startsWith('/aws/');
 }
 

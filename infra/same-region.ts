@@ -1,0 +1,21 @@
+import type { Deployment } from '../core/config/types.ts';
+import { InputError } from '../core/errors.ts';
+import { discoveredParameters, imageParameters } from './iam/fleet-scopes.ts';
+import { unique } from './iam/statement.ts';
+
+/** CloudFormation would deploy such a stack, and AWS would refuse each call only once a refresh made it. */
+export function refuseOtherRegions({ fleets, notify, slack, webhook }: Deployment, region: string): void {
+  const steps = fleets.flatMap((fleet) => fleet.steps);
+  const named = [
+    ...[notify?.topic, slack?.secret, webhook?.secret].flatMap((name) => name ?? []),
+    ...imageParameters(fleets),
+    ...discoveredParameters(fleets),
+    ...steps.flatMap((step) => ('invoke' in step ? step.invoke : 'task' in step ? step.task : [])),
+  ];
+  const elsewhere = unique(named).filter((name) => name.startsWith('arn:') && name.split(':')[3] !== region);
+  if (elsewhere.length === 0) return;
+  throw new InputError(
+    `The stack is in ${region}, and can use nothing in another region. Name resources of ${region} in the fleet file, ` +
+      `or deploy to their region:\n${elsewhere.map((arn) => `  ${arn}`).join('\n')}`,
+  );
+}
