@@ -112,6 +112,14 @@ test('alarms are read by name, in pages, and change state', async () => {
   ]);
 });
 
+test('composite alarms need a permission that is scoped to everything', async () => {
+  const role = allowing('cloudwatch:DescribeAlarms', 'arn:aws:cloudwatch:*:*:alarm:*');
+  const read = (type) =>
+    platformOf().call('cloudwatch:DescribeAlarms', { AlarmNames: ['a'], AlarmTypes: [type] }, role);
+  expect((await read('MetricAlarm')).MetricAlarms).toEqual([]);
+  await expect(read('CompositeAlarm')).rejects.toThrow('not authorized');
+});
+
 test('a build moves through its states, and its event does not name the AMI', async () => {
   const { client, platform, events } = platformOf({ ImagePipelines: [{ name: 'Web Base' }, { name: 'other' }] });
   const build = { pipeline: 'Web Base', imageId: 'ami-2' };
