@@ -1,5 +1,3 @@
-export { suggest } from './wording.ts';
-
 export type Path = readonly (string | number)[];
 
 /** Something wrong at a place in the fleet file. */
