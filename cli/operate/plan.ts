@@ -11,6 +11,7 @@ import { connectAsOperator } from '../connect.ts';
 import { EXIT_FAILED } from '../failure.ts';
 import type { CommandOptions } from '../options.ts';
 import { printJson, printLines } from '../output.ts';
+import { notingDenials } from './denials.ts';
 import { describePlan, expectedSeconds, type FleetPlan } from './plan-text.ts';
 import { diffUserData } from './user-data-diff.ts';
 
@@ -29,10 +30,11 @@ const NO_DRY_RUN = {
 export async function plan(name: string | undefined, options: Options): Promise<void> {
   const deployment = loadDeployment(options.config);
   const fleets = name === undefined ? deployment.fleets : [findFleet(deployment, name)];
-  const aws = await connectAsOperator(options);
+  const operator = await connectAsOperator(options);
   const plans: FleetPlan[] = [];
   for (const fleet of fleets) {
-    const planned = await planFleet(aws, deployment, fleet, options);
+    const { aws, denials } = notingDenials(operator);
+    const planned = withoutDenials(await planFleet(aws, deployment, fleet, options), denials);
     if (!options.json) printLines([...(plans.length > 0 ? [''] : []), ...describePlan(fleet, planned)]);
     plans.push(planned);
   }
@@ -57,11 +59,10 @@ async function planFleet(
         .map(diffUserData)
         .join(''),
     }));
-    const warnings = [...found.warnings, ...(problems.some(isDeniedDryRun) ? [NO_DRY_RUN] : [])];
     return {
       fleet: fleet.name,
-      problems: problems.filter((problem) => !isDeniedDryRun(problem)),
-      change: { ...found, groups, warnings, expectedSeconds: expectedSeconds(fleet, groups) },
+      problems,
+      change: { ...found, groups, expectedSeconds: expectedSeconds(fleet, groups) },
     };
   } catch (error) {
     if (error instanceof Refusal) return { fleet: fleet.name, problems: [...error.problems] };
@@ -69,7 +70,20 @@ async function planFleet(
   }
 }
 
-/** Preflight takes a denial to be about the service. Here it is about the operator, who may well be read-only. */
-function isDeniedDryRun({ code, message }: Problem): boolean {
-  return code === 'access-denied' && message.includes('UnauthorizedOperation');
+/** Preflight blames a denied call on the service's role. Here the credentials are the operator's, and may be read-only. */
+function withoutDenials(planned: FleetPlan, denials: Map<string, Error>): FleetPlan {
+  const { problems, change } = planned;
+  const quotes = ({ code, message }: Problem, denial: Error): boolean =>
+    code === 'access-denied' && message.includes(denial.message.split('. ')[0] ?? '');
+  const dryRun = denials.get('RunInstancesCommand');
+  const fatal = [...denials.values()].find(
+    (each) => each !== dryRun && problems.some((problem) => quotes(problem, each)),
+  );
+  if (fatal) throw fatal;
+  if (!dryRun || !change) return planned;
+  return {
+    ...planned,
+    problems: problems.filter((problem) => !quotes(problem, dryRun)),
+    change: { ...change, warnings: [...change.warnings, NO_DRY_RUN] },
+  };
 }

@@ -58,8 +58,8 @@ test('init writes a fleet file that changes no user data, and the served account
   const { warnings } = await json('init');
   expect(warnings.filter((line: string) => line.startsWith('Left out'))).toEqual([
     expect.stringContaining('nodes, which EKS manages'),
-    expect.stringMatching(/broken: .*no longer exists/),
     expect.stringContaining('star*'),
+    expect.stringMatching(/broken: .*no longer exists/),
   ]);
   const { fleets } = parse(readFileSync(join(folder, 'fleets.yaml'), 'utf8'));
   const templated = { instanceRole: 'ecs-host', discover: { efs_id: { efs: { creationToken: 'shop-media' } } } };
@@ -90,7 +90,7 @@ test('a snapshot from another account and region rehearses with its own fleet fi
   const { folder, json } = await terminalFor(scenario);
   expect(await json('snapshot --force')).toEqual({
     file: 'world.json',
-    groups: ['prod-eu-west-1-hosts', 'shop-hosts'],
+    groups: ['shop-hosts', 'prod-eu-west-1-hosts'],
   });
 
   const world = JSON.parse(readFileSync(join(folder, 'world.json'), 'utf8'));

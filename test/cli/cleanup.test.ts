@@ -9,6 +9,9 @@ import { terminalAt } from './support.ts';
 
 /** By then a new host is held, and an old one is on trial. */
 const DOWN_AFTER_MS = 150_000;
+const SPEED = 100;
+/** Going back waits a minute by the operator's clock, so that runs as fast as the account's. */
+const FAST_CLOCK = `const{now}=Date,start=now();Date.now=()=>start+(now()-start)*${SPEED}`;
 
 // The account is served from this process, because no flag takes the functions down.
 test('cleanup undoes a refresh while every function is down', async () => {
@@ -28,19 +31,21 @@ test('cleanup undoes a refresh while every function is down', async () => {
   const url = await new Promise<string>((onListening, reject) => {
     const account = { deployment: scenario.toDeployment(), world: scenario.toWorld() };
     const hooks = { onListening, onRequest, onRejected: reject };
-    served = serve({ ...account, ...hooks, port: 0, speed: 100, signal: stop.signal });
+    served = serve({ ...account, ...hooks, port: 0, speed: SPEED, signal: stop.signal });
     served.catch(reject);
   });
 
   try {
     const keys = { AWS_ACCESS_KEY_ID: 'test', AWS_SECRET_ACCESS_KEY: 'test' };
-    const { run, json } = terminalAt(folderWith(), { AWS_ENDPOINT_URL: url, AWS_REGION: 'us-east-1', ...keys });
+    const env = { AWS_ENDPOINT_URL: url, AWS_REGION: 'us-east-1', ...keys };
+    const { folder, run, json } = terminalAt(folderWith(), env);
+    const hurried = terminalAt(folder, { ...env, NODE_OPTIONS: `--import=data:text/javascript,${FAST_CLOCK}` });
     const { runId } = await json('start shop --detach');
     const aws = administratorOf(await down);
     expect((await readGroupRecords(aws)).LifecycleHooks).toHaveLength(2);
     expect(await run('cancel shop')).toMatchObject({ status: 1, stderr: expect.stringContaining('"cleanup" work') });
 
-    expect((await json('cleanup shop --force')).refreshes).toMatchObject([{ id: runId, outcome: 'cancelled' }]);
+    expect((await hurried.json('cleanup shop --force')).refreshes).toMatchObject([{ id: runId, outcome: 'cancelled' }]);
     const { LifecycleHooks, AutoScalingGroups } = await readGroupRecords(aws);
     const original = { LifecycleState: 'InService', ProtectedFromScaleIn: false, LaunchTemplate: { Version: '1' } };
     expect(LifecycleHooks).toEqual([]);

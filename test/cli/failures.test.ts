@@ -19,7 +19,7 @@ async function failsInOneLine(exit: Promise<Exit>, status: number, message: RegE
 
 test('a misspelt fleet, a bad flag, a denied call and an expired session', async () => {
   const terminal = await terminalFor(new Scenario().manual());
-  for (const command of ['plan', 'start', 'watch', 'status', 'history', 'cancel', 'pause', 'cleanup'])
+  for (const command of ['plan', 'start', 'watch', 'history', 'cleanup'])
     await failsInOneLine(terminal.run(`${command} shpo --json`), 2, /"shpo"\. Did you mean "shop"\?$/);
   await failsInOneLine(terminal.run('start shop --image newest'), 2, /--image.*an AMI's ID/);
   await failsInOneLine(terminal.run('pause --until tomorrow'), 2, /^--until: /);

@@ -68,7 +68,7 @@ test('a broken AMI: plan, start, the quarantine, status and history', async () =
 
 test('pause, resume, reject, cancel and approve, and leaving with Ctrl-C', async () => {
   const scenario = new Scenario().hosts(2).manual();
-  scenario.fleet.approval = true;
+  scenario.fleet.approval = { timeout: '30d' };
   const { folder, env, run, json } = await terminalFor(scenario);
   const start = async () => expect((await json('start shop --detach')).record).toBeUndefined();
 
