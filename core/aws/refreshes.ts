@@ -15,6 +15,8 @@ export interface RefreshTerms {
   minHealthyPercentage: number;
   maxHealthyPercentage: number;
   skipMatching: boolean;
+  /** Only unprotected instances are replaced. */
+  sparesProtected: boolean;
 }
 
 export interface Refresh {
@@ -51,7 +53,7 @@ export async function startRefresh(
       MaxHealthyPercentage: terms.maxHealthyPercentage,
       SkipMatching: terms.skipMatching,
       InstanceWarmup: 0,
-      ScaleInProtectedInstances: 'Refresh',
+      ScaleInProtectedInstances: terms.sparesProtected ? 'Ignore' : 'Refresh',
       StandbyInstances: 'Wait',
     },
   });
@@ -76,7 +78,7 @@ function toRefresh({
   DesiredConfiguration,
 }: InstanceRefresh): Refresh {
   const likeOurs =
-    Preferences?.InstanceWarmup === 0 && Preferences.ScaleInProtectedInstances === 'Refresh' && !DesiredConfiguration;
+    Preferences?.InstanceWarmup === 0 && Preferences.ScaleInProtectedInstances !== 'Wait' && !DesiredConfiguration;
   return {
     id: InstanceRefreshId ?? '',
     status: Status ?? '',
@@ -87,6 +89,7 @@ function toRefresh({
           minHealthyPercentage: Preferences.MinHealthyPercentage ?? 0,
           maxHealthyPercentage: Preferences.MaxHealthyPercentage ?? 0,
           skipMatching: Preferences.SkipMatching ?? false,
+          sparesProtected: Preferences.ScaleInProtectedInstances === 'Ignore',
         }
       : undefined,
   };

@@ -2,8 +2,6 @@ import type { Deployment, Fleet } from '../config/types.ts';
 import { quoted, suggest } from '../config/wording.ts';
 import { InputError } from '../errors.ts';
 
-export { quoted, suggest as offer };
-
 export function findFleet(deployment: Deployment, name: string): Fleet {
   const fleet = deployment.fleets.find((fleet) => fleet.name === name);
   if (fleet) return fleet;

@@ -2,7 +2,7 @@
 import { formatDuration } from '../config/duration.ts';
 import type { RollbackCode } from '../record.ts';
 import { linesOf, quote } from './quote.ts';
-import { BOOT_SIGNS, LAUNCH_SIGNS, NO_CAPACITY, type Sign } from './signs.ts';
+import { BOOT_SIGNS, LAUNCH_SIGNS, NO_CAPACITY, REJECTED_BY_HOOK, type Sign } from './signs.ts';
 
 const QUOTED_LINES = 4;
 const HOSTS_NAMED = 10;
@@ -60,6 +60,10 @@ export function summarize(diagnosis: string, otherHosts: string[]): string {
 
 export function isLackOfCapacity(activity: string): boolean {
   return NO_CAPACITY.pattern.test(activity);
+}
+
+export function wasRejectedByHook(activity: string): boolean {
+  return REJECTED_BY_HOOK.pattern.test(activity);
 }
 
 export function diagnoseLaunches(group: string, activity: string): string {

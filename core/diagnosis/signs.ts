@@ -68,8 +68,15 @@ export const NO_CAPACITY: Sign = {
   next: 'Add instance types or zones to the group, or start the refresh again later.',
 };
 
+export const REJECTED_BY_HOOK: Sign = {
+  pattern: /was abandoned|Heartbeat Timeout/i,
+  meaning: "The group's own launch hook rejected them.",
+  next: 'Check what answers that hook, and that it works with the new AMI.',
+};
+
 export const LAUNCH_SIGNS: Sign[] = [
   NO_CAPACITY,
+  REJECTED_BY_HOOK,
   {
     pattern: /Client\.InternalError|Client error on launch|KMS/i,
     meaning: "This is how EC2 reports a volume's KMS key that Auto Scaling may not use.",

@@ -10,6 +10,7 @@ export const GONE = 'Gone';
 export interface Job {
   key: string;
   kind: 'run' | 'invoke' | 'task';
+  /** When it started, or until then when it was first wanted. */
   since: number;
   /** The command ID, execution ARN or task ID, once it has started. */
   ref?: string;
@@ -135,6 +136,8 @@ export type Milestone = 'proven' | 'drained';
 export interface Progress {
   direction: 'forward' | 'back';
   groupIndex: number;
+  /** The furthest that it got. The bake looks at every group in turn, and going back begins here. */
+  lastGroupIndex: number;
   phase: Phase;
   phaseSince: number;
   leg: Leg;
@@ -154,6 +157,8 @@ export interface Progress {
   timings: Partial<Record<Milestone, { notBefore: number; by: number }>>;
   /** How long AWS took to show the refresh, in seconds. */
   readLag: number;
+  /** How many groups have had their last look since the bake time was up. */
+  bakedGroups?: number;
   verdict?: Verdict;
   /** Groups whose launch setting must be left as it is now. */
   untouchable: string[];
@@ -178,6 +183,7 @@ export function newProgress(now: number): Progress {
   return {
     direction: 'forward',
     groupIndex: 0,
+    lastGroupIndex: 0,
     phase: 'rolling',
     phaseSince: now,
     leg: newLeg(now),
@@ -223,6 +229,7 @@ export function enterPhase(progress: Progress, phase: Phase, now: number): void 
  * the group then keeps its working hosts, and the first cause is kept in the message.
  */
 export function turnBack(progress: Progress, verdict: Verdict, now: number): void {
+  if (progress.phase === 'baking') progress.groupIndex = progress.lastGroupIndex;
   const first = progress.verdict;
   progress.verdict = first ? cannotGoBack(first, verdict.cause.message) : verdict;
   progress.direction = 'back';

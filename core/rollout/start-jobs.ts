@@ -24,7 +24,8 @@ export async function startJobs(
         return { refused: messageOf(error) };
       throw error;
     });
-    for (const { job } of batch) if (job) Object.assign(job, started);
+    for (const { job } of batch)
+      if (job) Object.assign(job, started, 'ref' in started && started.ref && { since: Date.now() });
   };
 
   if ('run' in work) {

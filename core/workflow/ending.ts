@@ -11,6 +11,7 @@ import { isRolling, type OwnedRun } from './owned-run.ts';
 
 /** Each is some ten minutes of failing polls. */
 const ERRORS_BEFORE_GIVING_UP = 3;
+const STILL_MOVING = 480_000;
 
 export function endingOf({ id, ending, progress }: Run): Ending {
   if (ending) return ending;
@@ -77,6 +78,9 @@ export async function noteErrorStep(_: Connected, owned: OwnedRun, { error }: Cu
     });
     return { next: 'clean-up' };
   }
+
+  // A poll that dies has still done part of its work. While that adds up to progress, nothing is wrong with the rollout.
+  if (Date.now() - progress.movedAt < STILL_MOVING) return { next: 'roll' };
 
   const verdict: Verdict = { outcome: 'rolled-back', cause: causeOf(error, 'Polling'), blamesImage: false };
   const errors = (owned.run.errors ?? 0) + 1;

@@ -1,4 +1,4 @@
-import { offer, quoted } from '../commands/fleets.ts';
+import { quoted, suggest } from '../config/wording.ts';
 import { TRIGGERS } from '../record.ts';
 import type { ExecutionInput, RefreshRequest } from '../request.ts';
 
@@ -42,7 +42,7 @@ export function readInput(input: unknown): ReadInput {
   for (const [key, value] of Object.entries(isObject ? input : {})) {
     const rule = Object.hasOwn(RULES, key) ? RULES[key as keyof ExecutionInput] : undefined;
     if (!rule)
-      mistakes.push(`The execution input has an unknown key ${quoted(key)}. ${offer(key, Object.keys(RULES))}`);
+      mistakes.push(`The execution input has an unknown key ${quoted(key)}. ${suggest(key, Object.keys(RULES))}`);
     else if (!rule[0](value))
       mistakes.push(`The execution input's "${key}" is ${quoted(value)}. It must be ${rule[1]}.`);
     else Object.assign(valid, { [key]: value });

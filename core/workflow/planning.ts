@@ -108,6 +108,6 @@ async function refuseIfQuarantined({ table }: Service, { fleet, request }: Run, 
   if (quarantine?.userDataDigest !== plan.userDataDigest) return;
   throw refusal(
     'image-quarantined',
-    `${plan.imageId} was rolled back from ${fleet.name} (${quarantine.code}) with this same user data. Use another AMI, change the user data, or start with ignoreQuarantine.`,
+    `${plan.imageId} was rolled back from ${fleet.name} (${quarantine.code}) with this same user data. Use another AMI, change the user data, or start with --ignore-quarantine (ignoreQuarantine in an execution's input).`,
   );
 }

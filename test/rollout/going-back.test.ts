@@ -55,6 +55,34 @@ describe('a rollback', () => {
     holdsInvariants(trace);
   });
 
+  test('is started again if another tool cancels it', async () => {
+    const trace = await play(
+      withAlarmAt(1500).event(1700, 'call', { operation: 'autoscaling:CancelInstanceRefresh', input: GROUP }),
+    );
+    expect([trace.outcomes, trace.images()]).toEqual([['rolled-back: alarm'], [OLD_AMI]]);
+    holdsInvariants(trace);
+  });
+
+  test('says that a group left on a broken AMI is', async () => {
+    const scenario = new Scenario().fault('boot-fails');
+    const trace = await play(
+      scenario.event(30, 'call', { operation: 'ec2:DeregisterImage', input: { ImageId: OLD_AMI } }),
+    );
+    expect([trace.outcomes, trace.images()]).toEqual([['failed: rollback-failed'], [OLD_AMI]]);
+    expect(trace.diagnosis).toContain('may be broken');
+    leavesNothingBehind(trace);
+  });
+
+  test('follows when the first of two groups goes bad in the bake', async () => {
+    const scenario = new Scenario().hosts(2).fault('agent-disconnects', { launches: [1, 2], after: 1200 });
+    Object.assign(scenario.fleet, { group: { tags: { fleet: 'shop' } }, rollout: { bakeTime: '30m' } });
+    scenario.group.Tags = [{ Key: 'fleet', Value: 'shop', PropagateAtLaunch: true }];
+    scenario.world.AutoScalingGroups.push({ ...scenario.group, AutoScalingGroupName: 'shop-more' });
+    const trace = await play(scenario);
+    expect(trace.outcomes).toEqual(['rolled-back: agent-disconnected']);
+    expect([trace.images(), trace.images('shop-more')]).toEqual([[OLD_AMI], [OLD_AMI]]);
+  });
+
   test('below 100% healthy kills no task on a rejected host that has nowhere to drain to', async () => {
     const scenario = new Scenario().fault('command-fails', { command: 'late' });
     scenario.service.desiredCount = 14;
@@ -136,6 +164,24 @@ describe('an interruption', () => {
     const trace = await play(scenario.event(60, 'call', { operation: 'autoscaling:UpdateAutoScalingGroup', input }));
     expect([trace.outcomes, trace.group().LaunchTemplate?.Version]).toEqual([['cancelled'], '2']);
     holdsInvariants(trace);
+  });
+
+  test('by a revert in the bake is no success', async () => {
+    const scenario = withAlarmAt(5000);
+    const input = { ...GROUP, LaunchTemplate: { ...scenario.group.LaunchTemplate } };
+    const trace = await play(scenario.event(1500, 'call', { operation: 'autoscaling:UpdateAutoScalingGroup', input }));
+    expect(trace.outcomes).toEqual(['cancelled']);
+  });
+
+  test('by a cancel gives up on tasks that only the surge had room for', async () => {
+    const scenario = new Scenario().event(150, 'stop', { fleet: 'shop' });
+    scenario.service.desiredCount = 18;
+    const trace = await play(scenario);
+    expect(trace.refreshes.map(({ outcome, warnings }) => [outcome, warnings.at(-1)?.code])).toEqual([
+      ['cancelled', 'not-drained'],
+    ]);
+    expect(trace.extras.seconds).toBeLessThan(2 * HOUR);
+    keepsOriginals(trace);
   });
 
   test('by a new maximum keeps that maximum', async () => {

@@ -69,6 +69,27 @@ describe('a new instance is held until it is proven', () => {
     expect([key.extras.seconds < 400, capacity.extras.seconds > 600]).toEqual([true, true]);
   });
 
+  test("launches that the group's own hook keeps rejecting fail the refresh", async () => {
+    const scenario = new Scenario();
+    TRAITS['a launch hook'](scenario);
+    scenario.world.LifecycleHooks[0].DefaultResult = 'ABANDON';
+    const trace = await play(scenario);
+    caught(trace, 'launch-failed');
+    expect(trace.diagnosis).toContain('own launch hook');
+  });
+
+  test('slow reads do not switch the cloud-init proof off', async () => {
+    caught(
+      await play(new Scenario().fault('boot-fails').fault('stale-reads', { seconds: 100 }).until(1800)),
+      'boot-failed',
+    );
+  });
+
+  test('a host whose agent drops before it gets a task is not left registered', async () => {
+    const trace = await play(new Scenario().fault('agent-disconnects', { launches: [4], after: 5 }));
+    expect([trace.outcomes, trace.after.containerInstances.length]).toEqual([['succeeded'], 4]);
+  });
+
   test('a target must turn healthy', async () => {
     const scenario = new Scenario().withoutEcs().fault('target-unhealthy');
     TRAITS['a target group'](scenario);
@@ -160,8 +181,8 @@ describe('maxFailures', () => {
     expect(trace.after.containerInstances.map((host) => host.agentConnected)).toEqual(Array(8).fill(true));
   });
 
-  test('one admitted host that cannot run tasks makes way for a proven one', async () => {
-    const trace = await play(new Scenario().hosts(8).fault('tasks-crash', { launches: [4] }));
+  test.each([4, 8])('admitted host %i, which alone cannot run tasks, makes way for a proven one', async (launch) => {
+    const trace = await play(new Scenario().hosts(8).fault('tasks-crash', { launches: [launch] }));
     expect([trace.outcomes, newHosts(trace).length]).toEqual([['succeeded'], 9]);
     holdsInvariants(trace);
     keepsTasksRunning(trace);

@@ -1,7 +1,13 @@
 // Draws a world from a seed, and judges what the service made of it.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { holdsInvariants, keepsOriginals, keepsTasksRunning } from '../support/invariants.ts';
+import {
+  holdsInvariants,
+  keepsCapacity,
+  keepsOriginals,
+  keepsTasksRunning,
+  leavesNothingBehind,
+} from '../support/invariants.ts';
 import { HOUR, Scenario } from '../support/scenario.ts';
 import { play, type Trace } from '../support/trace.ts';
 import { ECS_TRAITS, LAUNCH_KINDS, TRAITS } from './kinds.ts';
@@ -116,13 +122,22 @@ function scenarioOf(draw: Draw): Scenario {
 }
 
 function judge(draw: Draw, trace: Trace): void {
-  holdsInvariants(trace);
-  keepsTasksRunning(trace);
+  const [put, removed] = ['Put', 'Delete'].map((verb) =>
+    trace.rows('write').filter((row) => row.operation === `autoscaling:${verb}LifecycleHook`),
+  );
+  const gateIsOn = draw.interruptedAt > (put[0]?.at ?? Infinity) && draw.interruptedAt < (removed.at(-1)?.at ?? 0);
+  // A scale-in before or after the refresh kills tasks with no help from the service.
+  const checks =
+    draw.interruption === 'scale-in' && !gateIsOn
+      ? [keepsCapacity, leavesNothingBehind]
+      : [holdsInvariants, keepsTasksRunning];
+  for (const check of checks) check(trace);
   const always = draw.fault !== undefined && draw.onlyLaunches === undefined;
   const allowed = [
     ...(always ? [] : ['succeeded']),
     ...(draw.fault ? [`rolled-back: ${CAUSES[draw.fault]}`] : []),
     ...(draw.interruption?.match(/stop|cancel/) || draw.stoppedAgainAfter ? ['cancelled'] : []),
+    ...(draw.fault === 'tasks-crash' && draw.steps && 'task' in draw.steps ? ['rolled-back: step-failed'] : []),
     ...(draw.interruption === 'alarm' ? ['rolled-back: alarm'] : []),
   ];
   assert.equal(trace.outcomes.length, 1, `expected one record: ${trace.outcomes}`);

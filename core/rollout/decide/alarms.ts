@@ -14,7 +14,7 @@ export function alarmVerdict(turn: Turn): Verdict | undefined {
     progress.alarms[name] = alarm ? { readAt: now, okAt: alarm.state === 'OK' ? now : known.okAt } : known;
     if (alarm?.state === 'ALARM') {
       const next =
-        'Check whether the new instances caused it. If they did not, start the refresh again with ignoreQuarantine.';
+        'Check whether the new instances caused it. If they did not, start the refresh again with --ignore-quarantine.';
       return rollBack('alarm', `The alarm ${name} went off.${quoteLines(alarm.reason, 2)}\n${next}`, progress.proven);
     }
     if (!alarm && turn.isOver(known.readAt, MISSING_PATIENCE)) {

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Refresh, RefreshTerms } from '../../aws/refreshes.ts';
 import { quoteLines } from '../../diagnosis/quote.ts';
+import type { Instance } from '../../group.ts';
 import { isHeld } from '../hosts.ts';
 import type { Verdict } from '../progress.ts';
 import type { Turn } from './turn.ts';
@@ -29,13 +30,18 @@ export function ourRefresh(turn: Turn): Refresh | 'unseen' | undefined {
 }
 
 /** Starts the refresh, and again if AWS gives up on it, for as long as hosts are outdated. */
-export function keepRefreshing(turn: Turn, outdated: number, skipMatching: boolean): Verdict | undefined {
+export function keepRefreshing(
+  turn: Turn,
+  outdated: number,
+  scope: Pick<RefreshTerms, 'skipMatching' | 'sparesProtected'>,
+): Verdict | undefined {
   const { progress, group } = turn;
   const { leg } = progress;
   const refresh = ourRefresh(turn);
   const ourId = leg.refresh?.id;
   const foreign = turn.snapshot.refreshes.find(({ id, active }) => active && id !== ourId);
-  if (refresh !== 'unseen' && refresh && /^Cancel|^Rollback/.test(refresh.status)) {
+  // Going back there is nothing to return to, so a cancelled refresh is started again.
+  if (progress.direction === 'forward' && refresh !== 'unseen' && refresh && /^Cancel|^Rollback/.test(refresh.status)) {
     return cancel(
       `Someone else cancelled the instance refresh ${refresh.id} of ${group.name}. CloudTrail shows who; Terraform's instance_refresh block does this.`,
     );
@@ -47,6 +53,11 @@ export function keepRefreshing(turn: Turn, outdated: number, skipMatching: boole
     return undefined;
   }
   if (refresh === 'unseen' ? ourId !== undefined : refresh?.active || outdated === 0) return undefined;
+
+  // Protection is lifted last in a poll, so such a refresh waits for the next.
+  const isShielded = ({ id, protected: on }: Instance): boolean =>
+    on && progress.hosts[id]?.evicted === true && Boolean(progress.hosts[id].protectedByUs);
+  if (scope.sparesProtected && group.instances.some(isShielded)) return undefined;
 
   if (refresh && refresh !== 'unseen') {
     // AWS gives up after an hour without progress, whoever causes the wait. That is no verdict on the AMI.
@@ -66,7 +77,7 @@ export function keepRefreshing(turn: Turn, outdated: number, skipMatching: boole
     leg.refresh = undefined;
   }
   const { minHealthyPercentage, maxHealthyPercentage } = turn.rules;
-  const terms: RefreshTerms = { minHealthyPercentage, maxHealthyPercentage, skipMatching };
+  const terms: RefreshTerms = { minHealthyPercentage, maxHealthyPercentage, ...scope };
   leg.refresh ??= { terms, requestedAt: turn.now, earlierIds: turn.snapshot.refreshes.map(({ id }) => id), outdated };
   turn.do({ type: 'start-refresh', terms });
   turn.pollIn(leg.rejection ? 10 : 1);

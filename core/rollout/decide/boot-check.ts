@@ -8,7 +8,6 @@ import type { Turn } from './turn.ts';
 
 export const BOOT_CHECK = 'cloud-init';
 const HOSTS_ASKED = 3;
-const BASELINE_TIMEOUT = 90;
 
 // From cloud-init 23.4, exit status 2 means "done, with warnings", such as a deprecated key.
 const SCRIPT = [
@@ -33,7 +32,7 @@ export function settleBootCheck(turn: Turn): void {
   if (typeof asked === 'boolean') return;
 
   const hosts = turn.hosts.filter((host) => asked.includes(host.id));
-  const outcomes = hosts.map((host) => checkBoot(turn, host, BASELINE_TIMEOUT));
+  const outcomes = hosts.map((host) => checkBoot(turn, host, turn.rules.readyTimeout));
   const waiting = hosts.filter((_, index) => outcomes[index] === 'waiting');
   const passed = outcomes.includes('passed');
   if (!passed && waiting.length > 0) {

@@ -1,14 +1,12 @@
 // Undoes what is temporary and takes the gate off a group. The hooks go last, once nothing waits on them.
 import { isLaunching, isLeaving, isServing } from '../hosts.ts';
-import { enterPhase, type Host, newLeg, type Progress, type Verdict } from '../progress.ts';
+import { enterPhase, type Host, newLeg, type Progress } from '../progress.ts';
 import type { Rules } from '../rules.ts';
-import { alarmsAreBlind, alarmVerdict } from './alarms.ts';
 import { seeOff } from './departures.ts';
 import { drainVerdict } from './drain.ts';
 import { liftProtection, restoreMaxSize } from './group-changes.ts';
 import { admit, isAnswered } from './holds.ts';
 import type { Turn } from './turn.ts';
-import { cancelRequest, hostsVerdict } from './verdict.ts';
 
 /** How long Auto Scaling gets to trim a surplus while the termination hook can still drain it. */
 const TRIM_PATIENCE = 300;
@@ -49,26 +47,16 @@ export function close(turn: Turn): void {
 export function nextLeg(rules: Rules, progress: Progress, now: number): void {
   const index = progress.groupIndex + (progress.direction === 'forward' ? 1 : -1);
   if (index < 0 || index >= rules.groups.length) {
-    enterPhase(progress, progress.direction === 'forward' && rules.bakeTime > 0 ? 'baking' : 'done', now);
+    // Nothing watched the first groups while the others rolled, so several groups get a last look even without a bake.
+    const bakes = progress.direction === 'forward' && (rules.bakeTime > 0 || rules.groups.length > 1);
+    enterPhase(progress, bakes ? 'baking' : 'done', now);
     return;
   }
-  Object.assign(progress, { groupIndex: index, leg: newLeg(now), journal: {} });
+  Object.assign(progress, {
+    groupIndex: index,
+    lastGroupIndex: Math.max(index, progress.lastGroupIndex),
+    leg: newLeg(now),
+    journal: {},
+  });
   enterPhase(progress, progress.direction === 'forward' ? 'rolling' : 'stopping', now);
-}
-
-export function bake(turn: Turn): Verdict | undefined {
-  const { progress, rules } = turn;
-  const verdict = cancelRequest(turn) ?? hostsVerdict(turn) ?? alarmVerdict(turn);
-  progress.waitingFor = 'the bake time';
-  const undiagnosed = turn.hosts.some((host) => host.failure && !host.failure.diagnosis);
-  if (
-    !verdict &&
-    !undiagnosed &&
-    !alarmsAreBlind(turn) &&
-    turn.isOver(progress.phaseSince, rules.bakeTime) &&
-    turn.demandSurvey()
-  ) {
-    enterPhase(progress, 'done', turn.now);
-  }
-  return verdict;
 }

@@ -2,7 +2,7 @@
 
 import { diagnoseHost } from '../../diagnosis/diagnose.ts';
 import { quoteLines } from '../../diagnosis/quote.ts';
-import { isHeld, isLaunching, isLeaving, isServing } from '../hosts.ts';
+import { isHeld, isLaunching, isLeaving, isServing, isWarm } from '../hosts.ts';
 import type { Host, Verdict } from '../progress.ts';
 import { isAskedAboutBoot } from './boot-check.ts';
 import { isEmpty, loadOf } from './drain.ts';
@@ -43,7 +43,7 @@ function release(turn: Turn, host: Host, onStepFailed: (symptom: string, output?
   if (isAskedAboutBoot(turn, host)) return;
   const isThrough = (): boolean => !host.hasServed || runSteps(turn, host, 'terminate', onStepFailed);
   // Starting a task step can let other tasks back onto the host, so it has to be empty after the steps as well.
-  if ((host.job || isEmpty(turn, host)) && isThrough() && isEmpty(turn, host)) answer(turn, host, 'release');
+  if ((host.job || isEmpty(turn, host)) && isThrough() && isEmpty(turn, host)) letGo(turn, host, 'release');
 }
 
 function abandon(turn: Turn, host: Host): void {
@@ -57,11 +57,31 @@ function abandon(turn: Turn, host: Host): void {
     if (!isHeld(host)) turn.pollIn(3);
     return;
   }
+  if (!mayBeRegistering(turn, host)) letGo(turn, host, 'abandon');
+}
+
+/** While tasks are on the move, one can land on a host whose registration no read shows yet. */
+function mayBeRegistering(turn: Turn, host: Host): boolean {
+  if (turn.registration(host) !== null || host.drainedAt !== undefined) return false;
+  if (host.failure?.code === 'wrong-cluster' || turn.isOver(host.launchedAt ?? 0, turn.rules.readyTimeout))
+    return false;
+  const isMovingTasks = (other: Host): boolean =>
+    other.wasBusy === true &&
+    (other.drainedAt === undefined
+      ? isLeaving(other) || Boolean(other.dismissed)
+      : turn.secondsSince(other.drainedAt) < 60);
+  if (!Object.values(turn.progress.hosts).some(isMovingTasks)) return false;
+  turn.pollIn(5);
+  return true;
+}
+
+/** ECS removes a terminated instance by itself only if its agent is connected. A rejected one must take no more tasks. */
+function letGo(turn: Turn, host: Host, how: 'release' | 'abandon'): void {
   const registration = turn.registration(host);
-  // ECS removes a terminated instance by itself only if its agent is connected.
-  if (registration && host.drainedAt !== undefined)
-    turn.doTo(host, registration.taskCount > 0 ? 'force-deregister' : 'deregister');
-  answer(turn, host, 'abandon');
+  if (registration && registration.status !== 'REGISTRATION_FAILED' && (how === 'abandon' || !registration.connected)) {
+    turn.doTo(host, registration.taskCount > 0 || !registration.connected ? 'force-deregister' : 'deregister');
+  }
+  answer(turn, host, how);
 }
 
 /**
@@ -78,14 +98,22 @@ function hasNowhereToDrain(turn: Turn, host: Host): boolean {
   );
 }
 
-function evict(turn: Turn, host: Host): void {
+/**
+ * A host that still answers is terminated only when a proven one can take its place at once. Where none is coming,
+ * `roll` starts a refresh for it. With no refresh left to do that, it goes as it is.
+ */
+export function evict(turn: Turn, host: Host): void {
   if (isLaunching(host) && isHeld(host)) answer(turn, host, 'admit');
   if (!isServing(host)) return;
-  // The group launches its replacement only afterwards, so a host that still answers waits for a proven one, if one is coming.
-  const { phase } = turn.progress;
-  const isComing =
-    phase === 'rolling' && turn.snapshot.refreshes.some(({ active }) => active) && !turn.hosts.some(isReady);
-  if (host.disconnectedAt === undefined && (isComing || phase === 'stopping')) return;
+  const { group, hosts, rules, progress } = turn;
+  const going = turn.actions.flatMap((action) => (action.type === 'replace' ? action.hosts : [])).length + 1;
+  const staying = hosts.filter((other) => isServing(other) || (isReady(other) && !isWarm(other))).length - going;
+  const isCovered = group.weighted
+    ? hosts.some(isReady)
+    : staying >= Math.ceil((group.desired * rules.minHealthyPercentage) / 100);
+  const waits = progress.phase === 'stopping' || (progress.phase === 'rolling' && !isCovered);
+  if (host.disconnectedAt === undefined && waits) return;
+  if (host.disconnectedAt !== undefined && turn.registration(host)) turn.doTo(host, 'force-deregister');
   turn.doTo(host, 'replace');
   turn.pollIn(2);
 }

@@ -10,6 +10,7 @@ import { rollBack } from './verdict.ts';
 
 /** ECS stops daemons after the last other task. One that it has not stopped by then goes with the host. */
 const DAEMON_GRACE = 120;
+const LEAST_PATIENCE_GOING_BACK = 3600;
 
 interface Load {
   replicas: Task[];
@@ -55,7 +56,10 @@ export function isEmpty(turn: Turn, host: Host): boolean {
   if (host.disconnectedAt !== undefined && turn.isOver(Math.max(host.disconnectedAt, host.drainingAt), AGENT_GRACE)) {
     // Without an agent no task can be stopped, or even reported as stopped.
     if (host.wasBusy) turn.warn('not-drained', `${host.id} could not be drained because its ECS agent was gone.`);
-    turn.doTo(host, 'force-deregister');
+    return true;
+  }
+  if (hasOutstayed(turn, host, host.drainingAt)) {
+    turn.warn('not-drained', `${host.id} was removed with tasks on it that no other instance would take.`);
     return true;
   }
   const load = registration?.status === 'DRAINING' ? loadOf(turn, host) : undefined;
@@ -72,6 +76,18 @@ export function isEmpty(turn: Turn, host: Host): boolean {
   host.drainedAt = turn.now;
   if (host.wasBusy) reached(turn, 'drained', host.drainingAt);
   return true;
+}
+
+/**
+ * A service can grow into the surge. Going back, such tasks have nowhere to go, and the fleet is as it was without them.
+ * Waiting would only hold the lock until AWS kills them.
+ */
+function hasOutstayed(turn: Turn, host: Host, since: number): boolean {
+  const { progress, group, rules } = turn;
+  const isSurplus = progress.direction === 'back' && host.side === 'new' && group.capacityInService >= group.desired;
+  const load = isSurplus ? loadOf(turn, host) : undefined;
+  const isStuck = load !== undefined && load.replicas.length > 0 && load.standalone.length === 0;
+  return isStuck && turn.secondsSince(since) >= Math.max(2 * rules.drainTimeout, LEAST_PATIENCE_GOING_BACK);
 }
 
 function awaitStandalone(turn: Turn, host: Host, tasks: Task[], since: number): void {

@@ -1,8 +1,9 @@
 // The temporary changes to a group. Each is written to the journal here, before the action that makes it.
 import { type LaunchSetting, launchesAlike, surgeSize } from '../../group.ts';
 import { isServing } from '../hosts.ts';
-import type { Host } from '../progress.ts';
+import type { Host, Verdict } from '../progress.ts';
 import type { Turn } from './turn.ts';
+import { cancel } from './verdict.ts';
 
 /** A new launch template version can be unknown to Auto Scaling for a while. */
 const REJECTION_PATIENCE = 90;
@@ -25,7 +26,7 @@ export function protectCapacity(turn: Turn, goesFirst: (host: Host) => boolean):
   const excess = group.weighted ? 0 : Math.max(0, serving.length - group.desired);
   const inOrder = [...serving.filter(goesFirst), ...serving.filter((host) => !goesFirst(host))];
   const protectedIds = protectedAmong(turn);
-  liftProtection(turn, inOrder.slice(0, excess));
+  liftProtection(turn, [...inOrder.slice(0, excess), ...turn.hosts.filter((host) => host.evicted)]);
   for (const host of inOrder.slice(excess).filter(({ id }) => !protectedIds.has(id))) {
     host.protectedByUs = true;
     turn.doTo(host, 'protect');
@@ -83,6 +84,14 @@ export function pointGroup(turn: Turn, setting: LaunchSetting): 'pointed' | 'poi
   turn.do({ type: 'point-group', setting });
   turn.pollIn(leg.rejection ? 10 : 1);
   return 'pointing';
+}
+
+/** Keeps the group on the setting, and gives up if someone else has moved it off. */
+export function repointedVerdict(turn: Turn, setting: LaunchSetting): Verdict | undefined {
+  if (pointGroup(turn, setting) !== 'taken') return undefined;
+  return cancel(
+    `Someone else changed what ${turn.group.name} launches in the middle of the refresh. CloudTrail shows who.`,
+  );
 }
 
 /** AWS's words, once it has turned down a change for too long to blame on timing. */

@@ -3,8 +3,9 @@ import { ACTION_ORDER, type Action } from '../actions.ts';
 import { cannotGoBack, copyOf, type Progress, turnBack, type Verdict } from '../progress.ts';
 import { currentGroup, type Rules } from '../rules.ts';
 import type { Snapshot } from '../snapshot.ts';
+import { bake } from './baking.ts';
 import { settleBootCheck } from './boot-check.ts';
-import { bake, close, nextLeg } from './closing.ts';
+import { close, nextLeg } from './closing.ts';
 import { setDraining } from './drain.ts';
 import { failSickHosts, noteAgents, noteCrashes } from './health.ts';
 import { keepHolding } from './holds.ts';
@@ -74,6 +75,8 @@ function withoutGroup(rules: Rules, progress: Progress, now: number): Decision {
     const { name } = currentGroup(rules, progress);
     const why = `The group ${name} no longer exists. If it was replaced, start a refresh of its successor.`;
     progress.verdict = cannotGoBack(progress.verdict ?? cancel(`${name} was deleted during the refresh.`), why);
+    // In the bake, the groups after it have rolled too.
+    if (progress.phase === 'baking') progress.groupIndex = progress.lastGroupIndex + 1;
     Object.assign(progress, { direction: 'back', journal: {}, untouchable: [...progress.untouchable, name] });
     nextLeg(rules, progress, now);
   }

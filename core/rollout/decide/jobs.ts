@@ -23,8 +23,9 @@ export function runJob(turn: Turn, host: Host, key: string, work: Work): JobOutc
   if (result?.status === 'failed') return end({ failed: 'failed', output: result.output });
   if (job.refused) return end({ failed: 'could not start', output: job.refused });
   const reachable = kind !== 'run' || host.managed === true;
-  const wasNotRead = job.ref !== undefined && result === undefined;
-  if (turn.isOver(job.since, work.timeout) && !wasNotRead) {
+  // Our own failure to start it, or to read it, is not the job's.
+  const isKnown = job.ref === undefined ? !reachable : result !== undefined;
+  if (turn.isOver(job.since, work.timeout) && isKnown) {
     if (kind === 'task' && job.ref) turn.do({ type: 'stop-task', task: job.ref });
     const limit = formatDuration(work.timeout);
     return end({ failed: reachable ? `did not end within ${limit}` : `found no SSM agent online within ${limit}` });

@@ -65,6 +65,8 @@ const bootedCleanly: Check = (turn, host, launchedAt) => {
 };
 
 function failSilentBoot(turn: Turn, host: Host): void {
+  // The check may have been sent only just now, after polls that failed.
+  if (host.managed && (!host.job?.ref || !turn.isOver(host.job.since, 30))) return;
   if (host.managed) turn.fail(host, 'boot-failed', `hung in its user data: cloud-init did not end ${within(turn)}`);
   else if (turn.registration(host) === null) {
     turn.fail(host, 'never-registered', `reached neither SSM nor the cluster ${turn.rules.cluster} ${within(turn)}`);

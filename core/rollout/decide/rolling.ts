@@ -7,22 +7,26 @@ import { alarmsAreBlind, alarmVerdict } from './alarms.ts';
 import { keepRefreshing, ourRefresh } from './aws-refresh.ts';
 import { seeOff } from './departures.ts';
 import { drainVerdict } from './drain.ts';
-import { keepHooksOn, lastingRejection, makeRoomForSurge, pointGroup, protectCapacity } from './group-changes.ts';
+import { keepHooksOn, lastingRejection, makeRoomForSurge, protectCapacity, repointedVerdict } from './group-changes.ts';
 import { isInDoubt } from './health.ts';
 import { admit } from './holds.ts';
 import { runTrial } from './trial.ts';
 import type { Turn } from './turn.ts';
-import { cancel, cancelRequest, hostsVerdict, launchVerdict, rollBack } from './verdict.ts';
+import { cancelRequest, hostsVerdict, launchVerdict, rollBack } from './verdict.ts';
 
 export function roll(turn: Turn): Verdict | undefined {
-  const { progress, group } = turn;
+  const { progress } = turn;
   const destination = progress.direction === 'forward' ? turn.forward : turn.back;
   const sources = sourcesOf(destination.setting);
-  const isOutdated = (host: Host): boolean => host.doomed === true || !sources.includes(host.source ?? '');
+  const isOutdated = (host: Host): boolean =>
+    host.doomed === true || host.evicted === true || !sources.includes(host.source ?? '');
   const outdated = turn.hosts.filter(
     (host) => isOutdated(host) && (isServing(host) || isWarm(host) || isLaunching(host)) && !isLeaving(host),
   );
   const skipMatching = destination.skipMatching && !(turn.rules.force && progress.direction === 'forward');
+  // A sick host has the right version, so it is singled out by being the only one without protection.
+  const sparesProtected = outdated.every((host) => host.evicted);
+  const scope = { skipMatching: skipMatching && !sparesProtected, sparesProtected };
 
   const verdict =
     cancelRequest(turn) ??
@@ -31,15 +35,14 @@ export function roll(turn: Turn): Verdict | undefined {
     launchVerdict(turn) ??
     drainVerdict(turn) ??
     rejectionVerdict(turn) ??
-    (pointGroup(turn, destination.setting) === 'taken'
-      ? cancel(`Someone else changed what ${group.name} launches in the middle of the refresh. CloudTrail shows who.`)
-      : undefined) ??
-    keepRefreshing(turn, outdated.length, skipMatching) ??
+    repointedVerdict(turn, destination.setting) ??
+    keepRefreshing(turn, outdated.length, scope) ??
     seeOff(turn);
   if (verdict) return verdict;
 
   keepHooksOn(turn);
-  protectCapacity(turn, isOutdated);
+  // Until the trial has passed, a scale-in should take the hosts that a scale-out let in untried.
+  protectCapacity(turn, progress.leg.trial.status === 'passed' ? isOutdated : (host) => !isOutdated(host));
   if (outdated.length > 0) makeRoomForSurge(turn);
   admit(turn, false);
   // With no old host left to lose, a trial would prove nothing that matters.

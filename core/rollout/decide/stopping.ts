@@ -74,29 +74,40 @@ function restoreSetting(turn: Turn): boolean {
     if (why && progress.verdict) progress.verdict = cannotGoBack(progress.verdict, why);
     return true;
   };
-  const staysOnNew = `${group.name} keeps its working instances and launches ${forward.imageId}. Start a refresh to an AMI that works.`;
+  const newHostsWork = turn.hosts.some((host) => isServing(host) && host.side === 'new' && !host.failure);
+  const caution = newHostsWork ? '' : ', which has not been proven: any instance that it adds may be broken';
+  const staysOnNew = `${group.name} keeps its working instances and launches ${forward.imageId}${caution}. Start a refresh to an AMI that works.`;
+  const oldImageGone = turn.snapshot.oldImageGone && `The old AMI ${back.imageId} can no longer be launched.`;
 
   if (![forward, back].some(({ setting }) => isSameOrAlias(group.setting, setting))) {
-    turn.warn('group-changed', `Someone else changed what ${group.name} launches, so that was left as they set it.`);
-    return leave();
+    const change = `Someone else changed what ${group.name} launches, so that was left as they set it.`;
+    turn.warn('group-changed', change);
+    const isHalfDone =
+      progress.verdict?.outcome !== 'cancelled' && turn.hosts.some((host) => isServing(host) && host.side === 'new');
+    return leave(
+      isHalfDone
+        ? `${change} It still runs ${forward.imageId}: use the rollback command, or start a refresh.`
+        : undefined,
+    );
   }
-  if (turn.snapshot.oldImageGone && !launchesAlike(group.setting, back.setting)) {
-    return leave(`The old AMI ${back.imageId} can no longer be launched. ${staysOnNew}`);
-  }
-  if (
-    progress.leg.refreshedBack &&
-    turn.hosts.some((host) => isServing(host) && host.side === 'new' && !host.failure)
-  ) {
+  if (oldImageGone && newHostsWork && !launchesAlike(group.setting, back.setting))
+    return leave(`${oldImageGone} ${staysOnNew}`);
+  if (progress.leg.refreshedBack && newHostsWork) {
     // The old version has just failed at the gate, and this one has instances that work.
     const pointing = pointGroup(turn, forward.setting) === 'pointing' && !lastingRejection(turn);
     return !pointing && leave(staysOnNew);
   }
+  if (oldImageGone && progress.leg.rejection) return leave(`${oldImageGone} ${staysOnNew}`);
   const rejection = lastingRejection(turn);
   if (rejection)
     return leave(`Auto Scaling would not take the old launch setting back.${quoteLines(rejection, 3)}\n${staysOnNew}`);
   const state = pointGroup(turn, back.setting);
   // It has been set back to the new version, perhaps by the last poll of a stopped execution.
   if (state === 'taken') Object.assign(progress.leg, { pointedAt: undefined, strayedAt: undefined });
+  if (state === 'pointed' && oldImageGone && progress.verdict?.outcome === 'rolled-back') {
+    const why = `${oldImageGone} ${group.name} keeps its working instances and can add none. Start a refresh to an AMI that works.`;
+    progress.verdict = cannotGoBack(progress.verdict, why);
+  }
   return state === 'pointed';
 }
 

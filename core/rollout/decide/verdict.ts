@@ -1,5 +1,11 @@
 // Whether the evidence is in that this leg cannot go on.
-import { diagnoseHost, diagnoseLaunches, isLackOfCapacity, summarize } from '../../diagnosis/diagnose.ts';
+import {
+  diagnoseHost,
+  diagnoseLaunches,
+  isLackOfCapacity,
+  summarize,
+  wasRejectedByHook,
+} from '../../diagnosis/diagnose.ts';
 import { cancelledBy, type RollbackCode } from '../../record.ts';
 import { incomingSide, isLaunching, isServing } from '../hosts.ts';
 import type { Host, Verdict } from '../progress.ts';
@@ -48,6 +54,7 @@ export function hostsVerdict(turn: Turn): Verdict | undefined {
   );
   if (culprit?.failure) {
     const others = progress.failures.filter((id) => id !== culprit.id);
+    progress.warnings = progress.warnings.filter(({ code }) => code !== 'instance-failed');
     return rollBack(culprit.failure.code, summarize(culprit.failure.diagnosis ?? '', others), true);
   }
   for (const host of diagnosed.filter(({ side: own }) => !hopeless && (onePassed || own !== side))) {
@@ -74,10 +81,15 @@ function isOneOff({ progress }: Turn, { failure, launchedAt = 0 }: Host, incomin
 
 /** Launches that never got as far as the gate. */
 export function launchVerdict(turn: Turn): Verdict | undefined {
-  const judged = Object.values(turn.progress.hosts).filter(
-    (host) => host.dismissed || (host.leavingAt !== undefined && host.managed),
-  );
-  const failed = turn.snapshot.failedLaunches.filter(({ text }) => !judged.some((host) => text.includes(host.id)));
+  const hosts = Object.values(turn.progress.hosts);
+  // What we abandoned has had its verdict, and a host that a scale-in took needs none.
+  const isAccountedFor = (text: string): boolean => {
+    const host = hosts.find(({ id }) => text.includes(id));
+    return (
+      Boolean(host?.dismissed) || (host?.leavingAt !== undefined && host.managed === true && !wasRejectedByHook(text))
+    );
+  };
+  const failed = turn.snapshot.failedLaunches.filter(({ text }) => !isAccountedFor(text));
   const [newest] = failed;
   if (!newest) return undefined;
   // Capacity often comes back by itself; a key or a permission does not.

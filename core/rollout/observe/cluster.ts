@@ -168,7 +168,7 @@ async function readStopping(
   const watched = new Set(registrations.map(({ id }) => id));
   // A crash on a host outside this look has not been counted yet.
   const nowSettled = tasks.filter(
-    (task) => task.stopped && (!task.crashed || survey || watched.has(task.containerInstanceId)),
+    (task) => task.stopped && (!task.crashed || !task.service || watched.has(task.containerInstanceId)),
   );
   const stillListed = survey ? ids.map(shorten).filter((id) => settled.has(id)) : settledBefore;
   return {
