@@ -40,6 +40,8 @@ export interface Group {
   targetGroupArns: string[];
   classicLoadBalancers: string[];
   tags: Tags;
+  /** Keys of the tags that its instances do not get. */
+  unpropagatedTags: string[];
   deleting: boolean;
 }
 

@@ -67,6 +67,7 @@ function toGroup(group: AutoScalingGroup): Group {
     targetGroupArns: group.TargetGroupARNs ?? [],
     classicLoadBalancers: group.LoadBalancerNames ?? [],
     tags: Object.fromEntries((group.Tags ?? []).map((tag) => [tag.Key ?? '', tag.Value ?? ''])),
+    unpropagatedTags: (group.Tags ?? []).flatMap((tag) => (tag.PropagateAtLaunch === false ? [tag.Key ?? ''] : [])),
     deleting: group.Status !== undefined,
   };
 }

@@ -2,7 +2,7 @@
 import { formatDuration } from '../config/duration.ts';
 import type { RollbackCode } from '../record.ts';
 import { linesOf, quote } from './quote.ts';
-import { BOOT_SIGNS, LAUNCH_SIGNS, NO_CAPACITY, REJECTED_BY_HOOK, type Sign } from './signs.ts';
+import { BOOT_SIGNS, LAUNCH_SIGNS, NO_CAPACITY, REJECTED_BY_HOOK, type Sign, STORAGE_SIGNS } from './signs.ts';
 
 const QUOTED_LINES = 4;
 const HOSTS_NAMED = 10;
@@ -39,11 +39,11 @@ function findSign(signs: Sign[], lines: string[]): { sign: Sign; lines: string[]
 
 export function diagnoseHost(instanceId: string, { code, symptom, output }: Symptom, consoleOutput: string): string {
   const own = linesOf(output ?? '').filter((line) => !SAYS_NOTHING_NEW.test(line));
-  // Every console holds some harmless errors, so it is evidence only against a host that never came up properly.
+  // Every console holds some harmless errors. Against a host that did come up, only a broken disk or mount is evidence.
   const aboutTheBoot = ['boot-failed', 'never-registered', 'agent-disconnected', 'target-unhealthy'].includes(code);
-  const fromConsole = aboutTheBoot ? linesOf(consoleOutput) : [];
-  const found = findSign(BOOT_SIGNS, own) ?? findSign(BOOT_SIGNS, fromConsole);
-  const lines = own.length > 0 ? own : fromConsole;
+  const fromConsole = linesOf(consoleOutput);
+  const found = findSign(BOOT_SIGNS, own) ?? findSign(aboutTheBoot ? BOOT_SIGNS : STORAGE_SIGNS, fromConsole);
+  const lines = own.length > 0 || !aboutTheBoot ? own : fromConsole;
   const errors = lines.filter((line) => LOOKS_LIKE_AN_ERROR.test(line));
   // A script's last words come just before cloud-init's complaint, and need not look like an error.
   const evidence = found?.lines ?? (own.length > 0 || errors.length === 0 ? lines : errors);

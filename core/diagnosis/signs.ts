@@ -6,7 +6,7 @@ export interface Sign {
   next: string;
 }
 
-export const BOOT_SIGNS: Sign[] = [
+export const STORAGE_SIGNS: Sign[] = [
   {
     pattern: /mount\.(nfs4?|efs)\b|Failed to resolve .*\.efs\.|failed to mount .*efs|Failed to initialize TLS tunnel/i,
     meaning: 'Mounting EFS failed.',
@@ -17,6 +17,15 @@ export const BOOT_SIGNS: Sign[] = [
     meaning: 'Mounting EFS failed: the AMI has no mount helper.',
     next: 'Install amazon-efs-utils in the AMI, or in the user data before the mount.',
   },
+  {
+    pattern: /No space left on device/i,
+    meaning: 'A disk is full.',
+    next: "Make the launch template's root volume big enough for the new AMI.",
+  },
+];
+
+export const BOOT_SIGNS: Sign[] = [
+  ...STORAGE_SIGNS,
   {
     pattern: /ClusterNotFound|Cluster not found|cluster .*(was inactive|is INACTIVE)/i,
     meaning: 'The agent was told to join a cluster that does not exist.',
@@ -33,11 +42,6 @@ export const BOOT_SIGNS: Sign[] = [
       /\b(ecs|ssm)[\w.-]*\.amazonaws\.com.*(timeout|timed out|no such host|unreachable|deadline exceeded)|RequestError: send request failed|dial tcp .*(i\/o timeout|unreachable|no route)/i,
     meaning: 'The instance has no route to ECS.',
     next: "Check the subnet's NAT gateway or VPC endpoints (ecs, ecs-agent, ecs-telemetry), DNS, and the security group's outbound rules.",
-  },
-  {
-    pattern: /No space left on device/i,
-    meaning: 'A disk is full.',
-    next: "Make the launch template's root volume big enough for the new AMI.",
   },
   {
     pattern: /Kernel panic|emergency mode|Unable to mount root/i,

@@ -44,6 +44,13 @@ export function checkProofs(fleet: Fleet, group: Group, proofs: Proof[], managed
     const message = `Step ${listOf(commands)} runs by SSM, which does not reach the present instances of group ${group.name}.`;
     findings.push(warning('not-managed', `${message} Check the SSM agent and the instance role.`));
   }
+  // IAM cannot tell which group an instance is in by the group's tags, so commands are allowed by the instance's own.
+  const missing =
+    'tags' in fleet.group ? Object.keys(fleet.group.tags).filter((key) => group.unpropagatedTags.includes(key)) : [];
+  if (missing.length > 0 && (commands.length > 0 || proofs.includes('cloud-init'))) {
+    const message = `The instances of group ${group.name} do not get its tag ${listOf(missing)}, so the service may not run commands on them. Set PropagateAtLaunch on it, or name the group.`;
+    findings.push(commands.length > 0 ? problem('access-denied', message) : warning('boot-unchecked', message));
+  }
   return findings;
 }
 

@@ -32,6 +32,11 @@ test("a console's ordinary errors are no evidence against a task", () => {
   expect(diagnoseHost('i-1', symptom, 'AccessDenied while fetching the motd')).not.toContain('permission');
 });
 
+test('a full disk is evidence against a task', () => {
+  const symptom = { code: 'tasks-failing', symptom: 'crashed', output: 'app: exit code 1' } as const;
+  expect(diagnoseHost('i-1', symptom, 'dockerd: No space left on device')).toContain('A disk is full.');
+});
+
 test('a launch that hits a quota says how to need less', () => {
   expect(diagnoseLaunches('web', 'You have requested more vCPU capacity than your current vCPU limit of 32')).toContain(
     'lower maxHealthyPercentage',

@@ -184,6 +184,14 @@ describe('an interruption', () => {
     keepsOriginals(trace);
   });
 
+  test('by a scale-out into the raised maximum gets more room, and gives it all back', async () => {
+    const scenario = new Scenario().event(200, 'scale', { group: 'shop-hosts', desired: 5 });
+    scenario.group.MaxSize = 4;
+    const trace = await play(scenario);
+    expect([trace.outcomes, trace.group().MaxSize, trace.extras.seconds < HOUR]).toEqual([['succeeded'], 4, true]);
+    holdsInvariants(trace);
+  });
+
   test('by a new maximum keeps that maximum', async () => {
     const scenario = new Scenario();
     scenario.group.MaxSize = 4;

@@ -204,6 +204,14 @@ describe('the trial', () => {
     expect(trace.diagnosis).toContain('shop-app');
   });
 
+  test('ends with its first batch, however many failures are allowed', async () => {
+    const scenario = new Scenario().hosts(8).fault('tasks-crash');
+    scenario.fleet.rollout = { maxFailures: 10 };
+    const trace = await play(scenario);
+    caught(trace, 'tasks-failing');
+    expect(newHosts(trace).length).toBeLessThanOrEqual(3);
+  });
+
   test('finds tasks that crash just before it would end', async () => {
     caught(await play(new Scenario().fault('tasks-crash', { after: 110 })), 'tasks-failing');
   });
@@ -241,4 +249,13 @@ describe('the trial', () => {
     expect(trace.outcomes).toEqual(['succeeded']);
     expect(trace.rows('empty').filter(({ at }) => at <= firstToGo - 120)).toHaveLength(4);
   });
+});
+
+test('a run step is refused where the tags that choose the group do not reach its instances', async () => {
+  const scenario = new Scenario();
+  Object.assign(scenario.fleet, { group: { tags: { fleet: 'shop' } }, steps: [{ name: 'smoke', run: 'true' }] });
+  scenario.group.Tags = [{ Key: 'fleet', Value: 'shop', PropagateAtLaunch: false }];
+  const trace = await play(scenario);
+  expect([trace.outcomes, trace.fleetWrites]).toEqual([['refused: access-denied'], []]);
+  expect(trace.diagnosis).toContain('PropagateAtLaunch');
 });

@@ -1,6 +1,6 @@
 // The temporary changes to a group. Each is written to the journal here, before the action that makes it.
 import { type LaunchSetting, launchesAlike, surgeSize } from '../../group.ts';
-import { isServing } from '../hosts.ts';
+import { isLaunching, isServing } from '../hosts.ts';
 import type { Host, Verdict } from '../progress.ts';
 import type { Turn } from './turn.ts';
 import { cancel } from './verdict.ts';
@@ -8,6 +8,7 @@ import { cancel } from './verdict.ts';
 /** A new launch template version can be unknown to Auto Scaling for a while. */
 const REJECTION_PATIENCE = 90;
 const STALE_READS = 20;
+const MOST_GROWTH = 2;
 
 export function keepHooksOn(turn: Turn): void {
   const { journal } = turn.progress;
@@ -54,8 +55,9 @@ export function makeRoomForSurge(turn: Turn): void {
   const ours = journal.maxSize?.raised.includes(group.maxSize)
     ? journal.maxSize
     : { original: group.maxSize, raised: [] };
-  // A scaling policy can grow into the room that we add. It does not get more for that.
-  const size = Math.min(group.desired, ours.original);
+  // A scaling policy can grow into the room that we add. It gets more only when the refresh has none, and not for ever.
+  const isStuck = group.desired >= group.maxSize && !turn.hosts.some(isLaunching);
+  const size = Math.min(group.desired, isStuck ? MOST_GROWTH * ours.original + 1 : ours.original);
   const needed = size + surgeSize(size, rules.minHealthyPercentage, rules.maxHealthyPercentage);
   if (group.maxSize >= needed) return;
   journal.maxSize = { original: ours.original, raised: [...new Set([...ours.raised, needed])] };
@@ -65,7 +67,14 @@ export function makeRoomForSurge(turn: Turn): void {
 export function restoreMaxSize(turn: Turn): void {
   const { journal } = turn.progress;
   if (journal.maxSize?.raised.includes(turn.group.maxSize) && turn.group.minSize <= journal.maxSize.original) {
-    turn.do({ type: 'set-max-size', maxSize: journal.maxSize.original });
+    const { original } = journal.maxSize;
+    if (turn.group.desired > original) {
+      turn.warn(
+        'scaled-back',
+        `${turn.group.name} had grown past its MaxSize of ${original} while that was raised, and was scaled back to it.`,
+      );
+    }
+    turn.do({ type: 'set-max-size', maxSize: original });
   } else journal.maxSize = undefined;
 }
 

@@ -7,7 +7,7 @@ import {
   wasRejectedByHook,
 } from '../../diagnosis/diagnose.ts';
 import { cancelledBy, type RollbackCode } from '../../record.ts';
-import { incomingSide, isLaunching, isServing } from '../hosts.ts';
+import { incomingSide, isLaunching, isServing, isWarm } from '../hosts.ts';
 import type { Host, Verdict } from '../progress.ts';
 import { incomingHosts } from './health.ts';
 import { owesProof } from './proof.ts';
@@ -48,7 +48,10 @@ export function hostsVerdict(turn: Turn): Verdict | undefined {
   // Going back there is no better version to fall back on, so a first batch gets its retries too.
   const onePassed =
     progress.direction === 'back' || incoming.some((host) => host.provenAt !== undefined && !host.failure);
-  const hopeless = progress.failures.length > rules.maxFailures || (!onePassed && !turn.hosts.some(owesProof));
+  const hopeless =
+    progress.failures.length > rules.maxFailures ||
+    (!onePassed && !turn.hosts.some(owesProof)) ||
+    firstBatchFailed(turn);
   const culprit = diagnosed.find(
     (host) => host.side === side && (hopeless || (isServing(host) && !isOneOff(turn, host, incoming))),
   );
@@ -63,6 +66,21 @@ export function hostsVerdict(turn: Turn): Verdict | undefined {
     turn.warn('instance-failed', host.failure?.diagnosis ?? '');
   }
   return undefined;
+}
+
+/** A host can pass its proof and fail in the trial, by when another's replacement may have come. */
+function firstBatchFailed({ progress, group }: Turn): boolean {
+  const launched = Object.values(progress.hosts).filter(
+    (host) => host.group === group.name && host.side === 'new' && !isWarm(host),
+  );
+  const firstFailure = Math.min(...launched.flatMap((host) => host.failure?.at ?? []));
+  const firstBatch = launched.filter(({ launchedAt = 0 }) => launchedAt <= firstFailure);
+  return (
+    progress.direction === 'forward' &&
+    !launched.some((host) => host.hasServed) &&
+    firstBatch.length > 0 &&
+    firstBatch.every((host) => host.failure)
+  );
 }
 
 /** What goes wrong in service is that host's own fault only if another has already done better for longer. */
