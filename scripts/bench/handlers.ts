@@ -7,8 +7,8 @@ import { fleetOf } from './fleet.ts';
 import { medianOf, startNode } from './measured-process.ts';
 import { type Row, shared } from './row.ts';
 
-/** Those that a refresh invokes. */
-const IN_A_REFRESH = ['dispatch', 'prepare', 'rollout', 'notify'] as const;
+/** Those that read the whole group. */
+const READING_HOSTS = ['dispatch', 'prepare', 'rollout'] as const;
 
 async function webhookImportMs(): Promise<number> {
   const bundle = JSON.stringify(pathToFileURL(bundleOf('webhook')));
@@ -16,7 +16,7 @@ async function webhookImportMs(): Promise<number> {
   return Number((await startNode(['--input-type=module', '--eval', script]).measured).stdout);
 }
 
-const peaks = shared(() => peakMemoryOfBundles(fleetOf(1000, { trial: true }), IN_A_REFRESH));
+const peaks = shared(() => peakMemoryOfBundles(fleetOf(1000, { trial: true }), READING_HOSTS));
 
 export const handlerRows: Row[] = [
   {
@@ -27,7 +27,7 @@ export const handlerRows: Row[] = [
     ours: async () => Math.max(...FUNCTIONS.map((name) => statSync(bundleOf(name)).size)) / 1e6,
   },
   { measure: "the webhook's imports", kind: 'real', unit: 'ms', goal: 200, ours: () => medianOf(webhookImportMs) },
-  ...IN_A_REFRESH.map(
+  ...READING_HOSTS.map(
     (name): Row => ({
       measure: `the ${name} handler, 1,000 hosts: peak memory`,
       kind: 'real',
