@@ -85,5 +85,6 @@ function bury(progress: Progress, host: Host, now: number): void {
     waitingFor: undefined,
     answered: undefined,
     heldAt: undefined,
+    containerInstanceId: undefined,
   });
 }

@@ -83,6 +83,12 @@ describe('a rollback', () => {
     expect([trace.images(), trace.images('shop-more')]).toEqual([[OLD_AMI], [OLD_AMI]]);
   });
 
+  test('follows when a host that is launched in the bake does not register', async () => {
+    const scenario = withAlarmAt(9000).fault('agent-never-registers', { launches: [5] });
+    const trace = await play(scenario.event(1200, 'scale', { group: 'shop-hosts', desired: 5 }));
+    expect([trace.outcomes, trace.images()]).toEqual([['rolled-back: never-registered'], [OLD_AMI]]);
+  });
+
   test('below 100% healthy kills no task on a rejected host that has nowhere to drain to', async () => {
     const scenario = new Scenario().fault('command-fails', { command: 'late' });
     scenario.service.desiredCount = 14;

@@ -1,4 +1,5 @@
 // Keeps watching after the last instance, with the gate off. Each poll looks at one group, in turn.
+import { formatDuration } from '../../config/duration.ts';
 import { enterPhase, type Verdict } from '../progress.ts';
 import { alarmsAreBlind, alarmVerdict } from './alarms.ts';
 import { evict } from './departures.ts';
@@ -10,6 +11,7 @@ import { cancelRequest, hostsVerdict } from './verdict.ts';
 export function bake(turn: Turn): Verdict | undefined {
   const { progress, rules } = turn;
   const last = rules.groups.length - 1;
+  failUnregistered(turn);
   const verdict =
     cancelRequest(turn) ?? hostsVerdict(turn) ?? alarmVerdict(turn) ?? repointedVerdict(turn, turn.forward.setting);
   if (verdict) return verdict;
@@ -26,4 +28,18 @@ export function bake(turn: Turn): Verdict | undefined {
   else if (isDue) turn.surveyNext();
   progress.groupIndex = (progress.groupIndex + 1) % (last + 1);
   return undefined;
+}
+
+/** A host that is launched now meets no gate, and can still show that the AMI does not work. */
+function failUnregistered(turn: Turn): void {
+  const { cluster, readyTimeout } = turn.rules;
+  for (const host of incomingHosts(turn).filter(({ provenAt }) => provenAt === undefined)) {
+    if (turn.registration(host) === null && turn.secondsSince(host.launchedAt ?? turn.now) >= readyTimeout) {
+      turn.fail(
+        host,
+        'never-registered',
+        `did not register in the cluster ${cluster} within ${formatDuration(readyTimeout)}`,
+      );
+    }
+  }
 }
