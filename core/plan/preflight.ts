@@ -11,7 +11,7 @@ import { readTarget, type Target } from '../launch-template/target.ts';
 import { checkCluster } from '../preflight/cluster.ts';
 import { checkFileSystems } from '../preflight/efs.ts';
 import { type Finding, gather, problemsOf, refuseIfDenied, warningsOf } from '../preflight/findings.ts';
-import { checkHooks, checkProcesses, checkRefreshes, checkStandby } from '../preflight/group.ts';
+import { checkHooks, checkProcesses, checkRefreshes, checkSize, checkStandby } from '../preflight/group.ts';
 import { checkCompatibility, checkImage } from '../preflight/image.ts';
 import { checkLaunch } from '../preflight/launch.ts';
 import { checkAlarms, checkProofs, checkTrial, isManaged, proofsOf } from '../preflight/proof.ts';
@@ -119,6 +119,7 @@ function readinessChecks(
     isRefresh ? checkUserData(fleet, userData) : [],
     checkFileSystems(aws, fleet, discovery, aims),
     checkSharing(target),
+    checkSize(groups),
     ...groups.flatMap((group) => [
       checkRefreshes(aws, group),
       checkHooks(aws, group),

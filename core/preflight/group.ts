@@ -38,6 +38,15 @@ export async function checkHooks(aws: Aws, group: Group): Promise<Finding[]> {
   );
 }
 
+/** A refresh's record of its hosts has to fit one DynamoDB item, also when every one of them is doubled. */
+const MOST_INSTANCES = 2500;
+
+export function checkSize(groups: Group[]): Finding[] {
+  const size = groups.reduce((sum, group) => sum + group.instances.length, 0);
+  const message = `The fleet has ${size} instances, and one refresh can follow ${MOST_INSTANCES}. Split its groups into several fleets.`;
+  return size > MOST_INSTANCES ? [problem('group-not-ready', message)] : [];
+}
+
 export function checkProcesses(group: Group): Finding[] {
   // Instances that launch while it is suspended are never added, not even once it is resumed.
   const balanced = group.targetGroupArns.length + group.classicLoadBalancers.length > 0;

@@ -5,8 +5,8 @@ import { copyOf, GONE, type Host, type Progress } from './progress.ts';
 import { currentGroup, type Rules } from './rules.ts';
 import type { Overview } from './snapshot.ts';
 
-// Hosts that are gone are kept for the history page only, and the run has to fit a 400 KB item.
-const GONE_HOSTS_KEPT = 2000;
+// Hosts that are gone are kept for the history page only. A host takes up to 60 bytes of the run's 400 KB item.
+const HOSTS_KEPT = 3000;
 
 export function trackHosts(rules: Rules, before: Progress, { group, warmPool, now }: Overview): Progress {
   if (!group) return before;
@@ -24,8 +24,9 @@ export function trackHosts(rules: Rules, before: Progress, { group, warmPool, no
     if (host.state !== instance.state) move(progress, host, instance.state, now);
   }
   progress.leg.begun = true;
-  const gone = Object.values(progress.hosts).filter((host) => host.state === GONE && !host.failure);
-  for (const host of gone.slice(GONE_HOSTS_KEPT)) delete progress.hosts[host.id];
+  const hosts = Object.values(progress.hosts);
+  const gone = hosts.filter((host) => host.state === GONE && !host.failure);
+  for (const host of gone.slice(0, Math.max(0, hosts.length - HOSTS_KEPT))) delete progress.hosts[host.id];
   return progress;
 }
 

@@ -43,3 +43,11 @@ test('no state of the execution holds user data', async () => {
     /srv\/media|IyEvYmluL2Jhc2g/,
   );
 });
+
+test('a fleet too big for one refresh is refused before any change', async () => {
+  const scenario = new Scenario().hosts(2501).withoutEcs();
+  delete scenario.world.pageSize;
+  const trace = await play(scenario);
+  expect([trace.outcomes, trace.fleetWrites]).toEqual([['refused: group-not-ready'], []]);
+  expect(trace.diagnosis).toContain('2501 instances');
+});

@@ -18,6 +18,8 @@ const NAME_TASKS_AFTER = 30_000;
 const SEEK_STRAYS_EVERY = 60_000;
 const SEEK_STRAYS_AFTER = 120_000;
 const STRAYS_SOUGHT = 50;
+/** About 100 KB of the run's item. Tasks beyond these are only described again. */
+const SETTLED_KEPT = 16_000;
 /** Task IDs are random, so their ends tell them apart. */
 const shorten = (taskId: string): string => taskId.slice(-10);
 
@@ -173,6 +175,6 @@ async function readStopping(
   const stillListed = survey ? ids.map(shorten).filter((id) => settled.has(id)) : settledBefore;
   return {
     stopping: byHost(registrations, tasks),
-    settledTasks: [...stillListed, ...nowSettled.map((task) => shorten(task.id))],
+    settledTasks: [...stillListed, ...nowSettled.map((task) => shorten(task.id))].slice(-SETTLED_KEPT),
   };
 }
