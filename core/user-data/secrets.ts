@@ -31,12 +31,14 @@ const FORMATS: [kind: string, pattern: RegExp][] = [
   ['a signed URL', /[?&]X-Amz-(?:Signature|Security-Token)=([\w%+/=-]{16,4000})/dgi],
   ['a registry login', /"auth\\?": {0,4}\\?"([A-Za-z0-9+/=]{12,4000})/dg],
   ['a password', /\bdocker login [^\n|;&]{0,200}?(?<= )-p {1,4}["']?(?![$`-])([^\s"']{1,500})/dg],
+  ['a password', /\bsshpass {1,4}-p {0,4}["']?(?![$`])([^\s"']{1,200})/dg],
+  ['a password', /\bcurl [^\n|;&]{0,300}?(?<= )(?:-u|--user) {1,4}["']?[^\s:]{1,200}:(?![$`])([^\s"']{1,500})/dg],
   ['a password', /\bmysql\w{0,8} [^\n|;&]{0,200}?(?<= )-p["']?(?![$`])([^\s"']{1,200})/dg],
   ['a password', /\becho {1,4}["']?[\w-]{1,32}:(?![$`])([^\s"']{1,200})["']? {0,4}\| {0,4}(?:sudo )?chpasswd/dg],
 ];
 
 const SECRET_NAME =
-  'pass(?:word|wd|phrase)|_pass|_pwd|(?<!\\d:)secret|(?<!creation.?|client.?)token|(?:api|app|access|secret|private|license|auth|encryption)[_-]?key';
+  'pass(?:word|wd|phrase)|_pass|_pwd|(?<!\\d:)secret|(?<!creation.?|client.?)token|(?:api|app|access|secret|private|license|auth|encryption)[_-]?key(?:_base)?';
 const VALUE = `(?:\\\\?"([^"\\n]{1,4000})"|'([^'\\n]{1,4000})'|([^\\s"',;&]{1,4000}))`;
 const ASSIGNMENT = new RegExp(`(?:${SECRET_NAME})\\\\?["']?[ \\t]{0,8}[=:][ \\t]{0,8}${VALUE}`, 'dgi');
 const ARGUMENT = new RegExp(
@@ -44,9 +46,9 @@ const ARGUMENT = new RegExp(
   'dgi',
 );
 
-/** A variable, a path, a switch or a pointer to where the secret is kept. */
+/** A variable, a switch or a pointer to where the secret is kept. */
 const NOT_A_VALUE =
-  /^(?:\\*["']?[$`%<{[(|>=!*/~-]|\.\.?\/|\\*$|arn:|https?:|file:|ssm:|(?:true|false|yes|no|none|null|required|optional|enabled|disabled|all)$)/i;
+  /^(?:\\*["']?[$`%<{[(|>=*]|\.\.?\/|\\*$|arn:|https?:|file:|ssm:|(?:true|false|yes|no|none|null|required|optional|enabled|disabled|all)$)/i;
 
 function* matches(text: string, kind: string, pattern: RegExp): Generator<Secret> {
   for (const match of text.matchAll(pattern)) {
@@ -55,9 +57,9 @@ function* matches(text: string, kind: string, pattern: RegExp): Generator<Secret
   }
 }
 
-/** An expression, a PowerShell command, the path of a secret, or a phrase. */
+/** An expression, a PowerShell command, the path of a secret, a YAML tag, an option or a phrase. */
 const UNLIKELY_VALUE =
-  /\$[{(]|^[\w.]+[([]|^[A-Z][A-Za-z]+-[A-Z][A-Za-z]+$|^[a-z-]+(?:\/[a-z0-9_.-]+)+$|^[a-z]+ [a-z ]+$/;
+  /^\\*["']?[!/~-]|\$[{(]|^[\w.]+[([]|^[A-Z][A-Za-z]+-[A-Z][A-Za-z]+$|^[a-z-]+(?:\/[a-z0-9_.-]+)+$|^[a-z]+ [a-z ]+$/;
 
 function isLikelyValue(text: string, { start, end }: Secret): boolean {
   const value = text.slice(start, end);

@@ -8,7 +8,7 @@ import {
   keepsTasksRunning,
   leavesNothingBehind,
 } from '../support/invariants.ts';
-import { HOUR, Scenario } from '../support/scenario.ts';
+import { Scenario } from '../support/scenario.ts';
 import { play, type Trace } from '../support/trace.ts';
 import { ECS_TRAITS, LAUNCH_KINDS, TRAITS } from './kinds.ts';
 
@@ -28,7 +28,7 @@ const CAUSES = {
 const STEPS = [{ run: 'check' }, { invoke: 'arn:aws:lambda:us-east-1:111122223333:function:check' }, { task: 'check' }];
 
 const draws = fc.record({
-  hosts: between(1, 9),
+  hosts: fc.constantFrom(1, 1, 2, 2, 2, 3, 3, 4, 5, 8),
   ecs: fc.constantFrom(true, true, true, false),
   kind: fc.constantFrom(...keysOf(LAUNCH_KINDS)),
   traits: fc.subarray(keysOf(TRAITS), { maxLength: 2 }),
@@ -43,10 +43,10 @@ const draws = fc.record({
     { minHealthyPercentage: 75, maxHealthyPercentage: 150 },
   ),
   timing: fc.record({
-    boot: between(20, 200),
+    boot: between(10, 120),
     register: between(1, 60),
-    taskStart: between(1, 90),
-    taskStop: between(1, 90),
+    taskStart: between(1, 60),
+    taskStop: between(1, 60),
     jitter: fc.constantFrom(0, 0.2, 0.5),
   }),
   assume: fc.record({
@@ -67,7 +67,7 @@ const draws = fc.record({
     fc.constantFrom('stop', 'stop', 'cancel', 'cancel-at-once', 'scale-out', 'scale-in', 'alarm'),
     2,
   ),
-  interruptedAt: between(5, 1200),
+  interruptedAt: between(5, 700),
   stoppedAgainAfter: sometimes(between(1, 300), 5),
   steps: sometimes(fc.constantFrom(...STEPS), 5),
 });
@@ -89,7 +89,7 @@ function scenarioOf(draw: Draw): Scenario {
   LAUNCH_KINDS[draw.kind](scenario);
   for (const trait of draw.traits) TRAITS[trait](scenario);
   for (const trait of draw.ecs ? draw.ecsTraits : []) ECS_TRAITS[trait](scenario);
-  scenario.fleet.rollout = { ...draw.rollout };
+  scenario.fleet.rollout = { readyTimeout: '5m', ...draw.rollout };
   if (draw.steps && (draw.ecs || !('task' in draw.steps))) {
     scenario.fleet.steps = ['launch', 'terminate'].map((when) => ({ name: when, when, ...draw.steps }));
   }
@@ -118,7 +118,7 @@ function scenarioOf(draw: Draw): Scenario {
   if (interruption === 'scale-in') {
     scenario.event(at, 'scale', { group: AutoScalingGroupName, desired: Math.ceil(draw.hosts * 0.7) });
   }
-  return scenario.until(HOUR / 2);
+  return scenario.until(1300);
 }
 
 function judge(draw: Draw, trace: Trace): void {

@@ -88,4 +88,9 @@ test.each([
   ['-----BEGIN PRIVATE KEY-----\nAAAAAAAAAA\nBBBB\n-----END', '-----BEGIN PRIVATE KEY-----\n****\n****\n-----END'],
   ['mount.nfs4: access denied for fs-12345678:/', 'mount.nfs4: access denied for fs-12345678:/'],
   ['creationToken: shop-media', 'creationToken: shop-media'],
+  ['+ curl -s -u admin:s3cr3tpw https://example.com', '+ curl -s -u admin:**** https://example.com'],
+  ['+ sshpass -p hunter22 ssh', '+ sshpass -p **** ssh'],
+  ["+ export DB_PASSWORD='!Xy12345'", "+ export DB_PASSWORD='****'"],
+  ['AWS_SECRET_ACCESS_KEY=/JalrXUtnFEMI', 'AWS_SECRET_ACCESS_KEY=****'],
+  ['SECRET_KEY_BASE=abcdef123456', 'SECRET_KEY_BASE=****'],
 ])('masks %j', (text, masked) => expect(maskSecrets(text)).toBe(masked));
