@@ -26,13 +26,14 @@ export interface Stage {
   progress: Progress;
 }
 
-/** Stops early at `deadline`, or when AWS turns down a change to the group. The next poll decides the rest again. */
+/** Stops early at `deadline`. The next poll decides the rest again. */
 export async function act(stage: Stage, actions: Action[], deadline: number): Promise<'done' | 'cut-short'> {
   for (const action of actions) {
     if (!('hosts' in action)) {
       if (Date.now() > deadline) return 'cut-short';
-      const rejectedNow = action.type === 'start-refresh' && stage.progress.leg.pointedAt === undefined;
-      if (!rejectedNow) await actOnGroup(stage, action);
+      // A refresh of a group that would not take the new version would only relaunch the old one.
+      const isPremature = action.type === 'start-refresh' && stage.progress.leg.pointedAt === undefined;
+      if (!isPremature) await actOnGroup(stage, action);
       continue;
     }
     for (let start = 0; start < action.hosts.length; start += HOSTS_AT_A_TIME) {

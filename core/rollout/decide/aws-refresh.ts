@@ -60,20 +60,8 @@ export function keepRefreshing(
   if (scope.sparesProtected && group.instances.some(isShielded)) return undefined;
 
   if (refresh && refresh !== 'unseen') {
-    // AWS gives up after an hour without progress, whoever causes the wait. That is no verdict on the AMI.
-    const longHold = turn.hosts.some(
-      (host) => isHeld(host) && turn.secondsSince(host.leavingAt ?? host.launchedAt ?? turn.now) >= LONG_HOLD,
-    );
-    const fruitful = longHold || outdated < (leg.refresh?.outdated ?? 0);
-    leg.fruitlessRestarts = fruitful ? 0 : leg.fruitlessRestarts + 1;
-    if (leg.fruitlessRestarts > FRUITLESS_RESTARTS) {
-      const message = `Auto Scaling ended the instance refresh of ${group.name} as ${refresh.status} with ${outdated} instances left to replace.`;
-      return rollBack(
-        'launch-failed',
-        `${message}${quoteLines(refresh.reason, 3)}\nRead the group's activity history.`,
-        false,
-      );
-    }
+    const verdict = restartVerdict(turn, refresh, outdated);
+    if (verdict) return verdict;
     leg.refresh = undefined;
   }
   const { minHealthyPercentage, maxHealthyPercentage } = turn.rules;
@@ -81,5 +69,25 @@ export function keepRefreshing(
   leg.refresh ??= { terms, requestedAt: turn.now, earlierIds: turn.snapshot.refreshes.map(({ id }) => id), outdated };
   turn.do({ type: 'start-refresh', terms });
   turn.pollIn(leg.rejection ? 10 : 1);
+  return undefined;
+}
+
+/** AWS gives up after an hour without progress, whoever causes the wait. Only a refresh that does so again and again fails ours. */
+function restartVerdict(turn: Turn, refresh: Refresh, outdated: number): Verdict | undefined {
+  const { group } = turn;
+  const { leg } = turn.progress;
+  const longHold = turn.hosts.some(
+    (host) => isHeld(host) && turn.secondsSince(host.leavingAt ?? host.launchedAt ?? turn.now) >= LONG_HOLD,
+  );
+  const fruitful = longHold || outdated < (leg.refresh?.outdated ?? 0);
+  leg.fruitlessRestarts = fruitful ? 0 : leg.fruitlessRestarts + 1;
+  if (leg.fruitlessRestarts > FRUITLESS_RESTARTS) {
+    const message = `Auto Scaling ended the instance refresh of ${group.name} as ${refresh.status} with ${outdated} instances left to replace.`;
+    return rollBack(
+      'launch-failed',
+      `${message}${quoteLines(refresh.reason, 3)}\nRead the group's activity history.`,
+      false,
+    );
+  }
   return undefined;
 }

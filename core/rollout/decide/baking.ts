@@ -3,10 +3,11 @@ import { formatDuration } from '../../config/duration.ts';
 import { enterPhase, type Verdict } from '../progress.ts';
 import { alarmsAreBlind, alarmVerdict } from './alarms.ts';
 import { evict } from './departures.ts';
-import { repointedVerdict } from './group-changes.ts';
+import { hostsVerdict } from './failed-hosts.ts';
 import { incomingHosts } from './health.ts';
+import { repointedVerdict } from './launch-setting.ts';
 import type { Turn } from './turn.ts';
-import { cancelRequest, hostsVerdict } from './verdict.ts';
+import { cancelRequest } from './verdict.ts';
 
 export function bake(turn: Turn): Verdict | undefined {
   const { progress, rules } = turn;

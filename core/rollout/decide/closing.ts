@@ -4,8 +4,9 @@ import { enterPhase, type Host, newLeg, type Progress } from '../progress.ts';
 import type { Rules } from '../rules.ts';
 import { seeOff } from './departures.ts';
 import { drainVerdict } from './drain.ts';
-import { liftProtection, restoreMaxSize } from './group-changes.ts';
+import { restoreMaxSize } from './group-changes.ts';
 import { admit, isAnswered } from './holds.ts';
+import { liftProtection } from './protection.ts';
 import type { Turn } from './turn.ts';
 
 /** How long Auto Scaling gets to trim a surplus while the termination hook can still drain it. */

@@ -7,12 +7,16 @@ import { alarmsAreBlind, alarmVerdict } from './alarms.ts';
 import { keepRefreshing, ourRefresh } from './aws-refresh.ts';
 import { seeOff } from './departures.ts';
 import { drainVerdict } from './drain.ts';
-import { keepHooksOn, lastingRejection, makeRoomForSurge, protectCapacity, repointedVerdict } from './group-changes.ts';
+import { hostsVerdict } from './failed-hosts.ts';
+import { launchVerdict } from './failed-launches.ts';
+import { keepHooksOn, makeRoomForSurge } from './group-changes.ts';
 import { isInDoubt } from './health.ts';
 import { admit } from './holds.ts';
+import { lastingRejection, repointedVerdict } from './launch-setting.ts';
+import { protectCapacity } from './protection.ts';
 import { runTrial } from './trial.ts';
 import type { Turn } from './turn.ts';
-import { cancelRequest, hostsVerdict, launchVerdict, rollBack } from './verdict.ts';
+import { cancelRequest, rollBack } from './verdict.ts';
 
 export function roll(turn: Turn): Verdict | undefined {
   const { progress } = turn;

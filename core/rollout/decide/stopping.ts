@@ -1,13 +1,14 @@
 // Halts a refresh and sends the held hosts away. ACTION_ORDER gives the order: protect, cancel, restore, reactivate, drain.
-import { quoteLines } from '../../diagnosis/quote.ts';
-import { type LaunchSetting, launchesAlike, templatesOf } from '../../group.ts';
-import { isLaunching, isLeaving, isServing, isWarm } from '../hosts.ts';
-import { cannotGoBack, enterPhase, type Host, newLeg } from '../progress.ts';
+import { launchesAlike } from '../../group.ts';
+import { isLaunching, isLeaving, isWarm } from '../hosts.ts';
+import { enterPhase, type Host, newLeg } from '../progress.ts';
 import { ourRefresh } from './aws-refresh.ts';
 import { seeOff } from './departures.ts';
 import { drainVerdict } from './drain.ts';
-import { keepHooksOn, lastingRejection, pointGroup, protectCapacity } from './group-changes.ts';
+import { keepHooksOn } from './group-changes.ts';
 import { admit, isReady, shortfall } from './holds.ts';
+import { restoreSetting } from './launch-setting.ts';
+import { protectCapacity } from './protection.ts';
 import type { Turn } from './turn.ts';
 
 /** Long enough for a launch from just before the cancel to be listed, and for a stopped execution's last poll to end. */
@@ -63,61 +64,6 @@ function endRefresh(turn: Turn): boolean {
   if (!refresh?.active || refresh.status === 'Cancelling') return true;
   turn.do({ type: 'cancel-refresh' });
   return false;
-}
-
-/** Whether the group launches what it is going to be left with. */
-function restoreSetting(turn: Turn): boolean {
-  const { progress, group, forward, back } = turn;
-  if (progress.untouchable.includes(group.name)) return true;
-  const leave = (why?: string): true => {
-    progress.untouchable.push(group.name);
-    if (why && progress.verdict) progress.verdict = cannotGoBack(progress.verdict, why);
-    return true;
-  };
-  const newHostsWork = turn.hosts.some((host) => isServing(host) && host.side === 'new' && !host.failure);
-  const caution = newHostsWork ? '' : ', which has not been proven: any instance that it adds may be broken';
-  const staysOnNew = `${group.name} keeps its working instances and launches ${forward.imageId}${caution}. Start a refresh to an AMI that works.`;
-  const oldImageGone = turn.snapshot.oldImageGone && `The old AMI ${back.imageId} can no longer be launched.`;
-
-  if (![forward, back].some(({ setting }) => isSameOrAlias(group.setting, setting))) {
-    const change = `Someone else changed what ${group.name} launches, so that was left as they set it.`;
-    turn.warn('group-changed', change);
-    const isHalfDone =
-      progress.verdict?.outcome !== 'cancelled' && turn.hosts.some((host) => isServing(host) && host.side === 'new');
-    return leave(
-      isHalfDone
-        ? `${change} It still runs ${forward.imageId}: use the rollback command, or start a refresh.`
-        : undefined,
-    );
-  }
-  if (oldImageGone && newHostsWork && !launchesAlike(group.setting, back.setting))
-    return leave(`${oldImageGone} ${staysOnNew}`);
-  if (progress.leg.refreshedBack && newHostsWork) {
-    // The old version has just failed at the gate, and this one has instances that work.
-    const pointing = pointGroup(turn, forward.setting) === 'pointing' && !lastingRejection(turn);
-    return !pointing && leave(staysOnNew);
-  }
-  if (oldImageGone && progress.leg.rejection) return leave(`${oldImageGone} ${staysOnNew}`);
-  const rejection = lastingRejection(turn);
-  if (rejection)
-    return leave(`Auto Scaling would not take the old launch setting back.${quoteLines(rejection, 3)}\n${staysOnNew}`);
-  const state = pointGroup(turn, back.setting);
-  // It has been set back to the new version, perhaps by the last poll of a stopped execution.
-  if (state === 'taken') Object.assign(progress.leg, { pointedAt: undefined, strayedAt: undefined });
-  if (state === 'pointed' && oldImageGone && progress.verdict?.outcome === 'rolled-back') {
-    const why = `${oldImageGone} ${group.name} keeps its working instances and can add none. Start a refresh to an AMI that works.`;
-    progress.verdict = cannotGoBack(progress.verdict, why);
-  }
-  return state === 'pointed';
-}
-
-/** A tool that puts `$Latest` back has not chosen a version: that alias is the unproven one. */
-function isSameOrAlias(actual: LaunchSetting, ours: LaunchSetting): boolean {
-  const specs = templatesOf(actual);
-  const ids = templatesOf(ours).map((spec) => spec.LaunchTemplateId);
-  const isAlias =
-    specs.length > 0 && specs.every((spec) => ids.includes(spec.LaunchTemplateId) && !/^\d+$/.test(spec.Version ?? ''));
-  return isAlias || launchesAlike(actual, ours);
 }
 
 /** A held host stays only to fill a gap, and then only if its version is not the one being rolled back. */

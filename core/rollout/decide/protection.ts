@@ -1,0 +1,35 @@
+import { isServing } from '../hosts.ts';
+import type { Host } from '../progress.ts';
+import type { Turn } from './turn.ts';
+
+/**
+ * Held hosts make the group too big. If the refresh ends, by a cancel or by AWS giving up, Auto Scaling trims the
+ * oldest version first: the hosts that work. So as many as the group should have stay protected, which a refresh
+ * overrides. Any beyond that are left to a scale-in, those that `goesFirst` picks before the others.
+ */
+export function protectCapacity(turn: Turn, goesFirst: (host: Host) => boolean): void {
+  const { group } = turn;
+  const serving = turn.hosts.filter((host) => isServing(host) && !host.evicted);
+  const excess = group.weighted ? 0 : Math.max(0, serving.length - group.desired);
+  const inOrder = [...serving.filter(goesFirst), ...serving.filter((host) => !goesFirst(host))];
+  const protectedIds = protectedAmong(turn);
+  liftProtection(turn, [...inOrder.slice(0, excess), ...turn.hosts.filter((host) => host.evicted)]);
+  for (const host of inOrder.slice(excess).filter(({ id }) => !protectedIds.has(id))) {
+    host.protectedByUs = true;
+    turn.doTo(host, 'protect');
+  }
+}
+
+function protectedAmong({ group }: Turn): Set<string> {
+  return new Set(group.instances.flatMap((instance) => (instance.protected ? [instance.id] : [])));
+}
+
+export function liftProtection(turn: Turn, hosts: Host[]): void {
+  const protectedIds = protectedAmong(turn);
+  for (const host of hosts.filter((own) => own.protectedByUs && isServing(own))) {
+    // Under managed termination protection, a host with tasks is one that ECS wants protected too.
+    const wantedByEcs = turn.group.protectsNewInstances && turn.registration(host)?.taskCount !== 0;
+    if (protectedIds.has(host.id) && !wantedByEcs) turn.doTo(host, 'unprotect');
+    else host.protectedByUs = undefined;
+  }
+}

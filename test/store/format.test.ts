@@ -1,0 +1,39 @@
+// format-1.json is a table as format 1 left it: a success, a rollback, a pause, and a refresh in its trial. Never edit it.
+import { readFileSync } from 'node:fs';
+import { DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
+import { expect, test } from 'vitest';
+import { rulesOf } from '../../core/rollout/rules.ts';
+import { viewOf } from '../../core/rollout/view.ts';
+import { readState } from '../../core/store/fleet-state.ts';
+import { readHistory } from '../../core/store/history.ts';
+import { readRun } from '../../core/store/runs.ts';
+import { decodeItem } from '../../core/store/table.ts';
+import { withAccount } from '../support/account.ts';
+import { NEW_AMI, NEXT_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
+
+const items = JSON.parse(readFileSync(new URL('format-1.json', import.meta.url), 'utf8'));
+
+test('what format 1 stored still opens', () =>
+  withAccount(new Scenario(), async ({ aws, table }) => {
+    for (const Item of items) await aws.client(DynamoDBClient).send(new PutItemCommand({ TableName: 'test', Item }));
+
+    const [failure, success] = await readHistory(table, 'shop');
+    expect(failure.record).toMatchObject({ imageId: NEXT_AMI, outcome: 'rolled-back', cause: { code: 'boot-failed' } });
+    expect(success.restorePoint).toMatchObject({ 'shop-hosts': { imageId: OLD_AMI } });
+
+    const { locks, pauses, memories } = await readState(table);
+    expect(pauses['*'].reason).toBe('a freeze');
+    expect(memories.get('shop')?.attempts).toMatchObject([
+      { imageId: NEW_AMI, provenAt: expect.any(Number) },
+      { imageId: NEXT_AMI, quarantine: { code: 'boot-failed' } },
+    ]);
+
+    const run = (await readRun(table, locks.shop.runId))?.body;
+    expect(run?.progress?.journal).toEqual({ hooks: 'on', maxSize: { original: 1, raised: [2] } });
+    expect(run && viewOf(run).hosts.map(({ status }) => status)).toEqual(['on-trial', 'proven']);
+    expect(run && rulesOf(run).destinations['shop-hosts'].back.imageId).toBe(NEW_AMI);
+  }));
+
+test('an item of a later format is refused, not misread', () => {
+  expect(() => decodeItem({ ...items[0], format: { N: '2' } })).toThrow('Upgrade fleet-refresh');
+});
