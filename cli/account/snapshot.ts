@@ -33,6 +33,8 @@ export async function snapshot(
   if (userData.some((text) => findSecrets(text).some(({ isLikely }) => isLikely))) {
     printWarnings([`${file} holds user data that seems to contain a secret. Do not share or commit it.`]);
   }
+  if (world.LifecycleHooks.some((hook) => hook.LifecycleHookName?.startsWith('fleet-refresh-')))
+    printWarnings(['A refresh is under way, so a rehearsal of its fleet will be refused. Take a snapshot after it.']);
   if (!deployment)
     printWarnings([
       `There is no ${config}, so the AMIs, parameters and alarms that a fleet file would name are left out.`,

@@ -82,8 +82,10 @@ function paintDiff(line: string): string {
 
 function describeBatches({ outdated, desired, batches }: GroupChange): string {
   if (outdated === 0) return 'no instance to replace; only its launch setting changes';
-  const sizes = batches.length === 1 ? '1 batch' : `${batches.length} batches of up to ${batches[0]}`;
-  return `${outdated} of ${desired} instances, in ${sizes}`;
+  const sizes =
+    batches.length === 1 ? '1 batch' : `${batches.length} batches of ${batches[0] === 1 ? '' : 'up to '}${batches[0]}`;
+  // A warm pool's instances are replaced too, and are no part of the desired capacity.
+  return `${outdated}${outdated > desired ? '' : ` of ${desired}`} instances, in ${sizes}`;
 }
 
 function describeProof({ cluster, steps }: Fleet, proof: Proof): string {

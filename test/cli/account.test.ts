@@ -108,4 +108,7 @@ test('a snapshot from another account and region rehearses with its own fleet fi
   expect(refreshes).toMatchObject([{ outcome: 'rolled-back', cause: { code: 'tasks-failing' } }]);
   expect(timeline.map((row) => row.channel)).toEqual(expect.arrayContaining(['slack', 'sns']));
   expect(usage.deniedCalls).toBe(0);
+  // The snapshot's IDs came from the same seed as those of the new instances.
+  const launched = timeline.filter((row) => row.state === 'Pending').map((row) => row.id);
+  expect(launched.filter((id: string) => JSON.stringify(world).includes(id))).toEqual([]);
 });
