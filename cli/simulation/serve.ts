@@ -6,15 +6,16 @@ import { type ServeOptions, serve } from '../../simulator/runner/serve.ts';
 import { loadStack } from '../../simulator/runner/stack/load.ts';
 import { DEFAULT_CONFIG } from '../options.ts';
 import { printJson, printLines, printNotes } from '../output.ts';
-import { isDemo, readSetup, type Setup, setupOf } from './files.ts';
+import { isDemo, readSetup, type Setup, seedFor, setupOf } from './files.ts';
 import { watchFleetFile } from './fleet-file-watch.ts';
 import type { Options } from './options.ts';
 import { newImagesOf, rehearse } from './rehearsal.ts';
 
 /** Runs until SIGINT or SIGTERM. */
 export async function serveAccount(options: Options, port: number): Promise<void> {
-  const { seed, speed, json, config = DEFAULT_CONFIG } = options;
+  const { speed, json, config = DEFAULT_CONFIG } = options;
   const setup = setupFor(options);
+  const seed = seedFor(setup.world, options.seed);
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
 
