@@ -14,6 +14,9 @@ export const isLeaving = (host: Host): boolean =>
 
 export const isHeld = (host: Host): boolean => host.state.endsWith(':Wait');
 
+/** Once admitted, a host cannot be turned away, even while the group's own hook still holds it. */
+export const isAtGate = (host: Host): boolean => isLaunching(host) && host.admittedAt === undefined;
+
 /** The group's hosts that Auto Scaling still lists, warm ones too. */
 export function hostsOf(progress: Progress, group: string): Host[] {
   return Object.values(progress.hosts).filter((host) => host.group === group && host.state !== GONE);

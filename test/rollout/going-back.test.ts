@@ -4,7 +4,7 @@ import { undoRun } from '../../core/workflow/undo.ts';
 import { holdsInvariants, keepsOriginals, keepsTasksRunning, leavesNothingBehind } from '../support/invariants.ts';
 import { HOUR, NEW_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
 import { play } from '../support/trace.ts';
-import { LAUNCH_KINDS } from './kinds.ts';
+import { LAUNCH_KINDS, TRAITS } from './kinds.ts';
 
 const GROUP = { AutoScalingGroupName: 'shop-hosts' };
 
@@ -87,6 +87,17 @@ describe('a rollback', () => {
     const scenario = withAlarmAt(9000).fault('agent-never-registers', { launches: [5] });
     const trace = await play(scenario.event(1200, 'scale', { group: 'shop-hosts', desired: 5 }));
     expect([trace.outcomes, trace.images()]).toEqual([['rolled-back: never-registered'], [OLD_AMI]]);
+  });
+
+  test("leaves an admitted host registered while the group's own hook still holds it", async () => {
+    const scenario = withAlarmAt(260);
+    TRAITS['a launch hook'](scenario);
+    scenario.world.LifecycleHooks[0].HeartbeatTimeout = 500;
+    const trace = await play(scenario);
+    expect([trace.outcomes, trace.images()]).toEqual([['rolled-back: alarm'], [OLD_AMI]]);
+    const newHost = trace.rows('instance').find(({ imageId }) => imageId === NEW_AMI)?.id;
+    expect(trace.rows('agent').find(({ id, connected }) => id === newHost && !connected)?.at).toBeGreaterThan(500);
+    holdsInvariants(trace);
   });
 
   test('below 100% healthy kills no task on a rejected host that has nowhere to drain to', async () => {

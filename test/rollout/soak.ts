@@ -1,6 +1,7 @@
 // The long run of the random worlds: npm run soak -- [how many] [first seed]
 import { checkRandomWorld } from './random-world.ts';
 
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 const [count = 2000, first = 1] = process.argv.slice(2).map(Number);
 const outcomes = new Map<string, number>();
 for (let seed = first; seed < first + count; seed++) {

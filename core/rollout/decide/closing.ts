@@ -1,5 +1,5 @@
 // Undoes what is temporary and takes the gate off a group. The hooks go last, once nothing waits on them.
-import { isLaunching, isLeaving, isServing } from '../hosts.ts';
+import { isAtGate, isLaunching, isLeaving, isServing } from '../hosts.ts';
 import { enterPhase, type Host, newLeg, type Progress } from '../progress.ts';
 import type { Rules } from '../rules.ts';
 import { seeOff } from './departures.ts';
@@ -22,7 +22,7 @@ export function close(turn: Turn): void {
   }
   for (const host of hosts) {
     host.onTrial = undefined;
-    if (isLaunching(host) && host.failure) host.dismissed = true;
+    if (isAtGate(host) && host.failure) host.dismissed = true;
   }
   admit(turn, true);
   drainVerdict(turn);

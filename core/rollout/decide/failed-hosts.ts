@@ -1,6 +1,6 @@
 // What a host's failure means for the refresh.
 import { diagnoseHost, summarize } from '../../diagnosis/diagnose.ts';
-import { incomingSide, isLaunching, isServing, isWarm } from '../hosts.ts';
+import { incomingSide, isAtGate, isLaunching, isWarm } from '../hosts.ts';
 import type { Host, Verdict } from '../progress.ts';
 import { incomingHosts } from './health.ts';
 import { owesProof } from './proof.ts';
@@ -32,7 +32,7 @@ export function hostsVerdict(turn: Turn): Verdict | undefined {
     (!onePassed && !turn.hosts.some(owesProof)) ||
     firstBatchFailed(turn);
   const culprit = diagnosed.find(
-    (host) => host.side === side && (hopeless || (isServing(host) && !isOneOff(turn, host, incoming))),
+    (host) => host.side === side && (hopeless || (!isAtGate(host) && !isOneOff(turn, host, incoming))),
   );
   if (culprit?.failure) {
     const others = progress.failures.filter((id) => id !== culprit.id);
@@ -40,7 +40,7 @@ export function hostsVerdict(turn: Turn): Verdict | undefined {
     return rollBack(culprit.failure.code, summarize(culprit.failure.diagnosis ?? '', others), true);
   }
   for (const host of diagnosed.filter(({ side: own }) => !hopeless && (onePassed || own !== side))) {
-    if (isLaunching(host)) host.dismissed = true;
+    if (isAtGate(host)) host.dismissed = true;
     else host.evicted = true;
     turn.warn('instance-failed', host.failure?.diagnosis ?? '');
   }

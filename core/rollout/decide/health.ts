@@ -1,7 +1,7 @@
 // Keeps watching hosts after their proof: agents that drop, and tasks that crash.
 import { formatDuration } from '../../config/duration.ts';
 import { excerpt } from '../../diagnosis/quote.ts';
-import { incomingSide, isLaunching, isServing, isWarm } from '../hosts.ts';
+import { incomingSide, isAtGate, isLaunching, isServing, isWarm } from '../hosts.ts';
 import type { Crash, Host } from '../progress.ts';
 import type { Turn } from './turn.ts';
 
@@ -109,7 +109,7 @@ function failCrashingHosts(turn: Turn, incoming: Host[]): void {
 export function isInDoubt(turn: Turn): boolean {
   return incomingHosts(turn).some(
     (host) =>
-      isServing(host) &&
+      !isAtGate(host) &&
       (host.disconnectedAt !== undefined || host.failure !== undefined || host.provenAt === undefined),
   );
 }

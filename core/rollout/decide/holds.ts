@@ -1,6 +1,6 @@
 // Answers the hooks, and keeps them from timing out until then.
 import { HEARTBEAT_SECONDS } from '../../aws/hooks.ts';
-import { isHeld, isLaunching, isWarm } from '../hosts.ts';
+import { isAtGate, isHeld, isLaunching, isWarm } from '../hosts.ts';
 import type { Host } from '../progress.ts';
 import type { Turn } from './turn.ts';
 
@@ -45,7 +45,7 @@ export function shortfall({ group, hosts }: Turn): number {
 /** Admits the proven hosts that the group is short of, and with `surplus` the rest, each of which costs an old host. */
 export function admit(turn: Turn, surplus: boolean): void {
   let places = shortfall(turn);
-  for (const host of turn.hosts.filter(isReady)) {
+  for (const host of turn.hosts.filter((each) => isReady(each) || (isLaunching(each) && !isAtGate(each)))) {
     if (!isHeld(host)) {
       turn.pollIn(2);
       continue;

@@ -1,6 +1,6 @@
 // Halts a refresh and sends the held hosts away. ACTION_ORDER gives the order: protect, cancel, restore, reactivate, drain.
 import { launchesAlike } from '../../group.ts';
-import { isLaunching, isLeaving, isWarm } from '../hosts.ts';
+import { isAtGate, isLaunching, isLeaving, isWarm } from '../hosts.ts';
 import { enterPhase, type Host, newLeg } from '../progress.ts';
 import { ourRefresh } from './aws-refresh.ts';
 import { seeOff } from './departures.ts';
@@ -70,10 +70,10 @@ function endRefresh(turn: Turn): boolean {
 function dismissHeldHosts(turn: Turn, stoppedAt: number): void {
   const { verdict, untouchable } = turn.progress;
   let places = shortfall(turn);
-  for (const host of turn.hosts.filter((held) => isLaunching(held) && !held.dismissed)) {
+  for (const host of turn.hosts.filter((held) => isAtGate(held) && !held.dismissed)) {
     const launchedSince = (host.launchedAt ?? 0) > stoppedAt && untouchable.includes(host.group);
     const acceptable = host.side !== 'new' || launchedSince || (verdict?.outcome !== 'rolled-back' && isReady(host));
-    const keep = acceptable && !host.failure && (isWarm(host) || host.admittedAt !== undefined || places-- > 0);
+    const keep = acceptable && !host.failure && (isWarm(host) || places-- > 0);
     if (!keep) host.dismissed = true;
   }
 }

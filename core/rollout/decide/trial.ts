@@ -1,6 +1,6 @@
 // Registration does not show that tasks run. So work moves to the first batch while that can still be undone.
 import { formatDuration } from '../../config/duration.ts';
-import { isLaunching, isServing, isWarm } from '../hosts.ts';
+import { isAtGate, isLaunching, isServing, isWarm } from '../hosts.ts';
 import type { Host, Trial } from '../progress.ts';
 import { loadOf, serviceTasksHaveMoved } from './drain.ts';
 import { incomingHosts } from './health.ts';
@@ -22,9 +22,7 @@ export function runTrial(turn: Turn): boolean {
   }
 
   const incoming = incomingHosts(turn);
-  const held = incoming.filter(
-    (host) => isLaunching(host) && host.provenAt !== undefined && host.admittedAt === undefined && !host.failure,
-  );
+  const held = incoming.filter((host) => isAtGate(host) && host.provenAt !== undefined && !host.failure);
   const newFailure = incoming.some(({ failure }) => failure !== undefined && failure.at >= trial.since);
   if (trial.status !== 'waiting' && (held.length === 0 || newFailure)) {
     for (const host of turn.hosts) host.onTrial = undefined;

@@ -52,8 +52,8 @@ export class Turn {
 
   doTo(host: Host, type: HostAction['type']): void {
     const action = this.actions.find((known): known is HostAction => known.type === type);
-    if (action) action.hosts.push(host.id);
-    else this.actions.push({ type, hosts: [host.id] });
+    if (!action) this.actions.push({ type, hosts: [host.id] });
+    else if (!action.hosts.includes(host.id)) action.hosts.push(host.id);
   }
 
   startJob(host: Host, key: string, work: Work): void {
