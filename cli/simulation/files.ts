@@ -46,8 +46,3 @@ export function setupOf(written: Deployment, world: World): Setup {
   });
   return { deployment, world: { ...world, Secrets: [...world.Secrets, ...standIns] } };
 }
-
-/** A snapshot of a served account holds IDs that its seed made, and that seed would give them to new instances again. */
-export function seedFor({ takenFrom, startTime }: World, seed = 1): number {
-  return takenFrom ? seed + Date.parse(startTime) : seed;
-}

@@ -6,7 +6,7 @@ import { printJson, printLines, printNotes } from '../output.ts';
 import { pageOfSimulation } from '../page/simulation.ts';
 import { writePage } from '../page/write.ts';
 import { type Chapter, chaptersOf } from './chapters.ts';
-import { BROKEN_AMI, isDemo, readSetup, type Setup, seedFor } from './files.ts';
+import { BROKEN_AMI, isDemo, readSetup, type Setup } from './files.ts';
 import { checkOptions, type Flags, type Options } from './options.ts';
 import { rehearse, withFaults, withoutService } from './rehearsal.ts';
 import { tellDemo, tellSimulation } from './story.ts';
@@ -53,7 +53,7 @@ async function showOneRun(options: Options): Promise<void> {
 async function run(setup: Setup, { seed, baseline }: Pick<Options, 'seed' | 'baseline'>): Promise<Simulated> {
   return (await import('../../simulator/runner/index.ts')).simulate({
     ...setup,
-    seed: seedFor(setup.world, seed),
+    seed,
     baseline,
   });
 }

@@ -6,7 +6,7 @@ import { type ServeOptions, serve } from '../../simulator/runner/serve.ts';
 import { loadStack } from '../../simulator/runner/stack/load.ts';
 import { DEFAULT_CONFIG } from '../options.ts';
 import { printJson, printLines, printNotes } from '../output.ts';
-import { isDemo, readSetup, type Setup, seedFor, setupOf } from './files.ts';
+import { isDemo, readSetup, type Setup, setupOf } from './files.ts';
 import { watchFleetFile } from './fleet-file-watch.ts';
 import type { Options } from './options.ts';
 import { newImagesOf, rehearse } from './rehearsal.ts';
@@ -15,7 +15,6 @@ import { newImagesOf, rehearse } from './rehearsal.ts';
 export async function serveAccount(options: Options, port: number): Promise<void> {
   const { speed, json, config = DEFAULT_CONFIG } = options;
   const setup = setupFor(options);
-  const seed = seedFor(setup.world, options.seed);
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
 
@@ -41,7 +40,7 @@ export async function serveAccount(options: Options, port: number): Promise<void
     onRejected: (message: string): void => printNotes([message]),
     onRequest: deployOnChange(config, setup.world, options),
   };
-  await serve({ ...setup, seed, port, speed, signal: stop.signal, ...hooks }).catch((error) => {
+  await serve({ ...setup, seed: options.seed, port, speed, signal: stop.signal, ...hooks }).catch((error) => {
     if (error?.syscall !== 'listen') throw error;
     throw new InputError(`Port ${port} cannot be used (${error.code}). Give --serve another, or 0 for any free one.`);
   });

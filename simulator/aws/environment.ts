@@ -18,17 +18,23 @@ export class Environment {
   readonly context: Context;
   readonly startedAt = Date.now();
   private readonly staleMs: number;
+  /** The ends of the world's own IDs. One that an earlier simulation wrote holds just those that its seed would draw again. */
+  private readonly taken: Set<string>;
   private readonly steps = new Set<Cancel>();
   private readonly due = new Set<Controller>();
 
   constructor(world: World, context: Context) {
     this.world = world;
     this.context = context;
+    this.taken = new Set(JSON.stringify(world).match(/[0-9a-f]{16}\b/g));
     this.staleMs = 1000 * Math.max(0, ...world.faults.map((each) => (each.kind === 'stale-reads' ? each.seconds : 0)));
   }
 
   hex(digits: number): string {
-    return Array.from({ length: digits }, () => Math.floor(this.context.random('ids') * 16).toString(16)).join('');
+    const drawn = Array.from({ length: digits }, () => Math.floor(this.context.random('ids') * 16).toString(16)).join(
+      '',
+    );
+    return this.taken.has(drawn.slice(-16)) ? this.hex(digits) : drawn;
   }
 
   id(prefix: string): string {
