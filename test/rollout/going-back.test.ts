@@ -28,6 +28,21 @@ describe('a rollback', () => {
     keepsTasksRunning(trace);
   });
 
+  test.each(['a launch configuration', 'instance requirements', 'an image from a parameter'] as const)(
+    'half-way spares the old hosts of a group on %s, where AWS cannot skip them',
+    async (kind) => {
+      const scenario = withAlarmAt(300);
+      LAUNCH_KINDS[kind](scenario);
+      const trace = await play(scenario);
+      expect([trace.outcomes, trace.images(), trace.originalsLost().length]).toEqual([
+        ['rolled-back: alarm'],
+        [OLD_AMI],
+        1,
+      ]);
+      holdsInvariants(trace);
+    },
+  );
+
   test('covers the groups that had finished, and leaves those that had not begun', async () => {
     const scenario = withAlarmAt(700, new Scenario().hosts(2));
     scenario.fleet.group = { tags: { fleet: 'shop' } };

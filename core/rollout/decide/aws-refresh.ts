@@ -2,9 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Refresh, RefreshTerms } from '../../aws/refreshes.ts';
 import { quoteLines } from '../../diagnosis/quote.ts';
-import type { Instance } from '../../group.ts';
-import { isHeld } from '../hosts.ts';
-import type { Verdict } from '../progress.ts';
+import { isHeld, isServing } from '../hosts.ts';
+import type { Host, Verdict } from '../progress.ts';
 import type { Turn } from './turn.ts';
 import { cancel, rollBack } from './verdict.ts';
 
@@ -29,14 +28,15 @@ export function ourRefresh(turn: Turn): Refresh | 'unseen' | undefined {
   return refresh;
 }
 
-/** Starts the refresh, and again if AWS gives up on it, for as long as hosts are outdated. */
+/** Starts the refresh, and again if AWS gives up on it, for as long as there are hosts to replace. */
 export function keepRefreshing(
   turn: Turn,
-  outdated: number,
+  hosts: Host[],
   scope: Pick<RefreshTerms, 'skipMatching' | 'sparesProtected'>,
 ): Verdict | undefined {
   const { progress, group } = turn;
   const { leg } = progress;
+  const outdated = hosts.length;
   const refresh = ourRefresh(turn);
   const ourId = leg.refresh?.id;
   const foreign = turn.snapshot.refreshes.find(({ id, active }) => active && id !== ourId);
@@ -54,10 +54,8 @@ export function keepRefreshing(
   }
   if (refresh === 'unseen' ? ourId !== undefined : refresh?.active || outdated === 0) return undefined;
 
-  // Protection is lifted last in a poll, so such a refresh waits for the next.
-  const isShielded = ({ id, protected: on }: Instance): boolean =>
-    on && progress.hosts[id]?.evicted === true && Boolean(progress.hosts[id].protectedByUs);
-  if (scope.sparesProtected && group.instances.some(isShielded)) return undefined;
+  // Protection is lifted last in a poll, so such a refresh waits until a poll has seen that.
+  if (scope.sparesProtected && hosts.some((host) => isServing(host) && host.protectedByUs)) return undefined;
 
   if (refresh && refresh !== 'unseen') {
     const verdict = restartVerdict(turn, refresh, outdated);

@@ -5,19 +5,24 @@ import type { Turn } from './turn.ts';
 /**
  * Held hosts make the group too big. If the refresh ends, by a cancel or by AWS giving up, Auto Scaling trims the
  * oldest version first: the hosts that work. So as many as the group should have stay protected, which a refresh
- * overrides. Any beyond that are left to a scale-in, those that `goesFirst` picks before the others.
+ * overrides. Any beyond that are left to a scale-in, those that `goesFirst` picks before the others. `exposed` hosts get none.
  */
-export function protectCapacity(turn: Turn, goesFirst: (host: Host) => boolean): void {
+export function protectCapacity(turn: Turn, goesFirst: (host: Host) => boolean, exposed: Host[] = []): void {
   const { group } = turn;
-  const serving = turn.hosts.filter((host) => isServing(host) && !host.evicted);
+  const serving = turn.hosts.filter((host) => isServing(host) && !exposed.includes(host));
   const excess = group.weighted ? 0 : Math.max(0, serving.length - group.desired);
   const inOrder = [...serving.filter(goesFirst), ...serving.filter((host) => !goesFirst(host))];
   const protectedIds = protectedAmong(turn);
-  liftProtection(turn, [...inOrder.slice(0, excess), ...turn.hosts.filter((host) => host.evicted)]);
+  liftProtection(turn, [...inOrder.slice(0, excess), ...exposed]);
   for (const host of inOrder.slice(excess).filter(({ id }) => !protectedIds.has(id))) {
     host.protectedByUs = true;
     turn.doTo(host, 'protect');
   }
+}
+
+/** Without skip matching a refresh replaces every host, but for the protected. That fails where ECS sets protection too. */
+export function goesBackByProtection({ back, group }: Turn): boolean {
+  return !back.skipMatching && !group.protectsNewInstances;
 }
 
 function protectedAmong({ group }: Turn): Set<string> {

@@ -13,7 +13,7 @@ import { keepHooksOn, makeRoomForSurge } from './group-changes.ts';
 import { isInDoubt } from './health.ts';
 import { admit } from './holds.ts';
 import { lastingRejection, repointedVerdict } from './launch-setting.ts';
-import { protectCapacity } from './protection.ts';
+import { goesBackByProtection, protectCapacity } from './protection.ts';
 import { runTrial } from './trial.ts';
 import type { Turn } from './turn.ts';
 import { cancelRequest, rollBack } from './verdict.ts';
@@ -28,9 +28,11 @@ export function roll(turn: Turn): Verdict | undefined {
     (host) => isOutdated(host) && (isServing(host) || isWarm(host) || isLaunching(host)) && !isLeaving(host),
   );
   const skipMatching = destination.skipMatching && !(turn.rules.force && progress.direction === 'forward');
-  // A sick host has the right version, so it is singled out by being the only one without protection.
-  const sparesProtected = outdated.every((host) => host.evicted);
+  // Where a version cannot say which hosts must go, they are singled out by being the only ones without protection.
+  const sparesProtected =
+    outdated.every((host) => host.evicted) || (progress.direction === 'back' && goesBackByProtection(turn));
   const scope = { skipMatching: skipMatching && !sparesProtected, sparesProtected };
+  const exposed = sparesProtected ? outdated : outdated.filter((host) => host.evicted);
 
   const verdict =
     cancelRequest(turn) ??
@@ -40,13 +42,13 @@ export function roll(turn: Turn): Verdict | undefined {
     drainVerdict(turn) ??
     rejectionVerdict(turn) ??
     repointedVerdict(turn, destination.setting) ??
-    keepRefreshing(turn, outdated.length, scope) ??
+    keepRefreshing(turn, outdated, scope) ??
     seeOff(turn);
   if (verdict) return verdict;
 
   keepHooksOn(turn);
   // Until the trial has passed, a scale-in should take the hosts that a scale-out let in untried.
-  protectCapacity(turn, progress.leg.trial.status === 'passed' ? isOutdated : (host) => !isOutdated(host));
+  protectCapacity(turn, progress.leg.trial.status === 'passed' ? isOutdated : (host) => !isOutdated(host), exposed);
   if (outdated.length > 0) makeRoomForSurge(turn);
   admit(turn, false);
   // With no old host left to lose, a trial would prove nothing that matters.

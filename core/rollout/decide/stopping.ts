@@ -8,7 +8,7 @@ import { drainVerdict } from './drain.ts';
 import { keepHooksOn } from './group-changes.ts';
 import { admit, isReady, shortfall } from './holds.ts';
 import { restoreSetting } from './launch-setting.ts';
-import { protectCapacity } from './protection.ts';
+import { goesBackByProtection, protectCapacity } from './protection.ts';
 import type { Turn } from './turn.ts';
 
 /** Long enough for a launch from just before the cancel to be listed, and for a stopped execution's last poll to end. */
@@ -46,8 +46,9 @@ export function stop(turn: Turn): void {
     !launchesAlike(turn.forward.setting, turn.back.setting) &&
     turn.hosts.some(isNewCapacity);
   if (refreshesBack) {
+    const replacesAll = !turn.back.skipMatching && !goesBackByProtection(turn);
     progress.leg = { ...newLeg(turn.now), begun: true, refreshedBack: true, excusedServices: leg.excusedServices };
-    for (const host of turn.hosts) Object.assign(host, { doomed: !turn.back.skipMatching, evicted: undefined });
+    for (const host of turn.hosts) Object.assign(host, { doomed: replacesAll, evicted: undefined });
   }
   enterPhase(progress, refreshesBack ? 'rolling' : 'closing', turn.now);
   turn.pollIn(1);
