@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { holdsInvariants, keepsOriginals, keepsTasksRunning } from '../support/invariants.ts';
 import { NEW_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
 import { play, type Trace } from '../support/trace.ts';
-import { TRAITS } from './kinds.ts';
+import { ECS_TRAITS, TRAITS } from './kinds.ts';
 
 const CHECK_FUNCTION = 'arn:aws:lambda:us-east-1:111122223333:function:smoke-test';
 
@@ -186,6 +186,15 @@ describe('maxFailures', () => {
     expect([trace.outcomes, newHosts(trace).length]).toEqual([['succeeded'], 9]);
     holdsInvariants(trace);
     keepsTasksRunning(trace);
+  });
+
+  test('a last host that cannot run tasks is replaced although ECS protects it', async () => {
+    const scenario = new Scenario().hosts(2).fault('tasks-crash', { launches: [2], after: 5 });
+    ECS_TRAITS['a capacity provider'](scenario);
+    scenario.world.timing = { taskStart: 4, taskStop: 50 };
+    const trace = await play(scenario);
+    expect([trace.outcomes, newHosts(trace).length]).toEqual([['succeeded'], 3]);
+    holdsInvariants(trace);
   });
 
   test('agents that all drop after their admission roll the fleet back', async () => {

@@ -2,8 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Refresh, RefreshTerms } from '../../aws/refreshes.ts';
 import { quoteLines } from '../../diagnosis/quote.ts';
-import { isHeld, isServing } from '../hosts.ts';
+import { isHeld } from '../hosts.ts';
 import type { Host, Verdict } from '../progress.ts';
+import { isLosingProtection } from './protection.ts';
 import type { Turn } from './turn.ts';
 import { cancel, rollBack } from './verdict.ts';
 
@@ -54,8 +55,7 @@ export function keepRefreshing(
   }
   if (refresh === 'unseen' ? ourId !== undefined : refresh?.active || outdated === 0) return undefined;
 
-  // Protection is lifted last in a poll, so such a refresh waits until a poll has seen that.
-  if (scope.sparesProtected && hosts.some((host) => isServing(host) && host.protectedByUs)) return undefined;
+  if (scope.sparesProtected && hosts.some((host) => isLosingProtection(turn, host))) return undefined;
 
   if (refresh && refresh !== 'unseen') {
     const verdict = restartVerdict(turn, refresh, outdated);

@@ -14,6 +14,11 @@ export function protectCapacity(turn: Turn, goesFirst: (host: Host) => boolean, 
   const inOrder = [...serving.filter(goesFirst), ...serving.filter((host) => !goesFirst(host))];
   const protectedIds = protectedAmong(turn);
   liftProtection(turn, [...inOrder.slice(0, excess), ...exposed]);
+  // ECS takes its time to lift its own protection from a host that has drained.
+  for (const host of exposed) {
+    if (isServing(host) && protectedIds.has(host.id) && turn.registration(host)?.taskCount === 0)
+      turn.doTo(host, 'unprotect');
+  }
   for (const host of inOrder.slice(excess).filter(({ id }) => !protectedIds.has(id))) {
     host.protectedByUs = true;
     turn.doTo(host, 'protect');
@@ -23,6 +28,13 @@ export function protectCapacity(turn: Turn, goesFirst: (host: Host) => boolean, 
 /** Without skip matching a refresh replaces every host, but for the protected. That fails where ECS sets protection too. */
 export function goesBackByProtection({ back, group }: Turn): boolean {
   return !back.skipMatching && !group.protectsNewInstances;
+}
+
+/** Protection is lifted last in a poll, and ECS's own only once a failed host has drained. */
+export function isLosingProtection(turn: Turn, host: Host): boolean {
+  if (!isServing(host)) return false;
+  const isDraining = host.failure !== undefined && turn.secondsSince(host.failure.at) < turn.rules.drainTimeout;
+  return host.protectedByUs === true || (isDraining && protectedAmong(turn).has(host.id));
 }
 
 function protectedAmong({ group }: Turn): Set<string> {
