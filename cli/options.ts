@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { IMAGE_ID } from '../core/config/types.ts';
 
 export interface AwsOptions {
   profile?: string;
@@ -16,7 +17,7 @@ export const imageOption = (meaning: string): Option => new Option('--image <ami
 export const jsonOption = (): Option => new Option('--json', 'print the result as one JSON document');
 
 function imageId(text: string): string {
-  if (/^ami-[0-9a-f]{8,17}$/.test(text)) return text;
+  if (IMAGE_ID.test(text)) return text;
   throw new InvalidArgumentError("It must be an AMI's ID, such as ami-0123456789abcdef0.");
 }
 

@@ -69,14 +69,23 @@ export function launchesAlike(a: LaunchSetting, b: LaunchSetting): boolean {
   return identity(a) === identity(b);
 }
 
-/** How many instances a refresh replaces at once. AWS rounds the minimum up and the maximum down. */
+/** AWS rounds the minimum up and the maximum down. */
+export function leastHealthy(desired: number, minPercentage: number): number {
+  return Math.ceil((desired * minPercentage) / 100);
+}
+
+function mostHealthy(desired: number, maxPercentage: number): number {
+  return Math.floor((desired * maxPercentage) / 100);
+}
+
+/** How many instances a refresh replaces at once. */
 export function batchSize(desired: number, minPercentage: number, maxPercentage: number): number {
-  return Math.max(1, Math.floor((desired * maxPercentage) / 100) - Math.ceil((desired * minPercentage) / 100));
+  return Math.max(1, mostHealthy(desired, maxPercentage) - leastHealthy(desired, minPercentage));
 }
 
 /** How far a refresh takes a group above its desired capacity. With no room either way, AWS launches first. */
 export function surgeSize(desired: number, minPercentage: number, maxPercentage: number): number {
-  const above = Math.floor((desired * maxPercentage) / 100) - desired;
-  const below = desired - Math.ceil((desired * minPercentage) / 100);
+  const above = mostHealthy(desired, maxPercentage) - desired;
+  const below = desired - leastHealthy(desired, minPercentage);
   return desired > 0 && above + below === 0 ? 1 : above;
 }

@@ -1,3 +1,4 @@
+import { IMAGE_ID } from '../config/types.ts';
 import { quoted, suggest } from '../config/wording.ts';
 import { TRIGGERS } from '../record.ts';
 import type { ExecutionInput, RefreshRequest } from '../request.ts';
@@ -14,10 +15,7 @@ const flag: Rule = [(value) => typeof value === 'boolean', 'true or false, witho
 
 const RULES: Record<keyof ExecutionInput, Rule> = {
   fleet: [(value) => typeof value === 'string' && /^[\w.-]{1,100}$/.test(value), "a fleet's name"],
-  imageId: [
-    (value) => typeof value === 'string' && /^ami-[0-9a-f]{8,17}$/.test(value),
-    'an AMI ID such as ami-0123456789abcdef0',
-  ],
+  imageId: [(value) => typeof value === 'string' && IMAGE_ID.test(value), 'an AMI ID such as ami-0123456789abcdef0'],
   dryRun: flag,
   force: flag,
   ignoreQuarantine: flag,

@@ -2,6 +2,7 @@
 
 import { diagnoseHost } from '../../diagnosis/diagnose.ts';
 import { quoteLines } from '../../diagnosis/quote.ts';
+import { leastHealthy } from '../../group.ts';
 import { isHeld, isLaunching, isLeaving, isServing, isWarm } from '../hosts.ts';
 import type { Host, Verdict } from '../progress.ts';
 import { isAskedAboutBoot } from './boot-check.ts';
@@ -110,7 +111,7 @@ export function evict(turn: Turn, host: Host): void {
   const staying = hosts.filter((other) => isServing(other) || (isReady(other) && !isWarm(other))).length - going;
   const isCovered = group.weighted
     ? hosts.some(isReady)
-    : staying >= Math.ceil((group.desired * rules.minHealthyPercentage) / 100);
+    : staying >= leastHealthy(group.desired, rules.minHealthyPercentage);
   const waits = progress.phase === 'stopping' || (progress.phase === 'rolling' && !isCovered);
   if (host.disconnectedAt === undefined && waits) return;
   if (host.disconnectedAt !== undefined && turn.registration(host)) turn.doTo(host, 'force-deregister');
