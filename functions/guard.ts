@@ -4,7 +4,7 @@ import { isDenied } from '../core/aws/errors.ts';
 import { chooseDeployment } from '../core/config/choose-environment.ts';
 import { messageOf } from '../core/model/errors.ts';
 import { refuseIfRefreshWouldBreak, refuseToRemove } from '../core/triggers/dispatch/guard.ts';
-import type { Service } from '../core/workflow/service.ts';
+import type { RefreshService } from '../core/workflow/service.ts';
 import { readAddress } from './address.ts';
 import { type Handler, serve } from './handler.ts';
 import { findLeftTables, refuseToForget, rememberTable } from './left-table.ts';
@@ -72,7 +72,7 @@ function requestOf(event: StackEvent | TerraformEvent): { properties: Properties
  * describe the new stack, and only the SSM parameter describes the running one.
  */
 async function refuseIfUnsafe(
-  { aws, address, deployment, metric }: Service,
+  { aws, address, deployment, metric }: RefreshService,
   { Fleets = [], Table, Grants, Boundary }: Properties,
   isDeleted: boolean,
 ): Promise<void> {

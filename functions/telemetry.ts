@@ -2,7 +2,7 @@
 import { LogFormatter, Logger, LogItem } from '@aws-lambda-powertools/logger';
 import type { LogAttributes, UnformattedAttributes } from '@aws-lambda-powertools/logger/types';
 import { Metrics } from '@aws-lambda-powertools/metrics';
-import type { Service } from '../core/workflow/service.ts';
+import type { RefreshService } from '../core/workflow/service.ts';
 import type { Runtime } from './runtime.ts';
 
 /** The dashboard and people's saved queries select these fields by name. */
@@ -27,7 +27,7 @@ export function createLogger(runtime: Runtime): Logger {
 }
 
 /** Writes each value as its own embedded metric format line, because the metrics of one line share their dimensions. */
-export function createMetric(runtime: Runtime): Service['metric'] {
+export function createMetric(runtime: Runtime): RefreshService['metric'] {
   const metrics = new Metrics({ namespace: 'FleetRefresh' });
   // With Powertools' `service` dimension, CloudWatch would take these for other metrics than the alarms watch.
   metrics.clearDefaultDimensions();

@@ -2,7 +2,7 @@ import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from '
 import { errorReply, type HttpReply } from '../core/channels/chat/http.ts';
 import { serveSlack } from '../core/channels/chat/slack-route.ts';
 import { serveWebhook } from '../core/channels/chat/webhook-route.ts';
-import type { Service } from '../core/workflow/service.ts';
+import type { RefreshService } from '../core/workflow/service.ts';
 import { type Handler, serve } from './handler.ts';
 import { lambdaRuntime, type Runtime } from './runtime.ts';
 
@@ -16,7 +16,7 @@ export function createHandler(runtime: Runtime): Handler {
   });
 }
 
-async function route(service: Service, event: APIGatewayProxyEventV2): Promise<HttpReply> {
+async function route(service: RefreshService, event: APIGatewayProxyEventV2): Promise<HttpReply> {
   const body = Buffer.from(event.body ?? '', event.isBase64Encoded ? 'base64' : 'utf8');
   if (body.length > MAX_BODY_BYTES) return errorReply(413, `The body has ${body.length} bytes. Send at most 64 KB.`);
   const headers = Object.fromEntries(

@@ -16,7 +16,7 @@ import {
 } from 'aws-cdk-lib/aws-stepfunctions';
 import { LambdaInvoke, StepFunctionsStartExecution } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import type { Construct } from 'constructs';
-import type { Next, StepName } from '../core/workflow/cursor.ts';
+import type { NextBranch, StepName } from '../core/workflow/cursor.ts';
 import { outageStates } from './outage.ts';
 import { CANCELLED, invoke, REFUSAL, retryWithBackoff, SUPERSEDED } from './tasks.ts';
 
@@ -30,7 +30,7 @@ interface Children {
   failSafe: IStateMachine;
 }
 
-const nextIs = (next: Next): Condition => Condition.stringEquals('$.next', next);
+const nextIs = (next: NextBranch): Condition => Condition.stringEquals('$.next', next);
 
 /** One refresh of one fleet. The state between steps is a `Cursor`; all else is in the table. */
 export function refreshDefinition(

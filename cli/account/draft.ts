@@ -6,13 +6,13 @@ import type { LaunchData } from '../../core/aws/launch-templates.ts';
 import { isRejected } from '../../core/aws/rejection.ts';
 import { readProfileRole } from '../../core/aws/roles.ts';
 import { userDataOf } from '../../core/launch/data.ts';
-import { readLaunch, type Source, type SourceReader } from '../../core/launch/inventory.ts';
+import { type LaunchSource, readLaunch, type SourceReader } from '../../core/launch/inventory.ts';
 import type { Group } from '../../core/model/group.ts';
 import { clustersNamedIn, intendedClusters } from '../../core/planning/discovery/clusters.ts';
 import { problemsOf } from '../../core/planning/preflight/findings.ts';
 import { assessProof } from '../../core/planning/preflight/host-proof.ts';
 import { checkKubernetes } from '../../core/planning/preflight/kubernetes.ts';
-import type { Launch } from '../../core/planning/preflight/launch-agent.ts';
+import type { LaunchDataAndImage } from '../../core/planning/preflight/launch-agent.ts';
 import { platformOf } from '../../core/planning/preflight/platform.ts';
 import { surgeLimitOf } from '../../core/planning/preflight/surge.ts';
 import { draftUserData, type UserDataDraft } from './draft-user-data.ts';
@@ -76,11 +76,11 @@ function oneOrList(values: (string | undefined)[]): string | string[] | undefine
  * Without this key the service may change every launch template in the region. A group on a launch configuration has no
  * template yet, and gets one with this tag at its first refresh.
  */
-function launchTemplateOf(fleet: string, sources: Source[]): unknown {
+function launchTemplateOf(fleet: string, sources: LaunchSource[]): unknown {
   return oneOrList(sources.map(({ version }) => version?.templateId)) ?? { tags: { 'fleet-refresh:fleet': fleet } };
 }
 
-function rolloutOf(group: Group, sources: Source[], notes: string[]): object | undefined {
+function rolloutOf(group: Group, sources: LaunchSource[], notes: string[]): object | undefined {
   const launches = sources.map(({ data }) => data);
   const limit = surgeLimitOf(group, launches);
   if (!limit) return undefined;
@@ -102,7 +102,12 @@ async function findCluster({ aws, membership }: Account, group: Group, data: Lau
 }
 
 /** Says now what would refuse the fleet's first refresh as `no-proof`. */
-async function proofNotes(aws: Aws, group: Group, cluster: string | undefined, launch: Launch): Promise<string[]> {
+async function proofNotes(
+  aws: Aws,
+  group: Group,
+  cluster: string | undefined,
+  launch: LaunchDataAndImage,
+): Promise<string[]> {
   const { findings } = await assessProof(aws, {
     fleet: { group: { name: group.name }, cluster, steps: [] },
     group,

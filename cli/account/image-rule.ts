@@ -1,7 +1,7 @@
 // Guesses, from the AMI that a group runs, the image rule that finds that AMI's later builds.
 import type { Aws } from '../../core/aws/connection.ts';
 import { findImages, type Image } from '../../core/aws/images.ts';
-import { listOf } from '../../core/config/wording.ts';
+import { abridgedList } from '../../core/config/wording.ts';
 import { matchesPattern } from '../../core/planning/discovery/match.ts';
 
 const ECS_OPTIMIZED = /^al2023-ami-ecs(?:-(gpu|neuron))?-hvm-.*-(x86_64|arm64)(?:-ebs)?$/;
@@ -34,7 +34,8 @@ export async function imageRuleFor(aws: Aws, image: Image & NamedImage, notes: s
   const names = matches.flatMap(({ name }) => name ?? []);
   const rule = guessImageRule(image, owner, names);
   const unrelated = rule.name ? unrelatedMatches(image.name, rule.name, names) : [];
-  if (unrelated.length > 0) notes.push(`image.name also matches ${listOf(unrelated)}. Narrow it unless those belong.`);
+  if (unrelated.length > 0)
+    notes.push(`image.name also matches ${abridgedList(unrelated)}. Narrow it unless those belong.`);
   const kept = rule.name?.match(BUILD_ID)?.find((id) => SOFTWARE_VERSION.test(id));
   if (kept) notes.push(`image.name takes only new builds of version ${kept}. Change it to move to another version.`);
   return rule;

@@ -58,13 +58,13 @@ export async function followAlone(session: Session, target: Target, options: Fol
       `  To stop it:   ${commandLine(`cancel ${target.fleet}`)}`,
     ]);
   };
-  const result = await withFarewell(farewell, () => follow(session, target, { ...display, show }, options));
+  const result = await withFarewell(farewell, () => followRefresh(session, target, { ...display, show }, options));
   if (result.timedOut) farewell();
   else display.close();
   return result;
 }
 
-export async function follow(
+export async function followRefresh(
   session: Session,
   { fleet, runId, execution }: Target,
   display: Display,

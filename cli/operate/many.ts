@@ -4,7 +4,7 @@ import { whatHappened } from '../../core/triggers/commands/outcome.ts';
 import { describeFailure, EXIT_FAILED, EXIT_TIMED_OUT, withFarewell } from '../failure.ts';
 import { paint, printJson, printLines, printNotes } from '../output.ts';
 import { createDisplay } from './display.ts';
-import { follow, POLL_INTERVAL_MS, type Target } from './follow.ts';
+import { followRefresh, POLL_INTERVAL_MS, type Target } from './follow.ts';
 import { colourOf, describeOutcome, isFine } from './records.ts';
 import type { Session } from './service.ts';
 
@@ -34,7 +34,7 @@ export async function followMany(
   const followRun: FollowRun = async (target, { detach } = {}) => {
     const { fleet, runId } = target;
     try {
-      const { record, timedOut } = await follow(session, target, display, { detach, deadline, everyMs });
+      const { record, timedOut } = await followRefresh(session, target, display, { detach, deadline, everyMs });
       const message = `It is still running. To follow it: ${session.commandLine(`watch --id ${runId}`)}`;
       return record ?? { fleet, state: timedOut ? 'timed-out' : 'under-way', message, runId };
     } catch (error) {

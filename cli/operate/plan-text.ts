@@ -1,11 +1,11 @@
 // Formats a plan for the terminal.
 
 import { formatDuration } from '../../core/config/duration.ts';
-import { listOf } from '../../core/config/wording.ts';
+import { abridgedList } from '../../core/config/wording.ts';
 import type { Problem } from '../../core/model/errors.ts';
 import type { Fleet } from '../../core/model/fleet.ts';
 import { DEFAULT_BAKE_SECONDS } from '../../core/model/fleet.ts';
-import type { GroupPlan, Plan, Proof } from '../../core/model/plan.ts';
+import type { GroupPlan, Plan, PlannedCheck } from '../../core/model/plan.ts';
 import type { EstimateBasis } from '../../core/planning/estimate.ts';
 import { hanging, indent, paint } from '../output.ts';
 
@@ -95,7 +95,7 @@ function describeDuration({ steps }: Fleet, seconds: number, estimate: EstimateB
   });
   const hooks = new Set(estimate.groups.flatMap((group) => group.hooks));
   const leftOut = [...[...hooks].map((name) => `the hook ${name}`), ...steps.map(({ name }) => `the step ${name}`)];
-  if (leftOut.length > 0) details.push(`not counted: the time taken by ${listOf(leftOut)}`);
+  if (leftOut.length > 0) details.push(`not counted: the time taken by ${abridgedList(leftOut)}`);
   return [
     `${about}, going by the settings, with no past refresh to compare`,
     ...details.map((line) => `${' '.repeat(LABEL_CHARACTERS)} ${line}`),
@@ -115,9 +115,9 @@ function describeBatches({ outdated, desired, batches }: GroupChange): string {
   return `${outdated}${outdated > desired ? '' : ` of ${desired}`} instances, in ${sizes}`;
 }
 
-function describeProof({ cluster, steps }: Fleet, proof: Proof): string {
+function describeProof({ cluster, steps }: Fleet, proof: PlannedCheck): string {
   const names = steps.flatMap((step) => (step.when === 'launch' ? [step.name] : []));
-  const words: Record<Proof, string> = {
+  const words: Record<PlannedCheck, string> = {
     'cloud-init': 'cloud-init ends cleanly, with every network mount',
     console: 'its console shows that cloud-init ended cleanly',
     'launch-agent': 'EC2Launch ends cleanly',

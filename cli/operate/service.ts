@@ -7,13 +7,13 @@ import { readParameters } from '../../core/aws/parameters.ts';
 import { InputError } from '../../core/model/errors.ts';
 import { openTable } from '../../core/store/table.ts';
 import type { Command, CommandInput, CommandResult } from '../../core/triggers/commands/types.ts';
-import type { Connected, ServiceAddress } from '../../core/workflow/service.ts';
+import type { ServiceAddress, ServiceConnection } from '../../core/workflow/service.ts';
 import { SERVICE_PARAMETER } from '../../functions/catalog.ts';
 import { connectAsOperator } from '../connect.ts';
 import { type AwsOptions, commandLine } from '../options.ts';
 import { printWarnings } from '../output.ts';
 
-export interface Session extends Connected {
+export interface Session extends ServiceConnection {
   /** The ARN of whoever runs the command. */
   caller: string;
   /** A command to suggest, with this one's --profile and --region. */

@@ -1,5 +1,5 @@
 // approve, reject, cancel, pause and resume: each sends one command and prints the reply.
-import type { Action } from '../../core/model/fleet.ts';
+import type { CommandAction } from '../../core/model/fleet.ts';
 import type { CommandOptions } from '../options.ts';
 import { printJson, printLines } from '../output.ts';
 import { openSession, send } from './service.ts';
@@ -11,7 +11,7 @@ interface Options extends CommandOptions {
   for?: number;
 }
 
-export async function tell(action: Action, fleet: string | undefined, options: Options): Promise<void> {
+export async function tell(action: CommandAction, fleet: string | undefined, options: Options): Promise<void> {
   const until = options.for ? new Date(Date.now() + options.for * 1000).toISOString() : options.until;
   const reply = await send<'done'>(await openSession(options), {
     action,

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { chooseDeployment } from '../../core/config/choose-environment.ts';
-import { listOf, quoted, suggest } from '../../core/config/wording.ts';
+import { abridgedList, quoted, suggest } from '../../core/config/wording.ts';
 import { describeEnvironment } from '../../core/model/environment.ts';
 import { InputError } from '../../core/model/errors.ts';
 import type { Deployment } from '../../core/model/fleet.ts';
@@ -67,7 +67,7 @@ function deploymentIn(deployments: readonly Deployment[], { account, region }: W
   if (found) return found;
   const known = deployments.flatMap(({ environment }) => (environment ? describeEnvironment(environment) : []));
   throw new InputError(
-    `The world is account ${account} in ${region}. Give it the \`account\` and \`region\` of an environment: ${listOf(known)}.`,
+    `The world is account ${account} in ${region}. Give it the \`account\` and \`region\` of an environment: ${abridgedList(known)}.`,
   );
 }
 

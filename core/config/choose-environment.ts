@@ -2,7 +2,7 @@
 import { describeEnvironment, type Environment } from '../model/environment.ts';
 import { InputError } from '../model/errors.ts';
 import type { Deployment } from '../model/fleet.ts';
-import { listOf, quoted, suggest } from './wording.ts';
+import { abridgedList, quoted, suggest } from './wording.ts';
 
 /** What is known about the target of a command or a stack. Each field that is set must match the environment. */
 export interface Choice {
@@ -31,10 +31,11 @@ export function chooseEnvironment<Known extends Environment>(
   const [chosen, other] = named.filter(
     (each) => each.account === (account ?? each.account) && each.region === (region ?? each.region),
   );
-  if (other) throw new InputError(`Say which environment, with --env (in CDK, \`environment\`): ${listOf(names)}.`);
+  if (other)
+    throw new InputError(`Say which environment, with --env (in CDK, \`environment\`): ${abridgedList(names)}.`);
   if (chosen) return chosen;
   const here = [account && `account ${account}`, region].filter(Boolean).join(', ');
-  const wanted = `${named.length > 1 ? 'any of ' : ''}${listOf(named.map(describeEnvironment))}`;
+  const wanted = `${named.length > 1 ? 'any of ' : ''}${abridgedList(named.map(describeEnvironment))}`;
   throw new InputError(
     `This is ${here}, and not ${wanted}. Use the credentials and region of the environment that you mean.`,
   );

@@ -11,7 +11,7 @@ export function quoted(word: unknown): string {
 }
 
 /** Joins names with commas. A long list is cut, and ends with "and 5 more". */
-export function listOf(names: readonly string[], total = names.length): string {
+export function abridgedList(names: readonly string[], total = names.length): string {
   const shown = names.slice(0, MAX_LISTED_NAMES).join(', ');
   return total > MAX_LISTED_NAMES ? `${shown} and ${total - MAX_LISTED_NAMES} more` : shown;
 }
@@ -29,5 +29,5 @@ export function nearest(given: string, choices: readonly string[]): string | und
 /** A sentence that offers the nearest choice, or else lists them. */
 export function suggest(given: string, choices: readonly string[]): string {
   const match = nearest(given, choices);
-  return match === undefined ? `Use one of: ${listOf(choices)}.` : `Did you mean "${match}"?`;
+  return match === undefined ? `Use one of: ${abridgedList(choices)}.` : `Did you mean "${match}"?`;
 }

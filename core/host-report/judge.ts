@@ -1,5 +1,5 @@
 // What is wrong with a host, by its report.
-import type { UserDataDuties } from '../model/plan.ts';
+import type { UserDataExpectations } from '../model/plan.ts';
 import { matchesMount } from '../user-data/mount-points.ts';
 import type { BootError, HostReport } from './report.ts';
 
@@ -23,7 +23,7 @@ const OF_A_CONTAINER =
   /^\/(?:var\/lib|var\/run|run)\/(?:ecs|docker|containerd|containers|kubelet|rexray)\/|\/volumes\/[^/]+\/_data$|\/propagated-mount\/|\/kubernetes\.io~/;
 
 /** What went wrong in the host's boot. `agent` names the program that runs the user data, such as cloud-init. */
-export function bootProblemsOf(report: HostReport, agent: string, duties: UserDataDuties): BootProblem[] {
+export function bootProblemsOf(report: HostReport, agent: string, duties: UserDataExpectations): BootProblem[] {
   const { skipped, errors, signal } = report;
   if (skipped) {
     const why = {
@@ -69,7 +69,11 @@ export interface MissingMount {
   requiredBy: 'fstab' | 'user-data' | 'old-hosts';
 }
 
-export function missingMountsOf({ mounts }: HostReport, duties: UserDataDuties, ofOldHosts: string[]): MissingMount[] {
+export function missingMountsOf(
+  { mounts }: HostReport,
+  duties: UserDataExpectations,
+  ofOldHosts: string[],
+): MissingMount[] {
   if (!mounts) return [];
   const { mounted, listed } = mounts;
   const inherited = ofOldHosts.filter((path) => !duties.droppedMounts.some((dropped) => matchesMount(dropped, path)));

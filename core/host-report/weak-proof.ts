@@ -1,6 +1,6 @@
 // Whether a group's checks are enough to tell a broken host from a working one. Preflight asks this with what it
 // expects, and the rollout again with what the hosts turned out to answer.
-import { listOf } from '../config/wording.ts';
+import { abridgedList } from '../config/wording.ts';
 import type { Step } from '../model/fleet.ts';
 import type { Group } from '../model/group.ts';
 
@@ -33,7 +33,7 @@ export function whyProofIsWeak({
       `The user data of group ${group.name} mounts a file system, and nothing can ask a new instance whether it did. ` +
         'Let SSM manage the instances, which is enough on Linux, or add a launch step that checks the mount.',
     balancers.length > 0 &&
-      `The gate cannot check health in classic load balancer ${listOf(balancers)} of group ${group.name}. ` +
+      `The gate cannot check health in classic load balancer ${abridgedList(balancers)} of group ${group.name}. ` +
         'Add a launch step that tests the application.',
   ].filter(Boolean);
   return gaps.length > 0 ? gaps.join(' ') : undefined;

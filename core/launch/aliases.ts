@@ -16,7 +16,7 @@ export type Version = TemplateVersion & { fingerprint: string };
 type VersionReader = (templateId: string, version: string) => Promise<Version | undefined>;
 
 /** Where one group stands at the end of a refresh. */
-export interface Ending {
+export interface GroupEnding {
   group: GroupJournal;
   wentForward: boolean;
   /** False for a group that stays on the new version only because it cannot go back. */
@@ -29,11 +29,11 @@ export interface Ending {
 }
 
 /** What the cleanup of one refresh's launch templates works from. */
-export interface Settling {
+export interface TemplateCleanup {
   aws: Aws;
   journal: LaunchJournal;
   change?: LaunchChange;
-  endings: Ending[];
+  endings: GroupEnding[];
   runId: string;
   read: VersionReader;
 }
@@ -49,7 +49,10 @@ export function versionReader(aws: Aws): VersionReader {
  * If $Latest is a version that must not launch, creates a copy of the version that the groups keep, which becomes
  * $Latest. Returns the resulting $Latest.
  */
-export async function settleLatest(settling: Settling, id: string): Promise<{ latest?: Version; warning?: Warning }> {
+export async function settleLatest(
+  settling: TemplateCleanup,
+  id: string,
+): Promise<{ latest?: Version; warning?: Warning }> {
   const { aws, runId, read } = settling;
   const latest = await read(id, '$Latest');
   if (!latest) return {};
@@ -75,7 +78,7 @@ export async function settleLatest(settling: Settling, id: string): Promise<{ la
  * Another tool's version stays $Latest, unless it inherited a change that every group rolled back. Then this creates a
  * copy without that change.
  */
-async function withoutAbandonedChange(settling: Settling, theirs: Version): Promise<Version | undefined> {
+async function withoutAbandonedChange(settling: TemplateCleanup, theirs: Version): Promise<Version | undefined> {
   const { aws, runId, journal, change, endings } = settling;
   if (journal.isRollback || endings.some(({ wentForward }) => wentForward)) return undefined;
   const directions = Object.values(change?.groups ?? {}).find(({ forward }) =>
@@ -85,14 +88,14 @@ async function withoutAbandonedChange(settling: Settling, theirs: Version): Prom
   return copy && { ...copy, fingerprint: fingerprintOf(copy.data) };
 }
 
-function plannedImages({ journal }: Settling, id: string): string[] {
+function plannedImages({ journal }: TemplateCleanup, id: string): string[] {
   return journal.groups
     .flatMap(({ forward, back }) => [...forward.versions, ...back.versions])
     .flatMap(({ templateId, change }) => (templateId === id && change ? change.imageId : []));
 }
 
 /** True for a version that another tool created during the refresh. */
-function isSomeoneElses(settling: Settling, { templateId, number, data }: Version): boolean {
+function isSomeoneElses(settling: TemplateCleanup, { templateId, number, data }: Version): boolean {
   const { journal, change } = settling;
   if (number <= (journal.templates[templateId]?.latest ?? 0)) return false;
   if (!change) return !plannedImages(settling, templateId).includes(data.ImageId ?? '');
@@ -101,7 +104,7 @@ function isSomeoneElses(settling: Settling, { templateId, number, data }: Versio
     .includes(`${templateId}:${number}`);
 }
 
-async function versionToAppend(settling: Settling, latest: Version): Promise<Version | undefined> {
+async function versionToAppend(settling: TemplateCleanup, latest: Version): Promise<Version | undefined> {
   const { journal, change, endings, read } = settling;
   const id = latest.templateId;
   const versionsIn = async (setting?: LaunchSetting): Promise<Version[]> => {
@@ -111,12 +114,12 @@ async function versionToAppend(settling: Settling, latest: Version): Promise<Ver
     );
   };
   const isLatest = (version: Version): boolean => version.fingerprint === latest.fingerprint;
-  const leftSuspectVersion = (ending: Ending): boolean => ending.wentForward === journal.isRollback;
-  const followsLatest = (ending: Ending): boolean => follows(ending.group.original, id, '$Latest');
+  const leftSuspectVersion = (ending: GroupEnding): boolean => ending.wentForward === journal.isRollback;
+  const followsLatest = (ending: GroupEnding): boolean => follows(ending.group.original, id, '$Latest');
 
   // Groups that share a template can end on different versions. A group on $Latest decides, since it launches whatever
   // is appended. Next comes a group that left a suspect version: it rolled back, or completed a `rollback` command.
-  const rank = (ending: Ending): number => 2 * Number(followsLatest(ending)) + Number(leftSuspectVersion(ending));
+  const rank = (ending: GroupEnding): number => 2 * Number(followsLatest(ending)) + Number(leftSuspectVersion(ending));
   const users = endings.filter(({ kept }) => templatesOf(kept).some((spec) => spec.LaunchTemplateId === id));
   const [deciding] = users.sort((a, b) => rank(b) - rank(a));
   if (!deciding) return undefined;
@@ -132,7 +135,7 @@ async function versionToAppend(settling: Settling, latest: Version): Promise<Ver
 
 /** Moves $Default to the new version, but only if every group on $Default succeeded. Returns the resulting $Default. */
 export async function settleDefault(
-  { aws, journal, endings, read }: Settling,
+  { aws, journal, endings, read }: TemplateCleanup,
   id: string,
 ): Promise<Version | undefined> {
   const followers = endings.filter(({ group }) => follows(group.original, id, '$Default'));

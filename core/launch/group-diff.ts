@@ -5,12 +5,12 @@ import type { LaunchData } from '../aws/launch-templates.ts';
 import { type LaunchSetting, launchesAlike } from '../model/group.ts';
 import type { ImageChange } from '../model/launch-journal.ts';
 import { changedFields, changesTo, fingerprintOf, hasImageAlias } from './data.ts';
-import { type Cohort, type Inventory, imageOf, type Launch, type Source } from './inventory.ts';
+import { type Cohort, type Inventory, imageOf, type Launch, type LaunchSource } from './inventory.ts';
 import { overridesOf, withOverrideImage, withVersions } from './setting.ts';
 
 /** The source that a refresh builds on, and the data that it makes of it. */
 export interface SourceDiff {
-  source: Source;
+  source: LaunchSource;
   /** Unset where the source is rolled as it is. */
   change?: ImageChange;
   data: LaunchData;
@@ -44,7 +44,7 @@ export function diffToImage(
  * A template that was created from an AMI names that AMI's snapshots. Unless they are dropped, they override the new
  * AMI's volumes.
  */
-function imageChange(source: Source, before: Image | undefined, image: Image): ImageChange {
+function imageChange(source: LaunchSource, before: Image | undefined, image: Image): ImageChange {
   if (source.imageId === image.id) return { imageId: image.id };
   const imageSnapshots = Object.entries(before?.disks ?? {}).flatMap(([device, { snapshotId }]) =>
     snapshotId && image.disks[device] ? snapshotId : [],
@@ -59,7 +59,7 @@ const ROOT_DEVICE_NAMES = ['/dev/xvda', '/dev/sda1'];
  * A template's size and encryption apply to the root volume only under the AMI's own root device name. An entry of
  * `replaced` is undefined for an AMI that has been deregistered, which may have had either name.
  */
-function rootDeviceChange(source: Source, replaced: (Image | undefined)[], image: Image): Partial<ImageChange> {
+function rootDeviceChange(source: LaunchSource, replaced: (Image | undefined)[], image: Image): Partial<ImageChange> {
   const mapped = source.data.BlockDeviceMappings?.flatMap((disk) => (disk.Ebs ? disk.DeviceName : [])) ?? [];
   if (!image.rootDevice || mapped.includes(image.rootDevice)) return {};
   const formerRootDevice = replaced
@@ -81,7 +81,7 @@ export function diffAsItIs(inventory: Inventory, base: Launch): GroupDiff {
   return { inventory, setting: base.setting, imageId: imageOf(base) ?? '', sourceDiffs };
 }
 
-function diffSource(source: Source, change?: ImageChange, userData?: Uint8Array): SourceDiff {
+function diffSource(source: LaunchSource, change?: ImageChange, userData?: Uint8Array): SourceDiff {
   const data = { ...source.data, ...changesTo(source.data, change, userData) };
   return { source, change, data, fingerprint: fingerprintOf(data) };
 }
@@ -101,7 +101,7 @@ function asLaunched(diff: GroupDiff, { data: wanted }: SourceDiff, data: LaunchD
   return { ...data, ImageId: isWanted ? wanted.ImageId : imageId };
 }
 
-function hasTemplateOf({ source }: SourceDiff, other: Source | undefined): boolean {
+function hasTemplateOf({ source }: SourceDiff, other: LaunchSource | undefined): boolean {
   return source.version?.templateId === other?.version?.templateId;
 }
 
@@ -119,7 +119,7 @@ export function countOutdated(diff: GroupDiff, force: boolean): number {
 }
 
 export function settingDiffers({ inventory, setting, sourceDiffs }: GroupDiff): boolean {
-  const isAsWanted = ({ data, imageId }: Source, n: number): boolean => {
+  const isAsWanted = ({ data, imageId }: LaunchSource, n: number): boolean => {
     const wanted = sourceDiffs[n];
     return fingerprintOf(wanted?.change ? { ...data, ImageId: imageId } : data) === wanted?.fingerprint;
   };

@@ -10,7 +10,7 @@ import { hasImageAlias } from './data.ts';
 import { overridesOf } from './setting.ts';
 
 /** A template version or a launch configuration. */
-export interface Source {
+export interface LaunchSource {
   /** `<template ID>:<version number>`, or the launch configuration's name. */
   name: string;
   data: LaunchData;
@@ -21,7 +21,7 @@ export interface Source {
 
 /** Instances that came from one source with one AMI. `source` is unset once it has been deleted. */
 export interface Cohort {
-  source?: Source;
+  source?: LaunchSource;
   imageId?: string;
   size: number;
 }
@@ -30,7 +30,7 @@ export interface Cohort {
 export interface Launch {
   setting: LaunchSetting;
   /** The template versions in the order of `templatesOf`, or else the one launch configuration. */
-  sources: [Source, ...Source[]];
+  sources: [LaunchSource, ...LaunchSource[]];
 }
 
 /** What a group launches, and what its instances and its warm pool run. */
@@ -41,10 +41,10 @@ export interface Inventory extends Launch {
 }
 
 /** Reads a source by a name such as `lt-1:$Latest`, each only once. A launch configuration needs its group's subnets. */
-export type SourceReader = (name: string, subnetIds?: string[]) => Promise<Source | undefined>;
+export type SourceReader = (name: string, subnetIds?: string[]) => Promise<LaunchSource | undefined>;
 
 export function createSourceReader(aws: Aws): SourceReader {
-  const known = new Map<string, Promise<Source | undefined>>();
+  const known = new Map<string, Promise<LaunchSource | undefined>>();
   return (name, subnetIds = []) => {
     // The name of a launch configuration cannot hold a colon.
     const isVersion = name.includes(':');
@@ -55,12 +55,12 @@ export function createSourceReader(aws: Aws): SourceReader {
   };
 }
 
-async function configurationSource(aws: Aws, name: string, subnetIds: string[]): Promise<Source | undefined> {
+async function configurationSource(aws: Aws, name: string, subnetIds: string[]): Promise<LaunchSource | undefined> {
   const data = await readConfiguration(aws, name, subnetIds);
   return data && { name, data, imageId: data.ImageId };
 }
 
-async function versionSource(aws: Aws, name: string): Promise<Source | undefined> {
+async function versionSource(aws: Aws, name: string): Promise<LaunchSource | undefined> {
   const [templateId = '', wanted = ''] = name.split(':');
   const version = await readVersion(aws, templateId, wanted);
   if (!version) return undefined;
@@ -76,7 +76,7 @@ export async function readLaunch(
   fix: string,
 ): Promise<Launch> {
   const [first = '', ...rest] = sourcesOf(setting);
-  const required = async (name: string): Promise<Source> => {
+  const required = async (name: string): Promise<LaunchSource> => {
     const source = await read(name, group.subnetIds);
     if (source) return source;
     const kind = setting.LaunchConfigurationName ? 'Launch configuration' : 'Launch template version';

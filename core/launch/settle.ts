@@ -7,7 +7,14 @@ import { type LaunchSetting, launchesAlike, templatesOf } from '../model/group.t
 import type { GroupJournal, LaunchJournal } from '../model/launch-journal.ts';
 import type { LaunchChange } from '../model/plan.ts';
 import type { Warning } from '../model/record.ts';
-import { type Ending, type Settling, settleDefault, settleLatest, type Version, versionReader } from './aliases.ts';
+import {
+  type GroupEnding,
+  settleDefault,
+  settleLatest,
+  type TemplateCleanup,
+  type Version,
+  versionReader,
+} from './aliases.ts';
 import { isAlias, versionOf, withVersions } from './setting.ts';
 
 type Side = 'forward' | 'back';
@@ -32,7 +39,7 @@ export async function settleLaunchSettings(
   const endings = journal.groups.map((group) =>
     endingOf(group, change, ended[group.name], groups.find(({ name }) => name === group.name)?.setting),
   );
-  const settling: Settling = { aws, journal, change, endings, runId, read: versionReader(aws) };
+  const settling: TemplateCleanup = { aws, journal, change, endings, runId, read: versionReader(aws) };
 
   const aliases = new Map<string, Version | undefined>();
   const warnings = await forEachCall(Object.keys(journal.templates), async (id) => {
@@ -44,7 +51,12 @@ export async function settleLaunchSettings(
   return [...warnings, ...pins].flat();
 }
 
-function endingOf(group: GroupJournal, change: LaunchChange | undefined, side?: Side, current?: LaunchSetting): Ending {
+function endingOf(
+  group: GroupJournal,
+  change: LaunchChange | undefined,
+  side?: Side,
+  current?: LaunchSetting,
+): GroupEnding {
   const { forward, back } = change?.groups[group.name] ?? {};
   const isStranded = !side && current && forward && launchesAlike(current, forward.setting);
   const wentForward = forward !== undefined && (side === 'forward' || isStranded === true);
@@ -60,8 +72,8 @@ function endingOf(group: GroupJournal, change: LaunchChange | undefined, side?: 
  * the version that the group keeps.
  */
 async function unpin(
-  settling: Settling,
-  ending: Ending,
+  settling: TemplateCleanup,
+  ending: GroupEnding,
   aliases: Map<string, Version | undefined>,
 ): Promise<Warning[]> {
   const { group, kept, current } = ending;

@@ -8,7 +8,7 @@ import type { DestinationSpec, VersionSpec } from '../model/launch-journal.ts';
 import { digestOf } from '../user-data/content.ts';
 import { fingerprintOf, hasImageAlias } from './data.ts';
 import { type GroupDiff, isOutdated, mayMakeVersions, type SourceDiff, settingDiffers } from './group-diff.ts';
-import { type Cohort, imageOf, type Source } from './inventory.ts';
+import { type Cohort, imageOf, type LaunchSource } from './inventory.ts';
 import { overridesOf } from './setting.ts';
 
 /** Planned versions, keyed by template and content, so that groups that need the same version share one. */
@@ -111,7 +111,7 @@ export function rollbackSpec(diff: GroupDiff): DestinationSpec {
 }
 
 interface RunningSource {
-  source: Source;
+  source: LaunchSource;
   imageId?: string;
 }
 
@@ -122,11 +122,11 @@ function formerSource(diff: GroupDiff): RunningSource | undefined {
   return own && source && source.version?.templateId !== own && !settingDiffers(diff) ? { source, imageId } : undefined;
 }
 
-function settingOf({ name, version }: Source): LaunchSetting {
+function settingOf({ name, version }: LaunchSource): LaunchSetting {
   return version ? { LaunchTemplate: { LaunchTemplateId: version.templateId } } : { LaunchConfigurationName: name };
 }
 
-function whatRan(diff: GroupDiff, own: Source): RunningSource {
+function whatRan(diff: GroupDiff, own: LaunchSource): RunningSource {
   const onTemplate = diff.inventory.cohorts.filter(
     (cohort): cohort is Cohort & RunningSource =>
       cohort.source?.version?.templateId === own.version?.templateId && !!cohort.source,
@@ -141,7 +141,7 @@ function whatRan(diff: GroupDiff, own: Source): RunningSource {
   );
 }
 
-function existingVersionOf({ version }: Source): VersionSpec {
+function existingVersionOf({ version }: LaunchSource): VersionSpec {
   return { templateId: version?.templateId ?? '', version: version?.number ?? 0 };
 }
 

@@ -141,7 +141,7 @@ export const ACTIONS = [
   'pause',
   'resume',
 ] as const;
-export type Action = (typeof ACTIONS)[number];
+export type CommandAction = (typeof ACTIONS)[number];
 
 /** The bytes of every user data file, in base64, by path. */
 export type Files = Record<string, string>;
@@ -155,6 +155,6 @@ export interface Deployment {
   permissionsBoundary?: string;
   notify?: { topic: string; outcomes: Outcome[] };
   slack?: { secret: string; channel: string; operators: string[] };
-  webhook?: { secret: string; actions: Action[] };
+  webhook?: { secret: string; actions: CommandAction[] };
   files: Files;
 }

@@ -35,7 +35,7 @@ export interface Discovery extends Change {
 }
 
 /** What a version's user data is expected to do, which the checks of a new host then verify. */
-export interface UserDataDuties {
+export interface UserDataExpectations {
   /** The mount points at which the user data certainly mounts a network file system. */
   networkMounts: string[];
   /** The old hosts' mount points that the user data no longer mounts. A `*` matches any text. */
@@ -47,7 +47,7 @@ export interface UserDataDuties {
   hasSeveralScripts: boolean;
 }
 
-export type Proof = 'cloud-init' | 'console' | 'launch-agent' | 'ecs' | 'steps' | 'targets' | 'status-checks';
+export type PlannedCheck = 'cloud-init' | 'console' | 'launch-agent' | 'ecs' | 'steps' | 'targets' | 'status-checks';
 
 export interface GroupPlan {
   name: string;
@@ -55,11 +55,11 @@ export interface GroupPlan {
   /** How many instances differ from what the refresh would launch; all of them with `force`. */
   outdated: number;
   batchSize: number;
-  proofs: Proof[];
+  proofs: PlannedCheck[];
   /**
    * What the new user data (`forward`) and the current one (`back`) are expected to do. Older stored plans lack this.
    */
-  duties?: { forward: UserDataDuties; back: UserDataDuties };
+  duties?: { forward: UserDataExpectations; back: UserDataExpectations };
 }
 
 export interface Plan {

@@ -71,7 +71,7 @@ export interface Warning {
 }
 
 /** The names of the ECS services that passed on new hosts, and of those on the old hosts that were not proven there. */
-export interface Evidence {
+export interface ServiceEvidence {
   services: string[];
   untried: string[];
   /** The full lengths of both lists. Set only if `abridged` has shortened one. */
@@ -123,7 +123,7 @@ export interface RefreshRecord {
   /** Set after a failure that the change may have caused. An alarm or an unfit host needs no control. */
   control?: Control;
   warnings: Warning[];
-  evidence?: Evidence;
+  evidence?: ServiceEvidence;
   /** Instance IDs. `counts` is there when the lists have been cut. */
   instances?: { added: string[]; removed: string[]; counts?: { added: number; removed: number } };
 }

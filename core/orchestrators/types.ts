@@ -61,7 +61,7 @@ export interface Crash {
   reason: string;
 }
 
-export interface Service {
+export interface ClusterService {
   name: string;
   isDaemon: boolean;
   desired: number;
@@ -93,7 +93,7 @@ export interface Workload {
   /** Hosts on which a standalone task has exited with 0 since the last look. */
   ranJobs: string[];
   /** The services that have tasks on the hosts. While they are unknown, so is the health of tasks. */
-  services: Read<Service[]>;
+  services: Read<ClusterService[]>;
 }
 
 export interface ClusterReadPlan {

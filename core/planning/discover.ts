@@ -2,7 +2,7 @@
 import type { Aws } from '../aws/connection.ts';
 import { readGroups } from '../aws/groups.ts';
 import { readImages, whyNotLaunchable } from '../aws/images.ts';
-import { listOf } from '../config/wording.ts';
+import { abridgedList } from '../config/wording.ts';
 import { refusal, refuseIfAny } from '../model/errors.ts';
 import type { Fleet } from '../model/fleet.ts';
 import type { Group } from '../model/group.ts';
@@ -11,25 +11,25 @@ import type { RefreshRequest } from '../model/request.ts';
 import { groupsOf, refuseIfShared } from './discovery/groups.ts';
 import { createLookup } from './discovery/lookups.ts';
 import { describeTags } from './discovery/match.ts';
-import { type Base, chooseVersions, runningImage } from './discovery/versions.ts';
+import { type BaseVersions, chooseVersions, runningImage } from './discovery/versions.ts';
 import { readImageCatalog } from './images/newest.ts';
 import { describeRule } from './images/rule.ts';
 import { problemsIn } from './preflight/findings.ts';
 
 /** What was asked for, beyond the fleet's own rules. */
-export interface Wish extends Pick<RefreshRequest, 'imageId' | 'keepImage' | 'version'> {
+export interface DiscoveryRequest extends Pick<RefreshRequest, 'imageId' | 'keepImage' | 'version'> {
   restorePoint?: RestorePoint;
   /** All fleets of the fleet file. The refresh is refused if another of them selects the same group. */
   among?: readonly Fleet[];
 }
 
 /** Resolves the fleet's rules to names and IDs. If some cannot be resolved, the refusal lists them all. */
-export async function discover(aws: Aws, fleet: Fleet, wish: Wish = {}): Promise<Discovery> {
+export async function discover(aws: Aws, fleet: Fleet, wish: DiscoveryRequest = {}): Promise<Discovery> {
   const { restorePoint, keepImage, version } = wish;
   const lookUp = createLookup(aws);
   const lookups = restorePoint ? [] : Object.entries(fleet.discover);
   const groups = findGroups(aws, fleet, restorePoint);
-  const base = groups.then((found): Base | Promise<Base> =>
+  const base = groups.then((found): BaseVersions | Promise<BaseVersions> =>
     restorePoint ? {} : chooseVersions(aws, fleet, found, version),
   );
   const wanted = async (): Promise<string | undefined> => {
@@ -54,7 +54,7 @@ export async function discover(aws: Aws, fleet: Fleet, wish: Wish = {}): Promise
   };
 }
 
-function followedImage(fleet: Fleet, { imageId }: Base, named: string | undefined): string | undefined {
+function followedImage(fleet: Fleet, { imageId }: BaseVersions, named: string | undefined): string | undefined {
   if (named === undefined || named === imageId) return imageId;
   throw refusal(
     'bad-input',
@@ -79,7 +79,7 @@ async function findGroups(aws: Aws, fleet: Fleet, restorePoint?: RestorePoint): 
   if (restorable.length > 0) return restorable;
   throw refusal(
     'group-not-found',
-    `The last refresh changed none of the fleet's present groups (${listOf(names)}), so there is nothing to go back to. ` +
+    `The last refresh changed none of the fleet's present groups (${abridgedList(names)}), so there is nothing to go back to. ` +
       'Start a refresh with the imageId that you want.',
   );
 }

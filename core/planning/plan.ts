@@ -16,16 +16,16 @@ import { checkFileSystems } from './preflight/efs.ts';
 import { type Finding, gather, problemsOf, refuseIfDenied, warningsOf } from './preflight/findings.ts';
 import { checkFleetFile } from './preflight/fleet-file.ts';
 import {
+  checkFleetSize,
   checkHooks,
   checkProcesses,
   checkRefreshes,
-  checkSize,
   checkStandby,
   checkSwitchedOn,
   checkWeights,
 } from './preflight/group.ts';
 import { type HostKind, hostKindsOf } from './preflight/host-kinds.ts';
-import { assessProof, dutiesOfGroup } from './preflight/host-proof.ts';
+import { assessProof, expectationsOfGroup } from './preflight/host-proof.ts';
 import { checkCompatibility, checkImage } from './preflight/image.ts';
 import { checkLaunch } from './preflight/launch.ts';
 import { platformOf } from './preflight/platform.ts';
@@ -108,7 +108,7 @@ export async function inspect(
       outdated: countOutdated(diff, force),
       batchSize: batchSize(group.desired, fleet.rollout),
       proofs: assessments[n]?.proofs ?? [],
-      duties: dutiesOfGroup(diff, platform, isRollback),
+      duties: expectationsOfGroup(diff, platform, isRollback),
     };
   });
   const otherImageIds = [...new Set(kinds.map((kind) => kind.imageId))].filter((id) => id !== image.id);
@@ -152,7 +152,7 @@ function readinessChecks(
     checkFileSystems(aws, fleet, discovery, groupDiffs),
     checkSharing(fleetDiff),
     checkAllowed(fleet, fleetDiff),
-    checkSize(groups),
+    checkFleetSize(groups),
     isRefresh ? checkSwitchedOn(groups) : [],
     ...groups.flatMap((group) => [
       checkRefreshes(aws, group),

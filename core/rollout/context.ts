@@ -84,5 +84,5 @@ export const hasGate = ({ rollout }: Context, { name }: GroupContext): boolean =
   rollout.undo.some((change) => change.of === 'hooks' && change.group === name);
 
 /** The AMI that the change gives a host's group. A fleet's groups may each get their own. */
-export const imageOf = ({ config }: Pick<Context, 'config'>, { group }: Pick<Host, 'group'>): string | undefined =>
+export const newImageOf = ({ config }: Pick<Context, 'config'>, { group }: Pick<Host, 'group'>): string | undefined =>
   config.groups.find(({ name }) => name === group)?.forward.imageId;

@@ -1,8 +1,8 @@
 // Keeps track of the reads and actions that keep failing, so that the rollout neither trusts them nor waits for ever.
 
 import { type ActionType, DISPENSABLE } from './actions.ts';
-import type { Attempt } from './snapshot.ts';
-import type { Call, Change, FailingCall, Rollout } from './state/rollout.ts';
+import type { CallOutcome } from './snapshot.ts';
+import type { Call, FailingCall, Rollout, TemporaryChange } from './state/rollout.ts';
 
 /** The seconds for which a call may keep failing before the rollout stops waiting for it. */
 export const FAILING_CALL_LIMIT_SECONDS = 600;
@@ -10,7 +10,7 @@ export const FAILING_CALL_LIMIT_SECONDS = 600;
 const FORGOTTEN_AFTER_MS = 180_000;
 
 /** Adds this poll's failures to the list. One success takes a call off it. */
-export function noteAttempts(failingCalls: FailingCall[], attempts: Attempt[], now: number): FailingCall[] {
+export function noteAttempts(failingCalls: FailingCall[], attempts: CallOutcome[], now: number): FailingCall[] {
   const kept = new Map(failingCalls.filter(({ at }) => now - at < FORGOTTEN_AFTER_MS).map((each) => [each.what, each]));
   for (const { failure, ...call } of attempts) {
     const { what } = call;
@@ -33,7 +33,7 @@ export function secondsWithoutProgress({ clock, phase }: Rollout, now: number): 
  * What keeps a stopping or closing rollout from finishing: an essential call that keeps failing, or changes that no
  * read shows to be undone. These phases have nothing to fall back on, so the poll throws.
  */
-export function whatBlocksCleanup(rollout: Rollout, now: number): FailingCall | Change[] | undefined {
+export function whatBlocksCleanup(rollout: Rollout, now: number): FailingCall | TemporaryChange[] | undefined {
   const { phase, undo } = rollout;
   const still = secondsWithoutProgress(rollout, now);
   if ((phase.is !== 'stopping' && phase.is !== 'closing') || still < FAILING_CALL_LIMIT_SECONDS) return undefined;

@@ -1,6 +1,6 @@
 // One poll of a rollout: read AWS, decide, save, act. The state machine waits, and then calls it again.
 import { orchestratorOf } from '../orchestrators/index.ts';
-import { act } from './act/index.ts';
+import { carryOutActions } from './act/index.ts';
 import { decide } from './decide/index.ts';
 import { planReads } from './decide/read-plan.ts';
 import { describeFailingCall } from './decide/verdicts/outside.ts';
@@ -46,7 +46,7 @@ export async function poll(dependencies: PollDependencies, stored: Rollout | und
     }));
     log('INFO', 'Acting', { runId: config.runId, group: actions[0]?.group, phase: rollout.phase.is, actions: listed });
   }
-  const acted = await act(dependencies, orchestrator, rollout, actions, snapshot.now + ACT_WITHIN_MS);
+  const acted = await carryOutActions(dependencies, orchestrator, rollout, actions, snapshot.now + ACT_WITHIN_MS);
   if (acted.rollout !== rollout) await dependencies.save(acted.rollout);
   throwIfCleanupIsBlocked(acted.rollout);
   const isIncomplete = acted.isIncomplete || snapshot.attempts.some(({ failure }) => failure);

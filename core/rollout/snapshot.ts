@@ -75,7 +75,7 @@ export interface Diagnostics {
 }
 
 /** How a read or an action went. */
-export type Attempt = Call & { failure?: Pick<FailingCall, 'why' | 'kind'> };
+export type CallOutcome = Call & { failure?: Pick<FailingCall, 'why' | 'kind'> };
 
 export interface Snapshot extends GroupListing {
   /** A survey reads every host and task. Other polls read only the hosts that are changing. */
@@ -95,7 +95,7 @@ export interface Snapshot extends GroupListing {
   /** By target group ARN, then instance ID. */
   targets: Map<string, Read<Map<string, Target>>>;
   diagnostics: Map<string, Diagnostics>;
-  attempts: Attempt[];
+  attempts: CallOutcome[];
 }
 
 export const jobId = ({ host, key }: Pick<Job, 'host' | 'key'>): string => `${host} ${key}`;

@@ -1,8 +1,8 @@
 // What a rollout has shown, for its record.
 
-import { listOf } from '../config/wording.ts';
+import { abridgedList } from '../config/wording.ts';
 import type { Fleet } from '../model/fleet.ts';
-import type { Control, Evidence, RefreshRecord } from '../model/record.ts';
+import type { Control, RefreshRecord, ServiceEvidence } from '../model/record.ts';
 import { hasLeft } from './state/host.ts';
 import type { Rollout, ServiceRecord } from './state/rollout.ts';
 import { awaitedControl, verdictOf } from './state/rollout.ts';
@@ -26,13 +26,13 @@ export function whyUnproven(rollout: Rollout | undefined, { cluster, rollout: ru
   if (cluster === undefined) return undefined;
   const untried = evidenceOf(rollout).untried.filter((name) => !rule.trial.except?.includes(name));
   if (untried.length > 0)
-    return `The service ${listOf(untried.slice(0, SERVICES_NAMED))} has not run for long enough on`;
+    return `The service ${abridgedList(untried.slice(0, SERVICES_NAMED))} has not run for long enough on`;
   return hasRunWork(rollout.evidence) ? undefined : "None of the cluster's work has run on";
 }
 
 const SERVICES_NAMED = 10;
 
-export function evidenceOf({ evidence }: Rollout): Evidence {
+export function evidenceOf({ evidence }: Rollout): ServiceEvidence {
   const namesOf = (test: (service: ServiceRecord) => boolean): string[] =>
     evidence.services
       .filter(test)
@@ -52,7 +52,7 @@ export function wasCostly({ hosts, evidence, replaced }: Rollout): boolean {
 }
 
 /** The difference between the fleet before and after. A host that came and went is in neither list. */
-export function instancesOf({ hosts, forgotten }: Rollout): NonNullable<RefreshRecord['instances']> {
+export function instanceChangesOf({ hosts, forgotten }: Rollout): NonNullable<RefreshRecord['instances']> {
   const all = Object.values(hosts).map(({ id, times, state }) => ({
     id,
     isOriginal: times.launched === undefined,

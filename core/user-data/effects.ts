@@ -1,7 +1,7 @@
 // What user data does that the checks of a new host have to know about.
 import type { Platform } from '../model/plan.ts';
 import { textOf } from './content.ts';
-import { type Boot, linesOf, UNKNOWN, withoutComments } from './lint/boot.ts';
+import { type Boot, linesOf, UNKNOWN_TEXT, withoutComments } from './lint/boot.ts';
 import { readBoot } from './lint/formats.ts';
 import { operandsOf } from './lint/shell-words.ts';
 import { endsWithSignal } from './lint/signal.ts';
@@ -63,7 +63,8 @@ function fstabEntries({ writes }: Boot): Mount[] {
     const [source = '', path, type = '', options = ''] = withoutComments(text)
       .trim()
       .split(/(?:\s|\\t)+/);
-    if (path === undefined) return source === UNKNOWN ? { path: UNKNOWN, isNetwork: false, isCertain: false } : [];
+    if (path === undefined)
+      return source === UNKNOWN_TEXT ? { path: UNKNOWN_TEXT, isNetwork: false, isCertain: false } : [];
     const flags = options.split(',');
     const isLeftUnmounted = flags.includes('noauto') && !flags.includes('x-systemd.automount');
     if (LOCAL_SOURCE.test(source)) return [];
@@ -86,11 +87,11 @@ export function effectsOf(userData: Uint8Array, platform: Platform): UserDataEff
   if (boot.platform !== platform) return NO_EFFECTS;
   const mounts = [...mountCommands(boot), ...fstabEntries(boot), ...mountUnits(boot)];
   const unmounts = boot.calls.some(({ name }) => name === 'umount');
-  const isKnown = ({ path }: Mount): boolean => path.startsWith('/') && !path.includes(UNKNOWN);
+  const isKnown = ({ path }: Mount): boolean => path.startsWith('/') && !path.includes(UNKNOWN_TEXT);
   const certain = mounts.filter((mount) => mount.isNetwork && mount.isCertain && isKnown(mount) && !unmounts);
   // A relative path depends on the script's working folder.
   const patternOf = ({ path }: Mount): string =>
-    plainPath(/^[/\0]/.test(path) ? path : `${UNKNOWN}/${path}`).replace(/\0+/g, '*');
+    plainPath(/^[/\0]/.test(path) ? path : `${UNKNOWN_TEXT}/${path}`).replace(/\0+/g, '*');
   // An ID may also be handed to a script that the user data fetches.
   const namesFileSystem = (boot.platform === 'windows' ? WINDOWS_MOUNT : EFS_ID).test(withoutComments(text));
   return {

@@ -13,7 +13,7 @@ import { readSignals, type Signals, updateSignals } from './documents/runs.ts';
 import { awaitEarlierFleets } from './earlier-fleets.ts';
 import type { OwnedRun } from './owned-run.ts';
 import { discoveryOf, refuseIfChanged, runPreflight } from './planning.ts';
-import type { Service } from './service.ts';
+import type { RefreshService } from './service.ts';
 
 /**
  * How long a queued refresh waits for an earlier environment that cannot be reached, or a fleet whose health is
@@ -29,7 +29,7 @@ class Cancelled extends Error {
   override readonly name = 'Cancelled';
 }
 
-export async function stopIfCancelled(service: Service, owned: OwnedRun): Promise<Signals> {
+export async function stopIfCancelled(service: RefreshService, owned: OwnedRun): Promise<Signals> {
   const signals = await readSignals(service.table, owned.run.id);
   if (!signals.cancel) return signals;
   const ending = cancelledBy(signals.cancel);
@@ -40,14 +40,18 @@ export async function stopIfCancelled(service: Service, owned: OwnedRun): Promis
 /**
  * Stores the task token and asks for approval. The token only wakes the execution: the decision is read from the table.
  */
-export async function awaitApprovalStep(service: Service, { run }: OwnedRun, taskToken: string): Promise<StepResult> {
+export async function awaitApprovalStep(
+  service: RefreshService,
+  { run }: OwnedRun,
+  taskToken: string,
+): Promise<StepResult> {
   const signals = await updateSignals(service.table, run.id, (known) => ({ ...known, taskToken }));
   if (signals.decision || signals.cancel) await wakeTask(service.aws, taskToken);
   else await announce(service, { type: 'approval', runId: run.id });
   return {};
 }
 
-export async function checkApprovalStep(service: Service, owned: OwnedRun): Promise<StepResult> {
+export async function checkApprovalStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { fleet, plan, id } = owned.run;
   const { decision } = await stopIfCancelled(service, owned);
   const subject = `${plan?.imageId} for ${fleet.name}`;
@@ -72,7 +76,7 @@ export async function checkApprovalStep(service: Service, owned: OwnedRun): Prom
  * One poll of a queued refresh. An approval can come days after the plan, so the window, the ledger, the locks and
  * every preflight check are evaluated again.
  */
-export async function takeTurnStep(service: Service, owned: OwnedRun): Promise<StepResult> {
+export async function takeTurnStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { fleet, request, id, plan, updatedAt } = owned.run;
   await stopIfCancelled(service, owned);
   const paused = await whyPaused(service, fleet.name);

@@ -11,10 +11,10 @@ import type { Run } from './documents/runs.ts';
 import { quarantineUndone } from './going-back.ts';
 import { type Restriction, restrictionOn } from './ledger/standing.ts';
 import { findImageToReturnTo, requireRollbackTarget, startInstead } from './rollback.ts';
-import type { Service } from './service.ts';
+import type { RefreshService } from './service.ts';
 
 /** Returns the settings to restore, or undefined if the fleet no longer uses the AMI that `leaveImageId` names. */
-export async function beginRollback(service: Service, run: Run): Promise<RestorePoint | undefined> {
+export async function beginRollback(service: RefreshService, run: Run): Promise<RestorePoint | undefined> {
   const { table } = service;
   const { fleet, request } = run;
   const [ledger, bans] = await Promise.all([readLedger(table, fleet.name), readBans(table)]);
@@ -54,7 +54,7 @@ export async function beginRollback(service: Service, run: Run): Promise<Restore
 }
 
 /** The AMIs that the fleet's hosts run, warm pools included, and those that its groups would launch. */
-async function readImagesInUse({ aws }: Service, fleet: Fleet): Promise<(string | undefined)[]> {
+async function readImagesInUse({ aws }: RefreshService, fleet: Fleet): Promise<(string | undefined)[]> {
   const read = createSourceReader(aws);
   const inventories = await forEachCall(await readFleetGroups(aws, fleet), (group) => readInventory(aws, read, group));
   return inventories.flatMap((it) => [imageOf(it), ...it.cohorts.map(({ imageId }) => imageId)]);

@@ -20,13 +20,18 @@ import { asOwnedRun } from './owned-run.ts';
 import { recordWithoutRun } from './record.ts';
 import { findRunToRollBack, isPlainRollback, requestRollback } from './request-rollback.ts';
 import { whyNoRollback } from './rollback.ts';
-import type { Service } from './service.ts';
+import type { RefreshService } from './service.ts';
 import { takeOverFromExecution } from './take-over.ts';
 
 /** How long a rollback for `quarantine --rollback` waits for its fleet and its cluster. */
 const MAX_ROLLBACK_WAIT_MS = 24 * 3_600_000;
 
-export async function claim(service: Service, execution: string, input: unknown, startedAt: number): Promise<Cursor> {
+export async function claim(
+  service: RefreshService,
+  execution: string,
+  input: unknown,
+  startedAt: number,
+): Promise<Cursor> {
   const { table } = service;
   const id = execution.slice(execution.lastIndexOf(':') + 1);
   const { request, takeOver, mistakes } = readInput(input);
@@ -70,7 +75,7 @@ function waitSecondsAfter(waitedMs: number): number {
 }
 
 /** A plain rollback of a fleet that is being refreshed asks that refresh to roll back, and gets no run of its own. */
-async function rollsBackRunningRefresh(service: Service, id: string, request: RefreshRequest): Promise<boolean> {
+async function rollsBackRunningRefresh(service: RefreshService, id: string, request: RefreshRequest): Promise<boolean> {
   if (!isPlainRollback(request)) return false;
   const refresh = await findRunToRollBack(service, request.fleet);
   if (!refresh || (await readRun(service.table, id))) return false;
@@ -82,7 +87,7 @@ export function needsApproval(fleet: Fleet, request: RefreshRequest): boolean {
 }
 
 /** Takes the fleet's lock. If the fleet is paused or busy, returns the refusal instead. */
-async function acquireLock(service: Service, run: Run): Promise<Run['ending']> {
+async function acquireLock(service: RefreshService, run: Run): Promise<Run['ending']> {
   const { fleet, request } = run;
   const { table } = service;
   const paused = request.rollback || request.dryRun ? undefined : await whyPaused(service, fleet.name);
@@ -113,7 +118,7 @@ function rollsAtOnce({ fleet, request }: Claimant): boolean {
   return !replacesNoHost && !request.awaitTurn && !needsApproval(fleet, request);
 }
 
-function whyBusy(locks: Locks, claimant: Claimant, { deployment }: Service): string | undefined {
+function whyBusy(locks: Locks, claimant: Claimant, { deployment }: RefreshService): string | undefined {
   const { id, fleet, request } = claimant;
   const holder = locks[fleet.name];
   if (holder) return holder.runId === id ? undefined : `refresh ${holder.runId} of this fleet is under way`;
@@ -122,7 +127,7 @@ function whyBusy(locks: Locks, claimant: Claimant, { deployment }: Service): str
   return rollsAtOnce(claimant) ? whyNoFreeSlot(locks, fleet.name, fleet.cluster, limit) : undefined;
 }
 
-export async function whyPaused({ table }: Service, fleet: string): Promise<Cause<'paused'> | undefined> {
+export async function whyPaused({ table }: RefreshService, fleet: string): Promise<Cause<'paused'> | undefined> {
   const pause = pauseOf(await readPauses(table), fleet, Date.now());
   if (!pause) return undefined;
   const until = pause.until === undefined ? '' : ` until ${new Date(pause.until).toISOString()}`;

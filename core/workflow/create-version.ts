@@ -9,9 +9,9 @@ import type { StepResult } from './cursor.ts';
 import { withdrawNewerImages } from './going-back.ts';
 import type { OwnedRun } from './owned-run.ts';
 import { discoveryOf } from './planning.ts';
-import type { Service } from './service.ts';
+import type { RefreshService } from './service.ts';
 
-export async function createVersionStep(service: Service, owned: OwnedRun): Promise<StepResult> {
+export async function createVersionStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { aws, table, deployment } = service;
   const { id, fleet, request, plan } = owned.run;
   if (!plan) throw new Error(`Refresh ${id} has not been through Preflight.`);

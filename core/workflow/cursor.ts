@@ -18,13 +18,13 @@ export type StepName =
   | 'Record';
 
 /** Which way the state machine goes at its next choice. */
-export type Next =
+export type NextBranch =
   'claim' | 'plan' | 'approve' | 'wait' | 'change' | 'roll' | 'clean-up' | 'record' | 'succeed' | 'fail' | 'nothing';
 
 /** An execution's history shows this state, so it never holds user data. The run's full state is in the table. */
 export interface Cursor {
   runId: string;
-  next?: Next;
+  next?: NextBranch;
   waitSeconds?: number;
   /** What the step found, for people who read the execution. */
   found?: Record<string, unknown>;

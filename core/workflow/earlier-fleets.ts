@@ -4,12 +4,15 @@ import { failsExecution, type RefreshRecord } from '../model/record.ts';
 import { readLocks } from './documents/fleet-state.ts';
 import { historyOf } from './documents/history.ts';
 import type { Run } from './documents/runs.ts';
-import type { Connected } from './service.ts';
+import type { ServiceConnection } from './service.ts';
 
 /**
  * Returns what the run still waits for, if anything. Throws a refusal if a refresh that it waited for did not succeed.
  */
-export async function awaitEarlierFleets({ table }: Connected, { fleet, startedAt }: Run): Promise<string | undefined> {
+export async function awaitEarlierFleets(
+  { table }: ServiceConnection,
+  { fleet, startedAt }: Run,
+): Promise<string | undefined> {
   if (fleet.after.length === 0) return undefined;
   // A run releases its lock after storing its record, so the outcome of an unlocked fleet is already in the history.
   const locks = await readLocks(table);
@@ -31,7 +34,7 @@ export function stopsLaterFleets({ outcome, kind }: RefreshRecord): boolean {
 }
 
 /** A dry run, or a start that found the fleet busy, says nothing of the refresh that was under way. */
-async function lastRefreshOf(table: Connected['table'], fleet: string): Promise<RefreshRecord | undefined> {
+async function lastRefreshOf(table: ServiceConnection['table'], fleet: string): Promise<RefreshRecord | undefined> {
   for await (const { record } of historyOf(table, fleet)) {
     if (!record.dryRun && record.cause?.code !== 'busy') return record;
   }

@@ -14,7 +14,7 @@ import type { Ending, Run } from './documents/runs.ts';
 import { afterFailSafe, keepsChange } from './fail-safe.ts';
 import { isRolling, type OwnedRun } from './owned-run.ts';
 import { mayPublish } from './publishing.ts';
-import type { Connected } from './service.ts';
+import type { ServiceConnection } from './service.ts';
 
 /** Each error stands for about ten minutes of failing polls. */
 const ERRORS_BEFORE_GIVING_UP = 3;
@@ -28,7 +28,7 @@ export function endingOf({ id, ending, progress }: Run): Ending {
   return verdict ? { ...verdict, wasCostly: wasCostly(progress) } : { outcome: 'succeeded' };
 }
 
-export async function promoteStep(connected: Connected, { run }: OwnedRun): Promise<StepResult> {
+export async function promoteStep(connected: ServiceConnection, { run }: OwnedRun): Promise<StepResult> {
   const { fleet, plan } = run;
   if (!fleet.publish || !plan || endingOf(run).outcome !== 'succeeded') return {};
   if (!(await mayPublish(connected, run, fleet.publish, plan.imageId))) return {};
@@ -36,7 +36,7 @@ export async function promoteStep(connected: Connected, { run }: OwnedRun): Prom
   return { found: { published: fleet.publish } };
 }
 
-export async function cleanUpStep({ aws }: Connected, owned: OwnedRun): Promise<StepResult> {
+export async function cleanUpStep({ aws }: ServiceConnection, owned: OwnedRun): Promise<StepResult> {
   const { id, launchJournal, launch, progress, warnings } = owned.run;
   if (!launchJournal || owned.run.settled || isRolling(owned.run)) return {};
   const side = progress && !verdictOf(progress) ? ('forward' as const) : ('back' as const);
@@ -72,7 +72,7 @@ function parse(text: string): { errorMessage?: string; Cause?: string } | undefi
   }
 }
 
-export async function noteErrorStep(_: Connected, owned: OwnedRun, { error }: Cursor): Promise<StepResult> {
+export async function noteErrorStep(_: ServiceConnection, owned: OwnedRun, { error }: Cursor): Promise<StepResult> {
   const { progress, launchJournal, fleet, warnings } = owned.run;
   if (!progress) {
     const ending = owned.run.ending ?? {
@@ -102,7 +102,11 @@ export async function noteErrorStep(_: Connected, owned: OwnedRun, { error }: Cu
 }
 
 /** Runs after the fail-safe has removed the lifecycle hooks. It records that in the run before any poll runs again. */
-export async function noteOutageStep(connected: Connected, owned: OwnedRun, cursor: Cursor): Promise<StepResult> {
+export async function noteOutageStep(
+  connected: ServiceConnection,
+  owned: OwnedRun,
+  cursor: Cursor,
+): Promise<StepResult> {
   const { progress, request } = owned.run;
   if (!progress || progress.phase.is === 'done') return noteErrorStep(connected, owned, cursor);
   const doing = 'The fail-safe had to remove the lifecycle hooks, because polling';

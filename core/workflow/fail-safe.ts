@@ -7,10 +7,10 @@ import type { RefreshRequest } from '../model/request.ts';
 import { configOf, type GroupConfig } from '../rollout/config.ts';
 import { type Host, isDraining, isInService, isLaunching, isOnHook, isWarm } from '../rollout/state/host.ts';
 import {
-  type Change,
   currentGroup,
   newRollout,
   type Rollout,
+  type TemporaryChange,
   type Verdict,
   verdictOf,
 } from '../rollout/state/rollout.ts';
@@ -25,10 +25,10 @@ const MAX_HOSTS_LISTED = 500;
 export interface FailSafePlan {
   /** ISO 8601. If no poll has succeeded by then, the fail-safe runs. */
   dueAt: string;
-  groups: GroupPlan[];
+  groups: FailSafeGroupPlan[];
 }
 
-export interface GroupPlan {
+export interface FailSafeGroupPlan {
   name: string;
   /** The ECS cluster, or an empty string without one, because a state machine cannot pass on a missing field. */
   cluster: string;
@@ -67,7 +67,7 @@ export function failSafePlanOf(run: Run, now: number): FailSafePlan | undefined 
   const rollout = run.progress ?? newRollout(names, now);
   const lists = hostListsOf(rollout);
 
-  const groups = config.groups.map((group): GroupPlan => {
+  const groups = config.groups.map((group): FailSafeGroupPlan => {
     const { name } = group;
     const idsIn = (hosts: Host[]): string[] => hosts.flatMap((host) => (host.group === name ? host.id : []));
     return {
@@ -130,7 +130,7 @@ export function afterFailSafe(before: Rollout, verdict: Verdict | undefined, now
 function hostListsOf(rollout: Rollout): Record<'reactivate' | 'unprotect' | 'admit' | 'targets' | 'waiting', Host[]> {
   const hosts = Object.values(rollout.hosts);
   const list = (isListed: (host: Host) => boolean): Host[] => hosts.filter(isListed).slice(0, MAX_HOSTS_LISTED);
-  const journalled = (isWanted: (change: Change) => boolean): Set<string> =>
+  const journalled = (isWanted: (change: TemporaryChange) => boolean): Set<string> =>
     new Set(rollout.undo.flatMap((change) => ('host' in change && isWanted(change) ? change.host : [])));
   const drained = journalled((change) => change.of === 'drain');
   const protectedByUs = journalled((change) => change.of === 'protection' && !change.from);

@@ -11,7 +11,7 @@ import { type Run, readRun } from './documents/runs.ts';
 import { withoutProof, withQuarantine, withWithdrawal } from './ledger/facts.ts';
 import { restrictionOnImage } from './ledger/standing.ts';
 import { changeLedger } from './promotion.ts';
-import type { Service } from './service.ts';
+import type { RefreshService } from './service.ts';
 
 /** The time, author and reason that every ledger entry has. */
 function factOf({ request, startedAt }: Run, reason: string): Fact {
@@ -23,7 +23,7 @@ function factOf({ request, startedAt }: Run, reason: string): Fact {
  * stays the same. This comes first, so that it holds even if the rollback fails. `ordered` means that a person asked.
  */
 export async function quarantineUndone(
-  service: Service,
+  service: RefreshService,
   run: Run,
   undone: RefreshRecord,
   backToImageId: string,
@@ -47,7 +47,7 @@ export async function quarantineUndone(
  * Withdraws the newer AMIs when the fleet goes back to an older one: by this run, or by another tool so recently that
  * the dispatcher has not seen it. A move to a newer AMI withdraws nothing. Returns the creation time of the run's AMI.
  */
-export async function withdrawNewerImages(service: Service, run: Run, plan: Plan): Promise<number | undefined> {
+export async function withdrawNewerImages(service: RefreshService, run: Run, plan: Plan): Promise<number | undefined> {
   const { aws, table } = service;
   const { imageId, previousImageId = imageId } = plan;
   const proven = (await readLedger(table, run.fleet.name)).proofs.map((proof) => proof.imageId);

@@ -5,13 +5,13 @@ import { settingWithoutOurChange } from '../launch/take-out.ts';
 import { messageOf } from '../model/errors.ts';
 import type { LaunchSetting } from '../model/group.ts';
 import type { OwnedRun } from './owned-run.ts';
-import type { Connected } from './service.ts';
+import type { ServiceConnection } from './service.ts';
 
 /**
  * A failure is stored and does not stop the poll, which still has lifecycle hooks to answer. The rollout sets the
  * deadline.
  */
-export async function findSafeSettings({ aws, log }: Connected, owned: OwnedRun): Promise<void> {
+export async function findSafeSettings({ aws, log }: ServiceConnection, owned: OwnedRun): Promise<void> {
   const { id, fleet, request, launch, progress } = owned.run;
   if (!progress?.groups.some(({ theirs }) => theirs && !theirs.safe)) return;
 

@@ -20,9 +20,9 @@ import { attemptAt, isDoneWith } from './ledger/attempts.ts';
 import type { OwnedRun } from './owned-run.ts';
 import { needsPick, type PickedImage, pickImage } from './pick-image.ts';
 import { pointBack } from './point-back.ts';
-import type { Service } from './service.ts';
+import type { RefreshService } from './service.ts';
 
-export async function discoverStep(service: Service, owned: OwnedRun): Promise<StepResult> {
+export async function discoverStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { aws, table, deployment } = service;
   const { fleet, request } = owned.run;
   // The dispatcher started this run only to point groups away from a quarantined change, back at what they run.
@@ -62,7 +62,7 @@ export async function discoverStep(service: Service, owned: OwnedRun): Promise<S
   };
 }
 
-async function pickIfNeeded({ aws, table }: Service, { fleet, request }: Run): Promise<PickedImage> {
+async function pickIfNeeded({ aws, table }: RefreshService, { fleet, request }: Run): Promise<PickedImage> {
   if (!needsPick(fleet, request)) return {};
   // Reading earlier environments' proofs is slow, so do it only where the pick must keep to their order.
   const asksEnvironments = request.version !== undefined || isAutomatic(request.trigger);
@@ -80,7 +80,7 @@ export function discoveryOf({ id, discovery }: Run): Discovery {
   return discovery;
 }
 
-export function runPreflight({ aws, table, deployment }: Service, run: Run): Promise<Plan> {
+export function runPreflight({ aws, table, deployment }: RefreshService, run: Run): Promise<Plan> {
   return preflight(aws, run.fleet, deployment.files, discoveryOf(run), {
     force: run.request.force,
     isAutomatic: isAutomatic(run.request.trigger),
@@ -88,7 +88,7 @@ export function runPreflight({ aws, table, deployment }: Service, run: Run): Pro
   });
 }
 
-export async function renderStep(service: Service, owned: OwnedRun): Promise<StepResult> {
+export async function renderStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { run } = owned;
   if (run.ending) return {};
   try {
@@ -110,7 +110,7 @@ export function refuseIfChanged(run: Run, before: string | undefined, plan: Plan
   );
 }
 
-export async function preflightStep(service: Service, owned: OwnedRun): Promise<StepResult> {
+export async function preflightStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { fleet, request, userDataDigest } = owned.run;
   if (owned.run.ending) return { next: 'record' };
   const plan = await runPreflight(service, owned.run);

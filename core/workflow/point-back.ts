@@ -18,9 +18,9 @@ import { type Launched, restrictionOnLaunched } from './ledger/launched.ts';
 import type { Restriction } from './ledger/standing.ts';
 import type { OwnedRun } from './owned-run.ts';
 import { notPointedBackAlert, pointedBackAlert, type QuarantinedLaunch } from './quarantined-launch.ts';
-import type { Service } from './service.ts';
+import type { RefreshService } from './service.ts';
 
-export async function pointBack(service: Service, owned: OwnedRun): Promise<void> {
+export async function pointBack(service: RefreshService, owned: OwnedRun): Promise<void> {
   const { aws, table } = service;
   const { fleet } = owned.run;
   const [ledger, bans] = await Promise.all([readLedger(table, fleet.name), readBans(table)]);
@@ -77,7 +77,7 @@ export function whatHostsRun(
 
 /** Returns why the group could not be pointed back, or undefined if it was. */
 async function pointGroupBack(
-  service: Service,
+  service: RefreshService,
   owned: OwnedRun,
   launch: QuarantinedLaunch,
   destination: Destination,
@@ -99,7 +99,7 @@ async function pointGroupBack(
 }
 
 async function whyNotLaunchable(
-  { aws, deployment }: Service,
+  { aws, deployment }: RefreshService,
   { fleet }: Run,
   group: string,
   destination: Destination,

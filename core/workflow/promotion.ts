@@ -17,7 +17,7 @@ import {
   type UpstreamProofs,
   writeProofs,
 } from './documents/proofs.ts';
-import type { Service } from './service.ts';
+import type { RefreshService } from './service.ts';
 
 /** Three scheduled dispatches. If the heartbeat is older, a published proof may since have been withdrawn. */
 const MAX_HEARTBEAT_AGE_MS = 15 * 60_000;
@@ -54,7 +54,7 @@ async function readEnvironmentProofs(aws: Aws, environment: Environment): Promis
   return { silence: `its dispatcher last reported at ${new Date(checkedAt).toISOString()}` };
 }
 
-export function hasLaterEnvironments({ deployment }: Service): boolean {
+export function hasLaterEnvironments({ deployment }: RefreshService): boolean {
   return Boolean(deployment.environment?.followers.length);
 }
 
@@ -68,7 +68,7 @@ export function proofsToPublish({ proofs }: Ledger, bans: Bans): FleetProofs {
   };
 }
 
-export async function publishProofsOf(service: Service, fleet: string): Promise<void> {
+export async function publishProofsOf(service: RefreshService, fleet: string): Promise<void> {
   const { table, deployment } = service;
   if (!hasLaterEnvironments(service) || !deployment.fleets.some(({ name }) => name === fleet)) return;
   const asOf = Date.now();
@@ -80,7 +80,7 @@ export async function publishProofsOf(service: Service, fleet: string): Promise<
  * Changes a fleet's ledger. If its proofs change, they are published at once, and not at the next scheduled dispatch.
  */
 export async function changeLedger(
-  service: Service,
+  service: RefreshService,
   fleet: string,
   change: (ledger: Ledger) => Ledger,
 ): Promise<Ledger> {

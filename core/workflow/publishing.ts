@@ -5,10 +5,10 @@ import { readBans, readLedger } from './documents/fleet-state.ts';
 import { type Run, readSignals } from './documents/runs.ts';
 import { successClearsImage, withSuccess } from './ledger/facts.ts';
 import { restrictionOnImage } from './ledger/standing.ts';
-import type { Connected } from './service.ts';
+import type { ServiceConnection } from './service.ts';
 
 export async function mayPublish(
-  { aws, table }: Connected,
+  { aws, table }: ServiceConnection,
   run: Run,
   parameter: string,
   imageId: string,

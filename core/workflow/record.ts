@@ -1,7 +1,7 @@
 // The last step of a run: it stores the record, updates the ledger, announces the outcome and releases the lock.
 import type { RestorePoint } from '../model/plan.ts';
 import { abridged, type Cause, failsExecution, type RefreshRecord, type Warning } from '../model/record.ts';
-import { controlOf, evidenceOf, hasServedNew, instancesOf, whyUnproven } from '../rollout/summary.ts';
+import { controlOf, evidenceOf, hasServedNew, instanceChangesOf, whyUnproven } from '../rollout/summary.ts';
 import { announce, announceBestEffort } from './announce.ts';
 import type { Cursor, StepResult } from './cursor.ts';
 import { readLedger, updateLedger, updateLocks } from './documents/fleet-state.ts';
@@ -11,7 +11,7 @@ import { causeOf, endingOf } from './ending.ts';
 import { attemptAt } from './ledger/attempts.ts';
 import { type EndedRun, shouldReport, wasRollbackRequested, withEndedRun } from './ledger/ended-run.ts';
 import { isRolling, type OwnedRun } from './owned-run.ts';
-import type { Connected, Service } from './service.ts';
+import type { RefreshService, ServiceConnection } from './service.ts';
 
 // The record is an execution's output and a message's body, so its size is bounded.
 const MAX_CAUSE_CHARS = 8000;
@@ -20,7 +20,7 @@ const MAX_WARNINGS = 25;
 
 type StartedRun = Pick<Run, 'id' | 'request' | 'startedAt'> & Partial<Run>;
 
-export async function recordStep(service: Service, owned: OwnedRun, { error }: Cursor): Promise<StepResult> {
+export async function recordStep(service: RefreshService, owned: OwnedRun, { error }: Cursor): Promise<StepResult> {
   const needsCleanUp = owned.run.launchJournal !== undefined && !owned.run.settled && !isRolling(owned.run);
   if (error && needsCleanUp && !owned.run.record) {
     await owned.save(withUnsettledLaunch(owned.run, causeOf(error, 'Restoring the launch template aliases')));
@@ -40,7 +40,7 @@ export async function recordStep(service: Service, owned: OwnedRun, { error }: C
  * lock and starts a takeover that finishes the work.
  */
 export async function finishRun(
-  { aws, table }: Connected,
+  { aws, table }: ServiceConnection,
   owned: OwnedRun,
   report: (record: RefreshRecord) => Promise<void>,
 ): Promise<RefreshRecord> {
@@ -69,7 +69,7 @@ export async function finishRun(
  * Adds when the dispatcher will try the change again, which depends on the earlier attempts in the ledger. The dispatcher
  * only offers a newer AMI or a followed template's latest version, so a person's other changes get no retry time.
  */
-async function withRetryTime(table: Connected['table'], ended: EndedRun): Promise<RefreshRecord> {
+async function withRetryTime(table: ServiceConnection['table'], ended: EndedRun): Promise<RefreshRecord> {
   const { run, record } = ended;
   const isOfferedByDispatcher = run.fleet.follow || run.plan?.changes?.includes('ImageId');
   if (record.outcome !== 'rolled-back' || !run.discovery || !isOfferedByDispatcher || run.request.version)
@@ -80,7 +80,7 @@ async function withRetryTime(table: Connected['table'], ended: EndedRun): Promis
 }
 
 /** Records the refusal of an execution whose input was too wrong to store a run. */
-export async function recordWithoutRun(service: Service, begun: StartedRun, cause: Cause): Promise<Cursor> {
+export async function recordWithoutRun(service: RefreshService, begun: StartedRun, cause: Cause): Promise<Cursor> {
   const record = buildRecord(service.aws, begun, { outcome: 'refused', cause });
   await addToHistory(service.table, { record });
   await announce(service, { type: 'record', record });
@@ -112,7 +112,7 @@ function withUnsettledLaunch(run: Run, { message }: Cause): Partial<Run> {
 }
 
 function buildRecord(
-  { account, region }: Connected['aws'],
+  { account, region }: ServiceConnection['aws'],
   run: StartedRun,
   { outcome, cause, blamesImage }: Ending,
 ): RefreshRecord {
@@ -152,7 +152,7 @@ function buildRecord(
       .slice(0, MAX_WARNINGS)
       .map(({ code, message }) => ({ code, message: shorten(message, MAX_WARNING_CHARS) })),
     evidence: progress && evidenceOf(progress),
-    instances: progress && instancesOf(progress),
+    instances: progress && instanceChangesOf(progress),
   };
 }
 
@@ -168,7 +168,7 @@ function restorePointOf({ launch, progress }: Run, { kind, outcome }: RefreshRec
   return Object.fromEntries(Object.entries(launch.groups).map(([name, { back }]) => [name, back]));
 }
 
-function emitMetrics({ metric }: Service, { fleet, outcome, startedAt, endedAt }: RefreshRecord): void {
+function emitMetrics({ metric }: RefreshService, { fleet, outcome, startedAt, endedAt }: RefreshRecord): void {
   metric('Refreshes', 1, 'Count', { Fleet: fleet, Outcome: outcome });
   metric('FailedRefreshes', outcome === 'rolled-back' || outcome === 'failed' ? 1 : 0, 'Count');
   if (outcome === 'succeeded')

@@ -4,7 +4,7 @@ import type { RefreshRequest } from '../model/request.ts';
 import { verdictOf } from '../rollout/state/rollout.ts';
 import { readLocks } from './documents/fleet-state.ts';
 import { type Run, readRun, updateSignals } from './documents/runs.ts';
-import type { Connected } from './service.ts';
+import type { ServiceConnection } from './service.ts';
 
 /**
  * True for a rollback with no options. One that names an AMI or a refresh must not be applied to whatever is under way.
@@ -14,7 +14,7 @@ export function isPlainRollback({ rollback, dryRun, imageId, undoes, leaveImageI
 }
 
 /** The refresh or try that holds the fleet's lock, if it can still end `rolled-back`. */
-export async function findRunToRollBack({ table }: Connected, fleet: string): Promise<Run | undefined> {
+export async function findRunToRollBack({ table }: ServiceConnection, fleet: string): Promise<Run | undefined> {
   const lock = (await readLocks(table))[fleet];
   const run = lock && (await readRun(table, lock.runId))?.body;
   return run && canRollBack(run) ? run : undefined;
@@ -29,7 +29,7 @@ export function canRollBack({ request, ending, progress }: Run): boolean {
 
 /** Signals the run to roll back. Returns false if a plain cancel came first. */
 export async function requestRollback(
-  { aws, table }: Connected,
+  { aws, table }: ServiceConnection,
   runId: string,
   cancelRequest: { by: string; reason?: string },
 ): Promise<boolean> {

@@ -11,7 +11,7 @@ import { failSafePlanOf, needsMoreUndoing } from './fail-safe.ts';
 import { keptHostAlerts } from './kept-hosts.ts';
 import { findSafeSettings } from './other-tool.ts';
 import { isRolling, loadOwned, type OwnedRun } from './owned-run.ts';
-import type { Connected, Service } from './service.ts';
+import type { RefreshService, ServiceConnection } from './service.ts';
 
 const MIN_STALL_SECONDS = 1800;
 const STALL_MARGIN_SECONDS = 600;
@@ -24,7 +24,7 @@ export interface PollState {
 }
 
 export async function pollStep(
-  service: Service,
+  service: RefreshService,
   { runId, owner, polls }: PollState,
 ): Promise<PollState & Record<string, unknown>> {
   const owned = await loadOwned(service.table, runId, owner);
@@ -59,7 +59,7 @@ export async function pollStep(
 }
 
 /** Returns the seconds to wait, or undefined when the rollout is over. */
-export async function pollOnce(connected: Connected, owned: OwnedRun): Promise<number | undefined> {
+export async function pollOnce(connected: ServiceConnection, owned: OwnedRun): Promise<number | undefined> {
   const { aws, table, address, log } = connected;
   await findSafeSettings(connected, owned);
   const dependencies: PollDependencies = {
@@ -77,7 +77,7 @@ export async function pollOnce(connected: Connected, owned: OwnedRun): Promise<n
  * Alerts that the old version fails too. It is sent at once, and again at the end in case that poll died. People get it
  * once.
  */
-async function announceFailedControl(service: Service, before: Run, run: Run): Promise<void> {
+async function announceFailedControl(service: RefreshService, before: Run, run: Run): Promise<void> {
   const warningOf = ({ progress }: Run): Warning | undefined =>
     progress?.warnings.find(({ code }) => code === 'old-version-fails');
   const warning = warningOf(run);

@@ -27,7 +27,7 @@ export type Log = (level: 'INFO' | 'WARN' | 'ERROR', message: string, fields?: R
 /**
  * The part of the service that can act on a stored run. The command line builds one from an operator's own credentials.
  */
-export interface Connected {
+export interface ServiceConnection {
   aws: Aws;
   table: Table;
   address: ServiceAddress;
@@ -35,7 +35,7 @@ export interface Connected {
 }
 
 /** Everything that code inside one of the Lambda functions works with. */
-export interface Service extends Connected {
+export interface RefreshService extends ServiceConnection {
   deployment: Deployment;
   /** Writes one CloudWatch metric to the log, in the `FleetRefresh` namespace. */
   metric(name: string, value: number, unit: 'Count' | 'Seconds', dimensions?: Record<string, string>): void;

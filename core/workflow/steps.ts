@@ -10,7 +10,7 @@ import { failSafePlanOf } from './fail-safe.ts';
 import { loadOwned, type OwnedRun } from './owned-run.ts';
 import { discoverStep, preflightStep, renderStep } from './planning.ts';
 import { recordStep } from './record.ts';
-import type { Service } from './service.ts';
+import type { RefreshService } from './service.ts';
 
 export interface StepEvent {
   step: StepName;
@@ -22,7 +22,7 @@ export interface StepEvent {
   taskToken?: string;
 }
 
-type StepHandler = (service: Service, owned: OwnedRun, cursor: Cursor, event: StepEvent) => Promise<StepResult>;
+type StepHandler = (service: RefreshService, owned: OwnedRun, cursor: Cursor, event: StepEvent) => Promise<StepResult>;
 
 const STEPS: Record<Exclude<StepName, 'Claim'>, StepHandler> = {
   Discover: storingRefusals(discoverStep),
@@ -39,7 +39,7 @@ const STEPS: Record<Exclude<StepName, 'Claim'>, StepHandler> = {
   Record: recordStep,
 };
 
-export async function runStep(service: Service, event: StepEvent): Promise<Cursor> {
+export async function runStep(service: RefreshService, event: StepEvent): Promise<Cursor> {
   if (event.step === 'Claim') return claim(service, event.owner, event.state, Date.parse(event.startTime));
   const cursor = event.state as Cursor;
   const owned = await loadOwned(service.table, cursor.runId, event.owner);

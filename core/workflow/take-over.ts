@@ -7,7 +7,7 @@ import { readLocks, updateLocks } from './documents/fleet-state.ts';
 import { JANITOR, readRun, updateRun, updateSignals } from './documents/runs.ts';
 import { failSafePlanOf } from './fail-safe.ts';
 import { isRolling, loadOwned, type OwnedRun } from './owned-run.ts';
-import type { Connected } from './service.ts';
+import type { ServiceConnection } from './service.ts';
 
 /** The `prepare` function's time limit: a step that was running when its execution died can write for this long. */
 export const STEP_TIMEOUT_SECONDS = 60;
@@ -18,7 +18,7 @@ export const OPERATOR = 'operator ';
 const OPERATOR_TIMEOUT_MS = 180_000;
 
 export async function takeOverFromExecution(
-  connected: Connected,
+  connected: ServiceConnection,
   fleet: string,
   runId: string,
   execution: string,
@@ -43,14 +43,14 @@ export async function takeOverFromExecution(
   return { runId, next: 'wait', waitSeconds: mayStillWrite(run) ? STEP_TIMEOUT_SECONDS : 1 };
 }
 
-async function isWithOperator(table: Connected['table'], runId: string): Promise<boolean> {
+async function isWithOperator(table: ServiceConnection['table'], runId: string): Promise<boolean> {
   const run = (await readRun(table, runId))?.body;
   return run?.execution.startsWith(OPERATOR) === true && Date.now() - run.updatedAt < OPERATOR_TIMEOUT_MS;
 }
 
 /** Makes `owner` the only one who can act on the run, and asks the run to cancel. */
 export async function takeOver(
-  { table }: Connected,
+  { table }: ServiceConnection,
   runId: string,
   owner: string,
   cancel: { by: string; reason: string },

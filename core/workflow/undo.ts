@@ -9,12 +9,12 @@ import { cleanUpStep, promoteStep } from './ending.ts';
 import { isRolling } from './owned-run.ts';
 import { finishRun } from './record.ts';
 import { pollOnce } from './roll.ts';
-import type { Connected } from './service.ts';
+import type { ServiceConnection } from './service.ts';
 import { mayStillWrite, OPERATOR, STEP_TIMEOUT_SECONDS, takeOver } from './take-over.ts';
 
 /** `pause` is called between polls with the run as it stands, and resolves when the seconds have passed. */
 export async function undoRun(
-  connected: Connected,
+  connected: ServiceConnection,
   runId: string,
   operator: string,
   pause: (seconds: number, run: Run) => Promise<void>,
@@ -36,7 +36,7 @@ export async function undoRun(
  * Stops the run's execution. While the functions are down it cannot learn that it lost the run, and would keep running
  * the fail-safe.
  */
-async function stopFormerOwner({ aws, table, log }: Connected, runId: string, operator: string): Promise<void> {
+async function stopFormerOwner({ aws, table, log }: ServiceConnection, runId: string, operator: string): Promise<void> {
   const lock = Object.values(await readLocks(table)).find((each) => each.runId === runId);
   try {
     if (lock && (await readExecution(aws, lock.execution))?.status === 'RUNNING')

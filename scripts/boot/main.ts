@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import pMap from 'p-map';
 import { BOOT_AGENTS } from '../../core/host-report/command.ts';
 import { parseConsole } from '../../core/host-report/console.ts';
-import { dutiesOf } from '../../core/host-report/duties.ts';
+import { expectationsOf } from '../../core/host-report/expectations.ts';
 import { bootProblemsOf } from '../../core/host-report/judge.ts';
 import { allCases, type Case } from './cases.ts';
 import { boot, type Host, installRoot, whyCannotBoot } from './machine.ts';
@@ -34,7 +34,7 @@ function mistakeIn(verdict: Verdict, { fails }: Case): string | undefined {
 /** A console shows no mounts, so only the boot check's verdict is compared. */
 function mistakeOnConsole(text: string, { userData, fails }: Case): string | undefined {
   const report = parseConsole(text);
-  const isClean = report && bootProblemsOf(report, 'cloud-init', dutiesOf([userData], [])).length === 0;
+  const isClean = report && bootProblemsOf(report, 'cloud-init', expectationsOf([userData], [])).length === 0;
   if (fails?.check === 'boot') return isClean ? 'it should show a failure' : undefined;
   return isClean ? undefined : 'it should show a clean boot';
 }

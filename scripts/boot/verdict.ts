@@ -1,7 +1,7 @@
 // Gives a host's output to the service's own checks.
 import assert from 'node:assert/strict';
 import { REPORT_JOB } from '../../core/host-report/command.ts';
-import { dutiesOf } from '../../core/host-report/duties.ts';
+import { expectationsOf } from '../../core/host-report/expectations.ts';
 import { lastingMountsOf } from '../../core/host-report/judge.ts';
 import { type HostReport, parseReport } from '../../core/host-report/report.ts';
 import { known } from '../../core/model/read.ts';
@@ -30,7 +30,7 @@ function reportOf({ output }: Booted): HostReport {
 /** A new host that has just given this report. Only what its boot and mount checks read is filled in. */
 function checkInputOf(booted: Booted, old?: Booted): CheckInput {
   const now = Date.now();
-  const forward = dutiesOf([booted.userData], old ? [old.userData] : []);
+  const forward = expectationsOf([booted.userData], old ? [old.userData] : []);
   const host = { id: 'i-0123456789abcdef0', group: 'web', side: 'new', lifecycle: 'Pending:Wait' };
   const job = { host: host.id, key: REPORT_JOB, kind: 'run', since: now, askedAt: now, ref: 'command' };
   const result = known({ status: 'passed', ref: job.ref, report: reportOf(booted) });

@@ -16,7 +16,7 @@ import { Environment } from './environment.ts';
 import { type Alarms, setAlarmState } from './platform/alarms.ts';
 import { createPlatform, type Platform } from './platform/index.ts';
 import { runCommandService } from './run-command/operations.ts';
-import type { Operation, Service, Services } from './service.ts';
+import type { AwsService, AwsServices, Operation } from './service.ts';
 import { type Snapshot, snapshotOf } from './snapshot.ts';
 import type { World, WorldEvent } from './world/index.ts';
 
@@ -27,7 +27,7 @@ export type AccountEvent = Extract<
 >;
 
 export interface Account {
-  services: Services;
+  services: AwsServices;
   platform: Platform;
   applyEvent(event: AccountEvent): void;
   /** True if no instance refresh is active and no instance or task is changing state. Endless retries do not count. */
@@ -87,7 +87,7 @@ export function createAccount(world: World, context: Context): Account {
     if (event.type === 'alarm') setAlarm(event.name, event.state);
   }
 
-  const withReconciliation = (service: Service): Service => {
+  const withReconciliation = (service: AwsService): AwsService => {
     const wrap = (operation: Operation): Operation => ({
       ...operation,
       run: (input, caller) => environment.act(() => operation.run(input, caller)),

@@ -51,7 +51,7 @@ export interface Operation<Input = any, Output = any> {
 }
 
 /** Operations by name. */
-export type Service = Record<string, Operation>;
+export type AwsService = Record<string, Operation>;
 
 /** Services by IAM prefix: `autoscaling`, `elasticfilesystem`, `states` and so on. */
-export type Services = Record<string, Service>;
+export type AwsServices = Record<string, AwsService>;

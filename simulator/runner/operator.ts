@@ -1,12 +1,12 @@
 import { type Aws, connect } from '../../core/aws/connection.ts';
 import type { Deployment } from '../../core/model/fleet.ts';
 import { openTable } from '../../core/store/table.ts';
-import type { Connected, ServiceAddress } from '../../core/workflow/service.ts';
+import type { ServiceAddress, ServiceConnection } from '../../core/workflow/service.ts';
 import { partitionOf } from '../aws/place.ts';
 import type { Cloud } from './cloud.ts';
 
 /** A person with full rights, inside a simulation. Their calls are not counted, and no fault hits them. */
-export interface Operator extends Connected {
+export interface Operator extends ServiceConnection {
   cloud: Cloud;
   /** Updates the stack, as `cdk deploy` would. */
   deploy(deployment: Deployment): void;

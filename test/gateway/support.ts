@@ -4,7 +4,7 @@ import { Faults } from '../../simulator/aws/faults.ts';
 import { createGateway, type Principal } from '../../simulator/aws/gateway/index.ts';
 import { DEFAULT_PLACE } from '../../simulator/aws/place.ts';
 import { createPlatform } from '../../simulator/aws/platform/index.ts';
-import type { Operation, Services } from '../../simulator/aws/service.ts';
+import type { AwsServices, Operation } from '../../simulator/aws/service.ts';
 import { parseWorld, type WorldFile } from '../../simulator/aws/world/index.ts';
 
 export const START = Date.parse('2026-01-05T10:00:00Z');
@@ -30,7 +30,7 @@ export function allowing(Action: string, Resource = '*'): Principal {
 }
 
 export function gatewayTo(
-  services: Services,
+  services: AwsServices,
   { faults = [], dieAfterWrite }: { faults?: object[]; dieAfterWrite?: number } = {},
   draw = 0.5,
 ) {
@@ -51,7 +51,7 @@ export function gatewayTo(
 }
 
 export function platformOf(file: WorldFile = {}) {
-  const services: Services = {};
+  const services: AwsServices = {};
   const seam = gatewayTo(services, { faults: file.faults });
   const world = parseWorld(file);
   seam.context.pageSize = world.pageSize;

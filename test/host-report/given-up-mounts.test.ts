@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { dutiesOf } from '../../core/host-report/duties.ts';
+import { expectationsOf } from '../../core/host-report/expectations.ts';
 
 const script = (...lines: string[]) => Buffer.from(['#!/bin/bash', ...lines, ''].join('\n'));
 const entry = (source: string, options: string) => `echo '${source} /data efs ${options} 0 0' >> /etc/fstab`;
@@ -12,5 +12,5 @@ it.each([
   ['a noauto entry that a command mounts', [entry(EFS, 'tls,noauto'), 'mount /data'], []],
   ['an automount', [entry(EFS, 'noauto,x-systemd.automount')], []],
 ])('user data that puts %s where a network mount was drops the right mounts', (_, lines, dropped) => {
-  expect(dutiesOf([script(...lines)], [script(entry(EFS, 'tls'), 'mount /data')]).droppedMounts).toEqual(dropped);
+  expect(expectationsOf([script(...lines)], [script(entry(EFS, 'tls'), 'mount /data')]).droppedMounts).toEqual(dropped);
 });

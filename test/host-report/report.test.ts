@@ -1,7 +1,7 @@
 // Output that `npm run check:boot` cannot make: other versions of cloud-init, Windows, automounts and cut reports.
 import { expect, test } from 'vitest';
 import { parseConsole } from '../../core/host-report/console.ts';
-import { dutiesOf } from '../../core/host-report/duties.ts';
+import { expectationsOf } from '../../core/host-report/expectations.ts';
 import { bootProblemsOf, lastingMountsOf } from '../../core/host-report/judge.ts';
 import { parseReport } from '../../core/host-report/report.ts';
 
@@ -13,7 +13,7 @@ function output(sections: Record<string, string> = {}): string {
 }
 
 const script = (...lines: string[]) => Buffer.from(['#!/bin/bash', ...lines].join('\n'));
-const SIGNALS = dutiesOf([script('cfn-signal -e $? --stack shop')], []);
+const SIGNALS = expectationsOf([script('cfn-signal -e $? --stack shop')], []);
 const problemsIn = (report) => bootProblemsOf(report, 'cloud-init', SIGNALS).map(({ id }) => id);
 const signal = (status: string) => `Signaling resource A in stack b with unique ID i-1 and status ${status}`;
 const failed = (module: string) => `(${module}, RuntimeError('Runparts: 1 failures in 1 attempted commands',))`;
@@ -104,7 +104,7 @@ test.each([
   [['curl https://example.com/setup | EFS=fs-12345678 sh'], [], true],
   [['mount /dev/xvdf /data', `# mount ${EFS} /old`], [], false],
 ])('the script %j', (lines, networkMounts, mountsFileSystem) => {
-  expect(dutiesOf([script(...lines)], [])).toMatchObject({ networkMounts, mountsFileSystem });
+  expect(expectationsOf([script(...lines)], [])).toMatchObject({ networkMounts, mountsFileSystem });
 });
 
 test.each([
@@ -115,5 +115,5 @@ test.each([
   [`for d in a b; do mount ${EFS}$d /mnt/$d; done`, `date; for d in a b; do mount ${EFS}$d /mnt/$d; done`, []],
   [`cd /mnt; mount ${EFS} efs`, 'date', ['*/efs']],
 ])('going from %j to %j gives up %j', (before, after, droppedMounts) => {
-  expect(dutiesOf([script(after)], [script(before)]).droppedMounts).toEqual(droppedMounts);
+  expect(expectationsOf([script(after)], [script(before)]).droppedMounts).toEqual(droppedMounts);
 });

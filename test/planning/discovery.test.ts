@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import type { Discovery } from '../../core/model/plan.ts';
-import { discover, type Wish } from '../../core/planning/discover.ts';
+import { type DiscoveryRequest, discover } from '../../core/planning/discover.ts';
 import { FILE_SYSTEM, HOST_SECURITY_GROUP, NEW_AMI, NEXT_AMI } from '../support/scenario.ts';
 import { connectAs, denying, type Edit, GROUP, onBench, refusalOf, scenarioWith } from './support.ts';
 
@@ -25,7 +25,7 @@ const crowded: Edit = ({ world }) => {
   ];
 };
 
-function discoverWith(edit: Edit, wish?: Wish): Promise<Discovery> {
+function discoverWith(edit: Edit, wish?: DiscoveryRequest): Promise<Discovery> {
   return onBench(scenarioWith(crowded, edit), ({ aws, fleet }) => discover(aws, fleet, wish));
 }
 

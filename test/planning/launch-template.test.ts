@@ -8,7 +8,7 @@ import { settleLaunchSettings } from '../../core/launch/settle.ts';
 import { type LaunchSetting, sourcesOf } from '../../core/model/group.ts';
 import type { LaunchJournal } from '../../core/model/launch-journal.ts';
 import type { LaunchChange } from '../../core/model/plan.ts';
-import { discover, type Wish } from '../../core/planning/discover.ts';
+import { type DiscoveryRequest, discover } from '../../core/planning/discover.ts';
 import { readLaunchJournal } from '../../core/planning/launch-journal.ts';
 import { preflight } from '../../core/planning/plan.ts';
 import { sleep } from '../support/account.ts';
@@ -50,7 +50,11 @@ interface Prepared {
   settle(change: LaunchChange | undefined, side: Side, aws?: Aws): Promise<string[]>;
 }
 
-async function prepare({ aws, fleet, deployment: { files } }: Bench, runId = 'run', wish?: Wish): Promise<Prepared> {
+async function prepare(
+  { aws, fleet, deployment: { files } }: Bench,
+  runId = 'run',
+  wish?: DiscoveryRequest,
+): Promise<Prepared> {
   const discovery = await discover(aws, fleet, wish);
   const plan = await preflight(aws, fleet, files, discovery, { force: false });
   const journal = JSON.parse(JSON.stringify(await readLaunchJournal(aws, fleet, files, discovery, plan)));
@@ -69,7 +73,7 @@ async function point({ aws }: Bench, change: LaunchChange, side: Side): Promise<
 }
 
 /** A whole refresh as the launch settings see it. */
-async function refresh(bench: Bench, side: Side, runId?: string, wish?: Wish) {
+async function refresh(bench: Bench, side: Side, runId?: string, wish?: DiscoveryRequest) {
   const { create, settle } = await prepare(bench, runId, wish);
   const change = await create();
   await point(bench, change, 'forward');

@@ -1,7 +1,7 @@
 import { type Aws, connect } from '../../core/aws/connection.ts';
 import { type Problem, Refusal } from '../../core/model/errors.ts';
 import type { Deployment, Fleet } from '../../core/model/fleet.ts';
-import { discover, type Wish } from '../../core/planning/discover.ts';
+import { type DiscoveryRequest, discover } from '../../core/planning/discover.ts';
 import { type Inspection, inspect } from '../../core/planning/plan.ts';
 import type { Principal } from '../../simulator/aws/gateway/index.ts';
 import { sleep, type TestAccount, withAccount } from '../support/account.ts';
@@ -43,12 +43,12 @@ export function onBench<Result>(
 
 export async function inspectOn(
   { aws, fleet, deployment }: Bench,
-  wish: Wish & { force?: boolean } = {},
+  wish: DiscoveryRequest & { force?: boolean } = {},
 ): Promise<Inspection> {
   return inspect(aws, fleet, deployment.files, await discover(aws, fleet, wish), { force: wish.force ?? false });
 }
 
-export function inspectWith(edit: Edit, wish?: Wish & { force?: boolean }): Promise<Inspection> {
+export function inspectWith(edit: Edit, wish?: DiscoveryRequest & { force?: boolean }): Promise<Inspection> {
   return onBench(scenarioWith(edit), (bench) => inspectOn(bench, wish));
 }
 

@@ -5,7 +5,7 @@ import { createVersions } from '../../core/launch/create.ts';
 import { pinToRunning } from '../../core/launch/pin.ts';
 import { settleLaunchSettings } from '../../core/launch/settle.ts';
 import { sourcesOf } from '../../core/model/group.ts';
-import { discover, type Wish } from '../../core/planning/discover.ts';
+import { type DiscoveryRequest, discover } from '../../core/planning/discover.ts';
 import { readLaunchJournal } from '../../core/planning/launch-journal.ts';
 import { preflight } from '../../core/planning/plan.ts';
 import { NEW_AMI, NEXT_AMI, OLD_AMI } from '../support/scenario.ts';
@@ -43,10 +43,11 @@ const aliased: Edit = (s) => {
   s.launch.ImageId = 'resolve:ssm:/ami';
   s.event(1, 'parameter', { name: '/ami', value: NEW_AMI });
 };
-const inspect = (edits: Edit[], wish?: Wish) => onBench(scenarioWith(...edits), (bench) => inspectOn(bench, wish));
+const inspect = (edits: Edit[], wish?: DiscoveryRequest) =>
+  onBench(scenarioWith(...edits), (bench) => inspectOn(bench, wish));
 
 /** Prepares a refresh, and ends it as one that went back. */
-function prepare(edits: Edit[], wish?: Wish) {
+function prepare(edits: Edit[], wish?: DiscoveryRequest) {
   return onBench(scenarioWith(...edits), async (bench) => {
     const {
       fleet,
@@ -119,7 +120,7 @@ it('gives versions of the same content the same digest', async () => {
   expect(await digestOf(version({ InstanceType: 'm6i.2xlarge' }))).not.toBe(digest);
 });
 
-it.each<[string, Edit[], Wish, string, string]>([
+it.each<[string, Edit[], DiscoveryRequest, string, string]>([
   ['another AMI than the version names', [following], { imageId: NEW_AMI }, 'bad-input', OLD_AMI],
   [
     'to keep an AMI that the version replaces',

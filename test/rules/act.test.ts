@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { act } from '../../core/rollout/act/index.ts';
+import { carryOutActions } from '../../core/rollout/act/index.ts';
 import {
   admitted,
   asked,
@@ -32,7 +32,7 @@ async function run(actions, { failing = /^$/, given = {}, deadline = Number.POSI
   const dependencies = { aws: { client: () => ({ send }) }, config: configFor(), log: () => {} };
   const orchestrator = { remove: (host) => call('remove', host), setDraining: (hosts) => call('drain', hosts.length) };
   const before = frozen(rolloutFor({ ...fleet, ...given }));
-  return { ...(await act(dependencies, orchestrator, before, actions, deadline)), calls, before };
+  return { ...(await carryOutActions(dependencies, orchestrator, before, actions, deadline)), calls, before };
 }
 
 const lasting = (what) => [{ ...failingCall(what, 600), at: Date.now() }];

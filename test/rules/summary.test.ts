@@ -4,7 +4,7 @@ import {
   evidenceOf,
   groupsLeftAlone,
   hasServedNew,
-  instancesOf,
+  instanceChangesOf,
   wasCostly,
   whyUnproven,
 } from '../../core/rollout/summary.ts';
@@ -78,7 +78,7 @@ describe('the record', () => {
       added: serving(),
       came,
     };
-    expect(instancesOf(rolloutFor({ hosts, rollout: { forgotten: ['first'] } }))).toEqual({
+    expect(instanceChangesOf(rolloutFor({ hosts, rollout: { forgotten: ['first'] } }))).toEqual({
       added: ['added'],
       removed: ['first', 'went', 'going'],
     });

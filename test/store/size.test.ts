@@ -5,7 +5,7 @@ import { expect, test, vi } from 'vitest';
 import { connect } from '../../core/aws/connection.ts';
 import { recall, withinBounds } from '../../core/orchestrators/ecs/memory.ts';
 import { newRollout } from '../../core/rollout/state/rollout.ts';
-import { instancesOf } from '../../core/rollout/summary.ts';
+import { instanceChangesOf } from '../../core/rollout/summary.ts';
 import { Conflict, openTable } from '../../core/store/table.ts';
 import { addToHistory, readHistory } from '../../core/workflow/documents/history.ts';
 import { readRun, runsAmong, writeRun } from '../../core/workflow/documents/runs.ts';
@@ -119,7 +119,7 @@ test('the run of 2,500 hosts that all drain at once, with 30 tasks and a step ea
 
 test('the record of 2,500 hosts that replaced 2,500 fits one item, with every ID', async () => {
   const { table, items } = emptyTable();
-  const instances = instancesOf(build({ gone: HOSTS, fresh: HOSTS, tasks: 0 }));
+  const instances = instanceChangesOf(build({ gone: HOSTS, fresh: HOSTS, tasks: 0 }));
   await settled(addToHistory(table, { record: { id: 'large', fleet: 'web', startedAt: '2030', instances } }));
   const [{ record }] = await settled(readHistory(table, 'web'));
   expect([record.instances.added.length, record.instances.removed.length]).toEqual([HOSTS, HOSTS]);

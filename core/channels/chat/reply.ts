@@ -1,7 +1,7 @@
 // Answers a slash command or a button press with the command's result.
 import { describeFleet, describeImage } from '../../triggers/commands/describe.ts';
 import type { CommandResult, StatusReport } from '../../triggers/commands/types.ts';
-import type { Connected } from '../../workflow/service.ts';
+import type { ServiceConnection } from '../../workflow/service.ts';
 import { escapeText, type Message, section } from './markup.ts';
 import { postResponse } from './slack-api.ts';
 
@@ -9,7 +9,11 @@ import { postResponse } from './slack-api.ts';
 const MAX_FLEETS_SHOWN = 40;
 
 /** A `done` result is shown to the whole channel. Any other result is shown only to the person who asked. */
-export async function replyInSlack(service: Connected, responseUrl: string, result: CommandResult): Promise<void> {
+export async function replyInSlack(
+  service: ServiceConnection,
+  responseUrl: string,
+  result: CommandResult,
+): Promise<void> {
   const text = escapeText(result.message);
   const message = result.result === 'status' ? statusMessage(result) : { text, blocks: [section(text)] };
   await postResponse(service, responseUrl, message, result.result === 'done' ? 'in_channel' : 'ephemeral');

@@ -1,7 +1,7 @@
 // Calls Slack's Web API and its response URLs.
 import type { Aws } from '../../aws/connection.ts';
 import { messageOf } from '../../model/errors.ts';
-import type { Connected } from '../../workflow/service.ts';
+import type { ServiceConnection } from '../../workflow/service.ts';
 import type { Message } from './markup.ts';
 
 const CALL_TIMEOUT_MS = 5_000;
@@ -50,7 +50,7 @@ export async function callSlack(
  * Answers a slash command or a button press. A failure is only logged, because the command has already been handled.
  */
 export async function postResponse(
-  { aws, log }: Pick<Connected, 'aws' | 'log'>,
+  { aws, log }: Pick<ServiceConnection, 'aws' | 'log'>,
   responseUrl: string,
   message: Message,
   audience: 'ephemeral' | 'in_channel',

@@ -2,10 +2,10 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import { invokeLater } from '../../aws/functions.ts';
 import { InputError } from '../../model/errors.ts';
-import type { Action } from '../../model/fleet.ts';
+import type { CommandAction } from '../../model/fleet.ts';
 import { parseCommandInput } from '../../triggers/commands/command-input.ts';
 import type { Command, CommandInput } from '../../triggers/commands/types.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { errorReply, type HttpReply, type HttpRequest, UNSIGNED } from './http.ts';
 import { escapeText } from './markup.ts';
 import { postResponse } from './slack-api.ts';
@@ -13,7 +13,7 @@ import { readSlackSecret } from './slack-secret.ts';
 import { helpText, parseSlashCommand } from './slash-command.ts';
 
 const TOLERANCE_SECONDS = 300;
-const OPEN_TO_ALL: Action[] = ['plan', 'status'];
+const OPEN_TO_ALL: CommandAction[] = ['plan', 'status'];
 
 /** The Slack user who sent the request, and the response URL that takes the answer. */
 interface SlackSender {
@@ -26,7 +26,7 @@ interface SlackSender {
  * POST /slack. Slack needs a reply within three seconds, so this only queues the command. The command function answers
  * later, through the response URL.
  */
-export async function serveSlack(service: Service, request: HttpRequest): Promise<HttpReply> {
+export async function serveSlack(service: RefreshService, request: HttpRequest): Promise<HttpReply> {
   const { slack } = service.deployment;
   if (!slack) return errorReply(404, 'Slack is off. Add `slack` to the fleet file.');
   if (!isSigned(request, await readSlackSecret(service.aws, slack.secret, 'signingSecret'))) return UNSIGNED;
@@ -56,7 +56,7 @@ function isSigned({ headers, body }: HttpRequest, signingSecret: string): boolea
   return isFresh && given.length === expected.length && timingSafeEqual(given, expected);
 }
 
-async function serveSlashCommand(service: Service, form: URLSearchParams, sender: SlackSender): Promise<string> {
+async function serveSlashCommand(service: RefreshService, form: URLSearchParams, sender: SlackSender): Promise<string> {
   try {
     const order = parseSlashCommand(form.get('text') ?? '', service.deployment, Date.now());
     if (order === 'help') return helpText(form.get('command') ?? '/fleet');
@@ -68,7 +68,7 @@ async function serveSlashCommand(service: Service, form: URLSearchParams, sender
   }
 }
 
-async function servePress(service: Service, payload: string, requestId: string): Promise<HttpReply> {
+async function servePress(service: RefreshService, payload: string, requestId: string): Promise<HttpReply> {
   const press = parsePress(payload);
   if (!press) return errorReply(400, 'payload: expected a press of one of the buttons on a refresh message.');
   const { order, user, replyTo } = press;
@@ -92,7 +92,11 @@ function parsePress(payload: string): { order: unknown; user: string; replyTo?: 
   }
 }
 
-async function queue(service: Service, order: CommandInput, { user, replyTo, requestId }: SlackSender): Promise<void> {
+async function queue(
+  service: RefreshService,
+  order: CommandInput,
+  { user, replyTo, requestId }: SlackSender,
+): Promise<void> {
   if (!OPEN_TO_ALL.includes(order.action) && !service.deployment.slack?.operators.includes(user)) {
     service.log('WARN', 'Someone who is not an operator asked for a change.', { user, ...order });
     throw new InputError(`Only operators may ${order.action}. Ask one, or add ${user} to slack.operators.`);

@@ -2,12 +2,12 @@
 import { parseDuration } from '../../config/duration.ts';
 import { quoted } from '../../config/wording.ts';
 import { InputError } from '../../model/errors.ts';
-import type { Action, Deployment } from '../../model/fleet.ts';
+import type { CommandAction, Deployment } from '../../model/fleet.ts';
 import { mayMeanEveryFleet, parseCommandInput, readAction } from '../../triggers/commands/command-input.ts';
 import type { CommandInput } from '../../triggers/commands/types.ts';
 import { escapeText } from './markup.ts';
 
-const USAGE: Record<Action, [string, string]> = {
+const USAGE: Record<CommandAction, [string, string]> = {
   status: ['[FLEET] [ami-…]', 'show what runs and what blocks the next refresh, or which instances run an AMI'],
   plan: ['FLEET [ami-…] [force] [ignore-quarantine]', 'check a refresh, and change nothing'],
   start: ['FLEET [ami-…] [force] [ignore-quarantine] [because REASON]', 'refresh now'],
@@ -34,7 +34,7 @@ const USAGE: Record<Action, [string, string]> = {
  * These actions take a reason only after the word "because". Otherwise an AMI's name or a mistyped flag would be read
  * as the reason, and the command would act on a different AMI.
  */
-const NEEDS_BECAUSE: Action[] = ['start', 'try', 'plan', 'approve', 'status', 'quarantine'];
+const NEEDS_BECAUSE: CommandAction[] = ['start', 'try', 'plan', 'approve', 'status', 'quarantine'];
 
 export function helpText(slashCommand: string): string {
   const lines = Object.entries(USAGE).map(

@@ -5,7 +5,7 @@ import { readSecret } from '../../aws/secrets.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { parseCommandInput, readAction } from '../../triggers/commands/command-input.ts';
 import type { Command, CommandResult } from '../../triggers/commands/types.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { errorReply, type HttpReply, type HttpRequest, UNSIGNED } from './http.ts';
 
 const STATUS: Record<CommandResult['result'], number> = {
@@ -17,7 +17,7 @@ const STATUS: Record<CommandResult['result'], number> = {
 };
 
 /** POST /webhook. The body is a command as JSON, signed as https://www.standardwebhooks.com specifies. */
-export async function serveWebhook(service: Service, request: HttpRequest): Promise<HttpReply> {
+export async function serveWebhook(service: RefreshService, request: HttpRequest): Promise<HttpReply> {
   const { webhook } = service.deployment;
   if (!webhook) return errorReply(404, 'The webhook is off. Add `webhook` to the fleet file.');
   if (!isSigned(request, await readVerifier(service, webhook.secret))) return UNSIGNED;
@@ -40,7 +40,7 @@ export async function serveWebhook(service: Service, request: HttpRequest): Prom
   }
 }
 
-async function readVerifier({ aws }: Service, secretName: string): Promise<Webhook> {
+async function readVerifier({ aws }: RefreshService, secretName: string): Promise<Webhook> {
   const secret = await readSecret(aws, secretName);
   try {
     return new Webhook(secret);
@@ -68,7 +68,7 @@ function parseJson(body: Buffer): unknown {
   }
 }
 
-async function forward({ aws, address, log }: Service, command: Command): Promise<HttpReply> {
+async function forward({ aws, address, log }: RefreshService, command: Command): Promise<HttpReply> {
   try {
     const result = await invokeNow<CommandResult>(aws, address.commandFunction, command);
     return { status: STATUS[result.result], body: result };

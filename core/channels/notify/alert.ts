@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Alert } from '../../model/notice.ts';
 import { describePlace } from '../../triggers/commands/outcome.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { escapeText, type Message, quotation, section } from '../chat/markup.ts';
 import type { Announcement } from './types.ts';
 
@@ -15,7 +15,10 @@ export function alertId({ fleet, code, key }: Alert): string {
   return `alert-${digest.slice(0, 32)}`;
 }
 
-export function alertAnnouncement({ address }: Service, { fleet, code, message, runId, imageId }: Alert): Announcement {
+export function alertAnnouncement(
+  { address }: RefreshService,
+  { fleet, code, message, runId, imageId }: Alert,
+): Announcement {
   const { account, region } = address;
   return {
     key: 'alert',
@@ -29,7 +32,7 @@ export function alertAnnouncement({ address }: Service, { fleet, code, message, 
 }
 
 /** The alert's text may quote a host's log or a person, so it is shown literally and never as Slack markup. */
-export function alertMessage({ address }: Service, { fleet, code, message }: Alert): Message {
+export function alertMessage({ address }: RefreshService, { fleet, code, message }: Alert): Message {
   const text = escapeText(`Fleet ${fleet} needs attention (${code})`);
   return { text, blocks: [section(`:rotating_light: *${text}* in ${describePlace(address)}`), quotation(message)] };
 }

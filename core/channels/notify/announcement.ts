@@ -1,17 +1,17 @@
 // Turns a notice from the workflow into what EventBridge and SNS receive.
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import type { Notice } from '../../model/notice.ts';
 import type { RefreshRecord } from '../../model/record.ts';
 import { viewOf } from '../../rollout/view.ts';
 import { describeFacts, describePlace, explain, whatHappened } from '../../triggers/commands/outcome.ts';
 import { type Run, readRun } from '../../workflow/documents/runs.ts';
-import type { Service, ServiceAddress } from '../../workflow/service.ts';
+import type { RefreshService, ServiceAddress } from '../../workflow/service.ts';
 import { alertAnnouncement } from './alert.ts';
 import type { Announcement } from './types.ts';
 import { isUnrequestedCancel } from './unrequested-cancel.ts';
 
 /** Returns undefined if there is nothing to send: for progress, for a dry run, and for a notice that is out of date. */
-export async function announcementOf(service: Service, notice: Notice): Promise<Announcement | undefined> {
+export async function announcementOf(service: RefreshService, notice: Notice): Promise<Announcement | undefined> {
   if (notice.type === 'progress') return undefined;
   if (notice.type === 'alert') return alertAnnouncement(service, notice);
   if (notice.type === 'record') return notice.record.dryRun ? undefined : ending(service, notice.record);
@@ -20,7 +20,7 @@ export async function announcementOf(service: Service, notice: Notice): Promise<
   return notice.type === 'stalled' ? stall(service, run, notice.since) : approvalRequest(service, run);
 }
 
-async function ending({ address, deployment, table }: Service, record: RefreshRecord): Promise<Announcement> {
+async function ending({ address, deployment, table }: RefreshService, record: RefreshRecord): Promise<Announcement> {
   const { fleet, outcome } = record;
   const commandLine = (words: string): string => `fleet-refresh ${words} --region ${address.region}`;
   const paragraphs = [whatHappened(record), ...explain(record, commandLine), ...describeFacts(record)];
@@ -35,7 +35,7 @@ async function ending({ address, deployment, table }: Service, record: RefreshRe
   };
 }
 
-function stall({ address }: Service, run: Run, since: number): Announcement {
+function stall({ address }: RefreshService, run: Run, since: number): Announcement {
   const { phase, replaced, total, waitingFor } = viewOf(run);
   const fleet = run.fleet.name;
   const time = new Date(since).toISOString();
@@ -55,12 +55,12 @@ function stall({ address }: Service, run: Run, since: number): Announcement {
   };
 }
 
-function approvalRequest({ address, deployment }: Service, run: Run): Announcement | undefined {
+function approvalRequest({ address, deployment }: RefreshService, run: Run): Announcement | undefined {
   if (run.stage !== 'awaiting-approval') return undefined;
   const { plan } = run;
   const fleet = run.fleet.name;
   const keepsImage = plan?.imageId === plan?.previousImageId;
-  const fields = keepsImage ? listOf(plan?.changes ?? []) : '';
+  const fields = keepsImage ? abridgedList(plan?.changes ?? []) : '';
   const request = `Fleet ${fleet} awaits approval of ${fields ? `its new ${fields}, on ` : ''}${plan?.imageId}.`;
   const approve = `fleet-refresh approve ${fleet} --image ${plan?.imageId} --region ${address.region}`;
   return {

@@ -2,7 +2,7 @@ import { publishToTopic, putEvent } from '../../aws/notifications.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Notice } from '../../model/notice.ts';
 import { describePlace } from '../../triggers/commands/outcome.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { alertId } from './alert.ts';
 import { announcementOf } from './announcement.ts';
 import { withSentNotes } from './sent-notes.ts';
@@ -13,7 +13,7 @@ import { alertInSlack, showInSlack } from './slack.ts';
  * again; the channels that already have it are skipped. A crash between sending a message and recording that it was
  * sent repeats the message, which is better than losing it.
  */
-export async function notify(service: Service, notice: Notice): Promise<void> {
+export async function notify(service: RefreshService, notice: Notice): Promise<void> {
   const { aws, table, deployment } = service;
   const runId = subjectOf(notice);
   const announcement = await announcementOf(service, notice);

@@ -5,7 +5,7 @@ import type { Deployment } from '../../model/fleet.ts';
 import type { Alert, Notice } from '../../model/notice.ts';
 import { describePlace } from '../../triggers/commands/outcome.ts';
 import { type Run, readRun } from '../../workflow/documents/runs.ts';
-import type { Service, ServiceAddress } from '../../workflow/service.ts';
+import type { RefreshService, ServiceAddress } from '../../workflow/service.ts';
 import type { Message } from '../chat/markup.ts';
 import { failureMessage, progressMessage, recordMessage, stallMessage } from '../chat/refresh-message.ts';
 import { callSlack, type Posted, SlackError } from '../chat/slack-api.ts';
@@ -32,7 +32,7 @@ const CONSOLES: Record<string, string> = {
 const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 
 /** Brings the run's message up to date. It shows the run as it is now, so the order of notices does not matter. */
-export function showInSlack(service: Service, slack: Slack, runId: string, notice: Notice): Promise<void> {
+export function showInSlack(service: RefreshService, slack: Slack, runId: string, notice: Notice): Promise<void> {
   return withSentNotes<Notes>(service.table, runId, 'slack', async (notes) => {
     const run = (await readRun(service.table, runId))?.body;
     // An automatic run can end without a record notice, for example when it is paused after its approval. If it already
@@ -73,7 +73,7 @@ export function showInSlack(service: Service, slack: Slack, runId: string, notic
 }
 
 /** An alert is a message of its own, since an edit of a refresh's message would notify nobody. */
-export function alertInSlack(service: Service, slack: Slack, alert: Alert): Promise<void> {
+export function alertInSlack(service: RefreshService, slack: Slack, alert: Alert): Promise<void> {
   return withSentNotes<Pick<Notes, 'posted'>>(service.table, alertId(alert), 'slack', async (notes) => {
     if (notes.posted) return;
     const token = await readSlackSecret(service.aws, slack.secret, 'botToken');
@@ -88,7 +88,12 @@ function isShown(run: Run | undefined): boolean {
 }
 
 /** Edits the message. Returns undefined if someone has deleted it. */
-async function edit({ aws }: Service, token: string, posted: Posted, message: Message): Promise<Posted | undefined> {
+async function edit(
+  { aws }: RefreshService,
+  token: string,
+  posted: Posted,
+  message: Message,
+): Promise<Posted | undefined> {
   try {
     await callSlack(aws, token, 'chat.update', { ...posted, ...message });
     return posted;

@@ -5,8 +5,8 @@ import { describeServices, type EcsService, readReplicaServices } from '../../aw
 import { readTargetList, type TargetEntry } from '../../aws/targets.ts';
 import { type Definition, readDefinition } from '../../aws/task-definitions.ts';
 import type { EcsTask } from '../../aws/tasks.ts';
-import type { Service } from '../types.ts';
-import type { Kind, Memory } from './memory.ts';
+import type { ClusterService } from '../types.ts';
+import type { Memory, ServiceRevision } from './memory.ts';
 
 export interface HealthCriteria {
   services: EcsService[];
@@ -77,7 +77,12 @@ export function hasChecks(definition: Definition | undefined, service: EcsServic
 }
 
 /** What keeps a task from being healthy, or undefined if nothing does. */
-export function whyNotHealthy(task: EcsTask, host: string, kind: Kind, criteria: HealthCriteria): string | undefined {
+export function whyNotHealthy(
+  task: EcsTask,
+  host: string,
+  kind: ServiceRevision,
+  criteria: HealthCriteria,
+): string | undefined {
   if (task.status !== 'RUNNING') return task.status;
   // ECS says UNKNOWN both of a task without a check and of one whose check has not yet passed.
   if (task.health === 'UNHEALTHY' || (task.health !== 'HEALTHY' && kind.definition?.checksHealth))
@@ -103,7 +108,7 @@ function usesPort({ ports, addresses }: EcsTask, port: number): boolean {
  */
 const UNCHECKED = ['Target.NotInUse', 'Target.HealthCheckDisabled'];
 
-export function toService(service: EcsService, kinds: Kind[]): Service {
+export function toService(service: EcsService, kinds: ServiceRevision[]): ClusterService {
   const { name, desired, running, minimumHealthyPercent, targetGroups, capabilities, constraints, event } = service;
   const definitions = kinds.flatMap((kind) => (kind.service === name ? (kind.definition ?? []) : []));
   // A moved task starts from the service's present revision, so earlier revisions' constraints do not apply.

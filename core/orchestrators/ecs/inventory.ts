@@ -24,7 +24,7 @@ export interface HostTasks {
   described: EcsTask[];
 }
 
-export interface Inventory {
+export interface TaskInventory {
   /** By instance ID, for the hosts whose tasks are all accounted for. */
   tasksByHost: Map<string, HostTasks>;
   /** Tasks on container instances outside the fleet. */
@@ -57,7 +57,11 @@ export async function listTasks(
 }
 
 /** A host whose tasks do not match ECS's count is listed again: a task may have been placed between the two calls. */
-export async function takeInventory(request: InventoryRequest, hosts: string[], listing: Listing): Promise<Inventory> {
+export async function takeInventory(
+  request: InventoryRequest,
+  hosts: string[],
+  listing: Listing,
+): Promise<TaskInventory> {
   const first = await accountForTasks(request, hosts, listing, new Set(request.memory.done));
   const again = hosts.filter((id) => !first.tasksByHost.has(id)).slice(0, MOST_HOSTS_LISTED_AGAIN);
   if (again.length === 0) return first;
@@ -74,7 +78,7 @@ async function accountForTasks(
   hosts: string[],
   listing: Listing,
   done: ReadonlySet<string>,
-): Promise<Inventory> {
+): Promise<TaskInventory> {
   const stopped = new Set(listing.stopped.map(shorten));
   const running = new Set(listing.running.map(shorten).filter((id) => !stopped.has(id)));
   const settledOn = (id: string): KnownTask[] =>

@@ -10,7 +10,7 @@ import type { Definition } from '../../aws/task-definitions.ts';
 export type KnownTask = [shortId: string, kind: number, since: number];
 
 /** A service and a task definition revision, which many tasks share. Both are empty for standalone tasks. */
-export interface Kind {
+export interface ServiceRevision {
   service: string;
   revision: string;
   definition?: Definition;
@@ -30,7 +30,7 @@ export interface KnownHost {
 export interface Memory {
   /** By instance ID. */
   hosts: Record<string, KnownHost>;
-  kinds: Kind[];
+  kinds: ServiceRevision[];
   daemons: string[];
   /** Short IDs of tasks that need not be described again: they have stopped, or run on hosts outside the fleet. */
   done: string[];

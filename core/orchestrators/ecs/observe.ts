@@ -6,7 +6,7 @@ import type { EcsTask } from '../../aws/tasks.ts';
 import { ifKnown, known, NOT_READ, type Read, type Reader } from '../../model/read.ts';
 import type { ClusterReadPlan, Crash, Task, Workload } from '../types.ts';
 import { type HealthCriteria, hasChecks, readHealthCriteria, toService, whyNotHealthy } from './health.ts';
-import { type HostTasks, type Inventory, listTasks, takeInventory } from './inventory.ts';
+import { type HostTasks, listTasks, type TaskInventory, takeInventory } from './inventory.ts';
 import { type KnownTask, type Memory, shorten } from './memory.ts';
 import { type Registrations, readRegistrations, toNode } from './nodes.ts';
 
@@ -76,7 +76,7 @@ const isFinishedJob = (task: EcsTask): boolean =>
 async function readInventory(
   clusterRead: ClusterRead,
   registering: Promise<Read<Registrations>>,
-): Promise<Read<Inventory>> {
+): Promise<Read<TaskInventory>> {
   const { memory, readPlan, read } = clusterRead;
   const { survey, now } = readPlan;
   const registered = async (): Promise<Registrations> => ifKnown(await registering) ?? new Map();

@@ -16,7 +16,7 @@ type Registration = ContainerInstance & { cluster: string };
 const isNoCluster = (error: unknown): boolean => isNamed(error, 'ClusterNotFoundException');
 
 /** ECS cannot be asked which cluster an instance is in, so this asks each of `clusters` for the instances. */
-export async function readRegistrations(aws: Aws, clusters: string[], instanceIds: string[]): Promise<Registration[]> {
+export async function findRegistrations(aws: Aws, clusters: string[], instanceIds: string[]): Promise<Registration[]> {
   const found = await forEachCall(clusters, async (cluster) => {
     const hosts = await unless(isNoCluster, readContainerInstances(aws, cluster, instanceIds));
     return hosts?.map((host) => ({ ...host, cluster })) ?? [];

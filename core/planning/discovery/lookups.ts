@@ -3,7 +3,7 @@ import type { Aws } from '../../aws/connection.ts';
 import { type AccessPoint, type FileSystem, readAccessPoints, readFileSystems } from '../../aws/file-systems.ts';
 import { findSecurityGroups } from '../../aws/network.ts';
 import { readParameters } from '../../aws/parameters.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import { refusal } from '../../model/errors.ts';
 import type { Lookup, Tags } from '../../model/fleet.ts';
 import { describeTags, hasTags } from './match.ts';
@@ -103,9 +103,10 @@ function requireOneMatch<Item>({ key, wanted, matches, others, label }: Search<I
   if (second)
     throw refusal(
       'lookup-ambiguous',
-      `${key}: there is more than one ${wanted}: ${listOf(matches.map(label))}. Narrow the lookup to one of them.`,
+      `${key}: there is more than one ${wanted}: ${abridgedList(matches.map(label))}. Narrow the lookup to one of them.`,
     );
   if (first) return first;
-  const candidates = others.length > 0 ? `Candidates: ${listOf(others.map(label))}` : 'This region has none at all';
+  const candidates =
+    others.length > 0 ? `Candidates: ${abridgedList(others.map(label))}` : 'This region has none at all';
   throw refusal('lookup-not-found', `${key}: there is no ${wanted}. ${candidates}. Correct the lookup.`);
 }

@@ -1,7 +1,7 @@
 // Chooses the launch template versions that a refresh builds on, for `follow: latest` and `--from-version`.
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import { changedFields, identify } from '../../launch/data.ts';
 import {
   createSourceReader,
@@ -17,14 +17,14 @@ import type { Fleet } from '../../model/fleet.ts';
 import { type Group, sourcesOf, templatesOf } from '../../model/group.ts';
 import type { Versions } from '../../model/plan.ts';
 
-export interface Base {
+export interface BaseVersions {
   /** Unset if the refresh builds on the versions that the groups launch now. */
   versions?: Versions;
   /** Set for a fleet with `follow`, whose versions are rolled unchanged: the AMI that they name. */
   imageId?: string;
 }
 
-export async function chooseVersions(aws: Aws, fleet: Fleet, groups: Group[], version?: number): Promise<Base> {
+export async function chooseVersions(aws: Aws, fleet: Fleet, groups: Group[], version?: number): Promise<BaseVersions> {
   if (!fleet.follow && version === undefined) return {};
   for (const group of groups) requireOneVersionEach(group);
   const ids = groups.flatMap(({ setting }) => templatesOf(setting).flatMap((spec) => spec.LaunchTemplateId ?? []));
@@ -66,7 +66,7 @@ function requireOneVersionEach({ name, setting }: Group): void {
   if (sources.size > new Set(templatesOf(setting).map((spec) => spec.LaunchTemplateId)).size)
     throw refusal(
       'group-not-ready',
-      `Group ${name} launches ${listOf([...sources])}, and one version cannot take the place of two. Give each its own template.`,
+      `Group ${name} launches ${abridgedList([...sources])}, and one version cannot take the place of two. Give each its own template.`,
     );
 }
 
@@ -75,7 +75,7 @@ function onlyTemplateOf(fleet: Fleet, groups: Group[]): string {
   if (ids.size === 1) return [...ids].join();
   throw refusal(
     'bad-input',
-    `The groups of ${fleet.name} have different templates (${listOf([...ids])}), so one version number cannot apply to all of them. Start without it.`,
+    `The groups of ${fleet.name} have different templates (${abridgedList([...ids])}), so one version number cannot apply to all of them. Start without it.`,
   );
 }
 
@@ -96,6 +96,6 @@ export async function runningImage(aws: Aws, fleet: Fleet, groups: Group[]): Pro
   const inventories = await forEachCall(groups, (group) => readInventory(aws, read, group));
   const ids = [...new Set(inventories.flatMap((inventory) => mostRunImage([inventory]) ?? []))];
   if (ids.length === 1) return ids.join();
-  const why = ids.length > 0 ? `its groups run ${listOf(ids)}` : 'the AMI of its groups cannot be read';
+  const why = ids.length > 0 ? `its groups run ${abridgedList(ids)}` : 'the AMI of its groups cannot be read';
   throw refusal('bad-input', `Fleet ${fleet.name} has no single AMI to keep: ${why}. Name the imageId that you want.`);
 }

@@ -6,7 +6,7 @@ import type { Fleet } from '../../model/fleet.ts';
 import type { Table } from '../../store/table.ts';
 import { offerByParameter } from './parameters.ts';
 import { whyNotInRule } from './rule.ts';
-import { type Offer, offerByPipeline, offerBySearch } from './sources.ts';
+import { type ImagesForFleet, offerByPipeline, offerBySearch } from './sources.ts';
 
 export interface Candidate {
   imageId: string;
@@ -29,7 +29,7 @@ export interface ImageCatalog {
   failure(fleet: Fleet): Error | undefined;
 }
 
-type OfferReader = (aws: Aws, fleets: Fleet[], table?: Table) => Promise<Offer>;
+type OfferReader = (aws: Aws, fleets: Fleet[], table?: Table) => Promise<ImagesForFleet>;
 
 function readerOf({ image }: Fleet): OfferReader {
   if (image.parameter) return offerByParameter;
@@ -41,7 +41,7 @@ function readerOf({ image }: Fleet): OfferReader {
  * `table`, it stores the earlier values of AWS's public parameters, which `minAge` and `after` may need.
  */
 export async function readImageCatalog(aws: Aws, fleets: readonly Fleet[], table?: Table): Promise<ImageCatalog> {
-  const read = async (reader: OfferReader): Promise<[OfferReader, Offer]> => {
+  const read = async (reader: OfferReader): Promise<[OfferReader, ImagesForFleet]> => {
     const own = fleets.filter((fleet) => readerOf(fleet) === reader);
     return [reader, await reader(aws, own, table).catch((error: Error) => () => error)];
   };

@@ -7,14 +7,14 @@ import { type Parameter, readParameterHistory, readParameters } from '../../aws/
 import { refusal } from '../../model/errors.ts';
 import { type Fleet, IMAGE_ID } from '../../model/fleet.ts';
 import type { Table } from '../../store/table.ts';
-import { attempt, attemptEach, imagesById, type Offer } from './sources.ts';
+import { attempt, attemptEach, type ImagesForFleet, imagesById } from './sources.ts';
 
 const VALUES_REMEMBERED = 100;
 
 /** AMI IDs by parameter, the latest value first. */
 type PastValues = Record<string, string[]>;
 
-export async function offerByParameter(aws: Aws, fleets: Fleet[], table?: Table): Promise<Offer> {
+export async function offerByParameter(aws: Aws, fleets: Fleet[], table?: Table): Promise<ImagesForFleet> {
   const nameOf = (fleet: Fleet): string => fleet.image.parameter ?? '';
   const parameters = new Map(
     await inBatches([...new Set(fleets.map(nameOf))], 10, (names) => readSeparatingFailures(aws, names)),

@@ -11,7 +11,7 @@ import type { Fleet } from '../../model/fleet.ts';
  * Gives the AMIs that a fleet's source has, before the rest of its image rule is applied, or the error from reading
  * them.
  */
-export type Offer = (fleet: Fleet) => Image[] | Error;
+export type ImagesForFleet = (fleet: Fleet) => Image[] | Error;
 
 /** Returns the error of a failed call instead of throwing it. */
 export function attempt<T>(call: Promise<T>): Promise<T | Error> {
@@ -29,7 +29,7 @@ export async function imagesById(aws: Aws, ids: string[]): Promise<Map<string, I
   return new Map((await readImages(aws, ids)).map((image) => [image.id, image]));
 }
 
-export async function offerBySearch(aws: Aws, fleets: Fleet[]): Promise<Offer> {
+export async function offerBySearch(aws: Aws, fleets: Fleet[]): Promise<ImagesForFleet> {
   const byOwner = await attemptEach(
     fleets.flatMap((fleet) => fleet.image.owners),
     async (owner) => {
@@ -49,7 +49,7 @@ export async function offerBySearch(aws: Aws, fleets: Fleet[]): Promise<Offer> {
   };
 }
 
-export async function offerByPipeline(aws: Aws, fleets: Fleet[]): Promise<Offer> {
+export async function offerByPipeline(aws: Aws, fleets: Fleet[]): Promise<ImagesForFleet> {
   const arns = await readPipelines(aws);
   const builds = await attemptEach(
     fleets.flatMap((fleet) => fleet.image.pipeline ?? []),

@@ -9,7 +9,7 @@ import {
   readMountTargets,
 } from '../../aws/file-systems.ts';
 import { readSecurityGroups, readSubnets, type SecurityGroup, type Subnet } from '../../aws/network.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import { userDataOf } from '../../launch/data.ts';
 import type { GroupDiff } from '../../launch/group-diff.ts';
 import type { Fleet } from '../../model/fleet.ts';
@@ -120,7 +120,7 @@ function checkMount(mount: Mount, fileSystem: FileSystemWithTargets | undefined,
   const zonesWithoutTarget = [...new Set(pairs.filter(({ target }) => !target).map(({ subnet }) => subnet.zone))];
   if (zonesWithoutTarget.length === 0) return findings;
   const message =
-    `File system ${fileSystemId} has no available mount target in ${listOf(zonesWithoutTarget)}, where group ${group} launches. ` +
+    `File system ${fileSystemId} has no available mount target in ${abridgedList(zonesWithoutTarget)}, where group ${group} launches. ` +
     'Its DNS name resolves only in a zone that has one. Add one there, or mount across zones with the az option.';
   return [problem('efs-unreachable', message), ...findings];
 }
@@ -136,7 +136,7 @@ function checkChosenTarget(
   const named = available.find(({ zone, zoneId, address }) => [zone, zoneId, address].includes(chosen));
   if (!named && /^[a-z]{2}(?:-[a-z]+)+-\d[a-z]$/.test(chosen)) {
     const message = `The user data of group ${mount.group} mounts ${mount.fileSystemId} in ${chosen}, where it has no available mount target.`;
-    return [problem('efs-unreachable', `${message} Use ${listOf(available.flatMap(({ zone }) => zone ?? []))}.`)];
+    return [problem('efs-unreachable', `${message} Use ${abridgedList(available.flatMap(({ zone }) => zone ?? []))}.`)];
   }
   return subnets.flatMap((subnet) => {
     const target = named ?? available.find((each) => isInZoneOf(subnet, each));
@@ -173,7 +173,7 @@ function checkSecurityGroups(mount: Mount, subnet: Subnet, target: MountTarget, 
       return cannotTell(mount, 'not all security groups are known');
     const rules = groups.flatMap((group) => group[direction]);
     const verdict = allowsNfs(rules, { ...peer, groupIds: peer.groupIds.length > 0 ? peer.groupIds : undefined });
-    const where = `security group ${listOf(own.groupIds)}`;
+    const where = `security group ${abridgedList(own.groupIds)}`;
     if (verdict === 'open') return [];
     if (verdict === 'unknown')
       return cannotTell(

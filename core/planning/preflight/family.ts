@@ -3,7 +3,7 @@
 import type { Image } from '../../aws/images.ts';
 import type { Accelerator, InstanceType } from '../../aws/instance-types.ts';
 import type { LaunchData } from '../../aws/launch-templates.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import { userDataOf } from '../../launch/data.ts';
 import { textOf } from '../../user-data/content.ts';
 import { readBoot } from '../../user-data/lint/formats.ts';
@@ -77,7 +77,7 @@ function checkCommands({ group, data, before }: HostKind, image: Image): Finding
   const known = familyOf(before.image) === family ? missingCommands(before.image, before.data) : [];
   const missing = missingCommands(image, data).filter((name) => !known.includes(name));
   if (missing.length === 0) return [];
-  const message = `AMI ${image.id} is ${family}, which comes without ${listOf(missing)}, and the user data of group ${group.name} needs that.`;
+  const message = `AMI ${image.id} is ${family}, which comes without ${abridgedList(missing)}, and the user data of group ${group.name} needs that.`;
   return [warning('image-family', `${message} Rewrite those lines, or stay on the present family.`)];
 }
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Aws } from '../../aws/connection.ts';
 import { readHookNames } from '../../aws/hooks.ts';
 import { readRefreshes } from '../../aws/refreshes.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import { overridesOf } from '../../launch/setting.ts';
 import type { Group } from '../../model/group.ts';
 import { HOOK_NAMES } from '../../model/hooks.ts';
@@ -32,7 +32,7 @@ export async function checkHooks(aws: Aws, group: Group): Promise<Finding[]> {
   if (left.length > 0)
     return notReady(
       group,
-      `has the lifecycle hooks of another refresh (${listOf(left)}). If none is under way, they block every launch: ` +
+      `has the lifecycle hooks of another refresh (${abridgedList(left)}). If none is under way, they block every launch: ` +
         'run "fleet-refresh cleanup".',
     );
   if (names.length + ours.length <= MAX_HOOKS) return [];
@@ -45,7 +45,7 @@ export async function checkHooks(aws: Aws, group: Group): Promise<Finding[]> {
 /** A refresh stores the state of every host at each poll, and that must fit one DynamoDB transaction of 4 MB. */
 const MAX_INSTANCES = 2500;
 
-export function checkSize(groups: Group[]): Finding[] {
+export function checkFleetSize(groups: Group[]): Finding[] {
   const size = groups.reduce((sum, group) => sum + group.instances.length, 0);
   const message = `The fleet has ${size} instances, and one refresh can follow ${MAX_INSTANCES}. Split its groups into several fleets.`;
   return size > MAX_INSTANCES ? [problem('group-not-ready', message)] : [];
@@ -70,7 +70,10 @@ export function checkProcesses(group: Group): Finding[] {
   const needed = hasLoadBalancer ? [...NEEDED_PROCESSES, 'AddToLoadBalancer'] : NEEDED_PROCESSES;
   const suspended = needed.filter((name) => group.suspendedProcesses.includes(name));
   if (suspended.length === 0) return [];
-  return notReady(group, `has suspended ${listOf(suspended)}, which a refresh needs. Find out why, then resume it.`);
+  return notReady(
+    group,
+    `has suspended ${abridgedList(suspended)}, which a refresh needs. Find out why, then resume it.`,
+  );
 }
 
 /**
@@ -87,7 +90,7 @@ export function checkWeights(group: Group): Finding[] {
   );
   return notReady(
     group,
-    `has a desired capacity of ${group.desired} and gives ${listOf(weights)}, so one new instance could replace all the old ones at once. ` +
+    `has a desired capacity of ${group.desired} and gives ${abridgedList(weights)}, so one new instance could replace all the old ones at once. ` +
       'Take that type out, or raise the capacity above its weight.',
   );
 }
@@ -97,7 +100,7 @@ export function checkStandby(group: Group): Finding[] {
   if (ids.length === 0) return [];
   return notReady(
     group,
-    `has ${listOf(ids)} in Standby, which a refresh cannot replace. Return it to service or detach it.`,
+    `has ${abridgedList(ids)} in Standby, which a refresh cannot replace. Return it to service or detach it.`,
   );
 }
 
@@ -109,7 +112,7 @@ export function checkProtection(group: Group): Finding[] {
   if (ids.length === 0) return [];
   return notReady(
     group,
-    `has ${listOf(ids)} protected from scale-in, and not by ECS. A refresh would replace it regardless, ` +
+    `has ${abridgedList(ids)} protected from scale-in, and not by ECS. A refresh would replace it regardless, ` +
       'so lift the protection once its work is done.',
   );
 }

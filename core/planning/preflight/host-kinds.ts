@@ -3,7 +3,7 @@ import type { Image } from '../../aws/images.ts';
 import type { LaunchData } from '../../aws/launch-templates.ts';
 import type { FleetDiff } from '../../launch/fleet-diff.ts';
 import { type GroupDiff, replacementsOf } from '../../launch/group-diff.ts';
-import type { Source } from '../../launch/inventory.ts';
+import type { LaunchSource } from '../../launch/inventory.ts';
 import { overridesOf } from '../../launch/setting.ts';
 import { type Group, templatesOf } from '../../model/group.ts';
 
@@ -14,7 +14,7 @@ import { type Group, templatesOf } from '../../model/group.ts';
 export interface HostKind {
   group: Group;
   /** The existing launch template version or launch configuration that `data` is built on. */
-  source: Source;
+  source: LaunchSource;
   data: LaunchData;
   /** Unset if Auto Scaling picks the type by instance requirements. */
   instanceType?: string;

@@ -3,18 +3,18 @@ import { readManaged } from '../../aws/commands.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { isDenied, isNamed, unless } from '../../aws/errors.ts';
 import { readConsole } from '../../aws/evidence.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import { parseConsole } from '../../host-report/console.ts';
-import { dutiesOf } from '../../host-report/duties.ts';
+import { expectationsOf } from '../../host-report/expectations.ts';
 import { isProvingStep, OR_ACCEPT_WEAK_PROOF, whyProofIsWeak } from '../../host-report/weak-proof.ts';
 import { userDataOf } from '../../launch/data.ts';
 import { type GroupDiff, replacementsOf } from '../../launch/group-diff.ts';
 import type { Fleet } from '../../model/fleet.ts';
 import type { Group } from '../../model/group.ts';
-import type { GroupPlan, Platform, Proof } from '../../model/plan.ts';
+import type { GroupPlan, PlannedCheck, Platform } from '../../model/plan.ts';
 import { effectsOf } from '../../user-data/effects.ts';
 import { type Finding, problem, warning, warningsOf } from './findings.ts';
-import { type Launch, whyResultIsHidden } from './launch-agent.ts';
+import { type LaunchDataAndImage, whyResultIsHidden } from './launch-agent.ts';
 
 /** As many as SSM takes in one call. */
 const HOSTS_SAMPLED = 50;
@@ -25,7 +25,7 @@ export interface ProofQuestion {
   group: Group;
   platform: Platform;
   /** What the group will launch. */
-  launches: Launch[];
+  launches: LaunchDataAndImage[];
   /** The fleet file says so, or this is a rollback. */
   acceptsWeakProof: boolean;
 }
@@ -33,14 +33,14 @@ export interface ProofQuestion {
 export async function assessProof(
   aws: Aws,
   question: ProofQuestion,
-): Promise<{ proofs: Proof[]; findings: Finding[] }> {
+): Promise<{ proofs: PlannedCheck[]; findings: Finding[] }> {
   const { fleet, group, platform, launches, acceptsWeakProof } = question;
   const hosts = group.instances.filter(({ state }) => state === 'InService').map(({ id }) => id);
   // An empty group has nobody to ask. The rollout finds out from its first new host.
   const isManaged = hosts.length === 0 || (await readManaged(aws, hosts.slice(0, HOSTS_SAMPLED))).size > 0;
   const canAsk = isManaged && unpropagatedTagsOf(question).length === 0;
   const hidden = platform === 'windows' ? launches.map(whyResultIsHidden).find(Boolean) : undefined;
-  const applies: [Proof, boolean][] = [
+  const applies: [PlannedCheck, boolean][] = [
     ['cloud-init', platform === 'linux' && canAsk],
     ['console', platform === 'linux' && !canAsk && (await showsCloudInit(aws, hosts.slice(0, CONSOLES_READ)))],
     ['launch-agent', platform === 'windows' && canAsk && !hidden],
@@ -90,27 +90,27 @@ function checkCommandsReach(question: ProofQuestion, isManaged: boolean): Findin
   const hasBootAgent = platform !== 'bottlerocket';
   const findings: Finding[] = [];
   if (!isManaged && (commands.length > 0 || hasBootAgent)) {
-    const user = commands.length > 0 ? `Step ${listOf(commands)}` : "The check of a new host's boot and mounts";
+    const user = commands.length > 0 ? `Step ${abridgedList(commands)}` : "The check of a new host's boot and mounts";
     const message = `${user} runs by SSM, which does not reach the present instances of group ${group.name}.`;
     findings.push(warning('not-managed', `${message} Check the SSM agent and the instance role.`));
   }
   const missing = unpropagatedTagsOf(question);
   if (missing.length > 0 && (commands.length > 0 || (isManaged && hasBootAgent))) {
-    const message = `The instances of group ${group.name} do not get its tag ${listOf(missing)}, so the service may not run commands on them. Set PropagateAtLaunch on it, or name the group.`;
+    const message = `The instances of group ${group.name} do not get its tag ${abridgedList(missing)}, so the service may not run commands on them. Set PropagateAtLaunch on it, or name the group.`;
     findings.push(commands.length > 0 ? problem('access-denied', message) : warning('boot-unchecked', message));
   }
   return findings;
 }
 
-export function dutiesOfGroup(diff: GroupDiff, platform: Platform, isRollback: boolean): GroupPlan['duties'] {
+export function expectationsOfGroup(diff: GroupDiff, platform: Platform, isRollback: boolean): GroupPlan['duties'] {
   const replacements = diff.sourceDiffs.map((sourceDiff) => replacementsOf(diff, sourceDiff));
   const present = replacements.flat().map(({ from }) => userDataOf(from));
   const next = replacements.map(([{ to }]) => userDataOf(to));
   const mostRun = replacements.map(([{ from }]) => userDataOf(from));
-  const forward = dutiesOf(next, present, platform);
+  const forward = expectationsOf(next, present, platform);
   return {
     // What a rollback undoes may have brought a mount of its own, in its AMI.
     forward: isRollback ? { ...forward, droppedMounts: ['*'] } : forward,
-    back: dutiesOf(mostRun, present, platform),
+    back: expectationsOf(mostRun, present, platform),
   };
 }

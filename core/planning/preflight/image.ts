@@ -1,7 +1,7 @@
 import type { Aws } from '../../aws/connection.ts';
 import { type Image, whyNotLaunchable } from '../../aws/images.ts';
 import { type InstanceType, readInstanceTypes } from '../../aws/instance-types.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import type { Fleet } from '../../model/fleet.ts';
 import type { Discovery } from '../../model/plan.ts';
 import { matchesPattern } from '../discovery/match.ts';
@@ -69,12 +69,12 @@ function checkInstanceTypes(kinds: HostKind[], types: Map<string, InstanceType>)
     const siblings = kinds.filter((other) => other.group === group);
     const why = objection(kind);
     if (why) {
-      const unfitTypes = listOf(namesOf(siblings.filter((other) => objection(other) === why)));
+      const unfitTypes = abridgedList(namesOf(siblings.filter((other) => objection(other) === why)));
       const fix = 'Use an AMI that is built for these instance types, or change them.';
       return problem('image-incompatible', `${why}, so it cannot run on ${unfitTypes} in group ${group.name}. ${fix}`);
     }
     const unknown = namesOf(siblings).filter((name) => !types.has(name));
-    const message = `EC2 does not list ${listOf(unknown)} of group ${group.name} in this region, so the AMI was not checked against it.`;
+    const message = `EC2 does not list ${abridgedList(unknown)} of group ${group.name} in this region, so the AMI was not checked against it.`;
     return unknown.length > 0 ? warning('instance-type-unknown', message) : [];
   });
 }

@@ -4,12 +4,12 @@ import { userDataOf } from '../../launch/data.ts';
 import { textOf } from '../../user-data/content.ts';
 import type { HostKind } from './host-kinds.ts';
 
-export type Launch = Pick<HostKind, 'data' | 'image'>;
+export type LaunchDataAndImage = Pick<HostKind, 'data' | 'image'>;
 
 /** AWS's own AMIs of these releases have an older agent, unless their name says otherwise. */
 const BEFORE_V2 = /^(?!.*EC2LaunchV2).*Windows[ _-]?Server[ _-]?201\d/i;
 
-function causeOf({ data, image }: Launch): { why: string; fix: string } | undefined {
+function causeOf({ data, image }: LaunchDataAndImage): { why: string; fix: string } | undefined {
   if (BEFORE_V2.test(image?.name ?? '')) {
     return {
       why: 'The AMI seems to have an agent before EC2Launch v2, which keeps no result',
@@ -31,7 +31,7 @@ function causeOf({ data, image }: Launch): { why: string; fix: string } | undefi
 }
 
 /** Why the agent's status says nothing of the user data, and what to do about it. Undefined if it does. */
-export function whyResultIsHidden(launch: Launch): string | undefined {
+export function whyResultIsHidden(launch: LaunchDataAndImage): string | undefined {
   const hidden = causeOf(launch);
   return hidden && `${hidden.why}. ${hidden.fix}, or add a launch step that checks what the user data sets up.`;
 }

@@ -3,12 +3,12 @@
 import { isActive } from '../../aws/clusters.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { listClusters } from '../../aws/container-instances.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import { userDataOf } from '../../launch/data.ts';
 import type { GroupDiff } from '../../launch/group-diff.ts';
 import type { Fleet } from '../../model/fleet.ts';
 import type { Group } from '../../model/group.ts';
-import { clustersNamedIn, intendedClusters, readRegistrations } from '../discovery/clusters.ts';
+import { clustersNamedIn, findRegistrations, intendedClusters } from '../discovery/clusters.ts';
 import { type Finding, problem } from './findings.ts';
 
 /** As many instance IDs as fit one ECS filter. */
@@ -17,7 +17,7 @@ const SAMPLE_SIZE = 50;
 export async function checkMembership(aws: Aws, fleet: Fleet, diff: GroupDiff): Promise<Finding[]> {
   const clusters = await unexpectedClusters(aws, fleet, diff);
   if (clusters.length === 0) return [];
-  const fact = `The instances of group ${diff.inventory.group.name} belong to ECS cluster ${listOf(clusters)}`;
+  const fact = `The instances of group ${diff.inventory.group.name} belong to ECS cluster ${abridgedList(clusters)}`;
   const fix = `Set "cluster: ${clusters[0]}" in the fleet file, and deploy.`;
   if (!fleet.cluster) {
     const message = `${fact}, but fleet ${fleet.name} names no cluster, so they would be terminated without being drained.`;
@@ -31,13 +31,13 @@ export async function checkMembership(aws: Aws, fleet: Fleet, diff: GroupDiff): 
 /** The clusters, other than the fleet's, that the group belongs to. */
 async function unexpectedClusters(aws: Aws, fleet: Fleet, { inventory, sourceDiffs }: GroupDiff): Promise<string[]> {
   const sample = sampleOf(inventory.group);
-  const expected = await readRegistrations(aws, fleet.cluster ? [fleet.cluster] : [], sample);
+  const expected = await findRegistrations(aws, fleet.cluster ? [fleet.cluster] : [], sample);
   const missing = sample.filter((id) => !expected.some(({ instanceId }) => instanceId === id));
   if (sample.length > 0 && missing.length === 0) return [];
 
   const all = await listClusters(aws);
   const others = all.filter((cluster) => cluster !== fleet.cluster);
-  const elsewhere = await readRegistrations(aws, others, missing);
+  const elsewhere = await findRegistrations(aws, others, missing);
   // Beside hosts in the fleet's cluster, an idle host that joined another is only a broken host, and may be replaced.
   const atRisk = elsewhere.filter(({ taskCount }) => taskCount > 0 || expected.length === 0);
   if (atRisk.length > 0) return [...new Set(atRisk.map(({ cluster }) => cluster))];

@@ -2,7 +2,7 @@
 import type { Aws } from '../../aws/connection.ts';
 import { isDenied, unless } from '../../aws/errors.ts';
 import { readSimplePolicies } from '../../aws/scaling-policies.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import type { Group } from '../../model/group.ts';
 import { type Finding, warning } from './findings.ts';
 
@@ -11,7 +11,7 @@ export async function checkSimpleScaling(aws: Aws, group: Group): Promise<Findin
   // This read only feeds a warning, so a permissions boundary that denies it does not refuse the refresh.
   const names = (await unless(isDenied, readSimplePolicies(aws, group.name))) ?? [];
   if (names.length === 0) return [];
-  const message = `Auto Scaling pauses simple scaling policy ${listOf(names)} while a hook holds an instance, so group ${group.name} may not follow its load during the refresh.`;
+  const message = `Auto Scaling pauses simple scaling policy ${abridgedList(names)} while a hook holds an instance, so group ${group.name} may not follow its load during the refresh.`;
   return [warning('simple-scaling', `${message} Use step scaling or target tracking, or refresh in a quiet hour.`)];
 }
 

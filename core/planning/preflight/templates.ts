@@ -1,6 +1,6 @@
 // Checks on a fleet's launch templates: who else uses them, who manages them, and whether the old AMI can still launch.
 import { whyNotLaunchable } from '../../aws/images.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import { hasImageAlias } from '../../launch/data.ts';
 import { type FleetDiff, templateIdsOf } from '../../launch/fleet-diff.ts';
 import { type GroupDiff, mayMakeVersions } from '../../launch/group-diff.ts';
@@ -23,7 +23,7 @@ export function checkSharing({ groupDiffs, outsiders }: FleetDiff): Finding[] {
       if (names.length === 0) return [];
       return problem(
         'shared-template',
-        `Group ${listOf(names)} is not in this fleet but follows ${alias} of launch template ${id}, so it would launch ` +
+        `Group ${abridgedList(names)} is not in this fleet but follows ${alias} of launch template ${id}, so it would launch ` +
           'the new version with no gate. Pin it to a version number, or add it to the fleet.',
       );
     });

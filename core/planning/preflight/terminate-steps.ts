@@ -1,6 +1,6 @@
 import { readManaged } from '../../aws/commands.ts';
 import type { Aws } from '../../aws/connection.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import type { Fleet, Step } from '../../model/fleet.ts';
 import type { Group } from '../../model/group.ts';
 import { type Finding, problem } from './findings.ts';
@@ -20,7 +20,7 @@ export async function checkTerminateSteps(aws: Aws, { steps }: Fleet, group: Gro
   if (commands.length === 0 || instanceIds.length === 0) return [];
   if ((await readManaged(aws, instanceIds.slice(0, SAMPLE_SIZE))).size > 0) return [];
   const message =
-    `Step ${listOf(commands)} must run before an instance goes. It runs by SSM, which does not reach the instances of group ${group.name}, so they ` +
+    `Step ${abridgedList(commands)} must run before an instance goes. It runs by SSM, which does not reach the instances of group ${group.name}, so they ` +
     'would be terminated without it. Check the SSM agent and the instance role, or use an invoke step.';
   return [problem('group-not-ready', message)];
 }

@@ -12,7 +12,7 @@ import type { Orchestrator } from '../../orchestrators/types.ts';
 import type { Action, HostAction } from '../actions.ts';
 import { type PollDependencies, tokenOf } from '../dependencies.ts';
 import { excerpt } from '../diagnosis/quote.ts';
-import { executionName } from '../observe/jobs.ts';
+import { jobExecutionName } from '../observe/jobs.ts';
 import type { Job } from '../state/rollout.ts';
 import type { Receipt } from './receipts.ts';
 
@@ -147,6 +147,11 @@ async function start(
   };
   const input = { functionArn: work.invoke, timeout: work.timeout, payload };
   return {
-    ref: await startExecution(aws, dependencies.stepMachine, executionName(dependencies, { ...action, host }), input),
+    ref: await startExecution(
+      aws,
+      dependencies.stepMachine,
+      jobExecutionName(dependencies, { ...action, host }),
+      input,
+    ),
   };
 }

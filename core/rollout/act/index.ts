@@ -6,29 +6,29 @@ import { type Action, DISPENSABLE, NEEDS } from '../actions.ts';
 import type { PollDependencies } from '../dependencies.ts';
 import { actionOf, callOf, longFailingCalls, noteAttempts } from '../failing-calls.ts';
 import { failureOf } from '../observe/reader.ts';
-import type { Attempt } from '../snapshot.ts';
+import type { CallOutcome } from '../snapshot.ts';
 import { type Rollout, verdictOf } from '../state/rollout.ts';
 import { carryOut, hostsPerCall } from './calls.ts';
 import { noteReceipt, type Receipt } from './receipts.ts';
 
-export interface Acted {
+export interface ActionsOutcome {
   rollout: Rollout;
   /** Whether something failed, or was left for lack of time. The next poll decides it again. */
   isIncomplete: boolean;
 }
 
-type Result = { call: Action; receipt?: Receipt; failure?: Attempt['failure'] };
+type Result = { call: Action; receipt?: Receipt; failure?: CallOutcome['failure'] };
 
-export async function act(
+export async function carryOutActions(
   dependencies: PollDependencies,
   orchestrator: Orchestrator,
   before: Rollout,
   actions: Action[],
   deadline: number,
-): Promise<Acted> {
+): Promise<ActionsOutcome> {
   const givenUp = verdictOf(before) ? longFailingCalls(before).map(actionOf) : [];
   const undone: Action[] = [];
-  const attempts: Attempt[] = [];
+  const attempts: CallOutcome[] = [];
   let rollout = before;
   for (const action of actions) {
     const blockers = undone.filter(({ type }) => !(DISPENSABLE.includes(type) && givenUp.includes(type)));

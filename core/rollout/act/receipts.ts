@@ -2,7 +2,7 @@
 import type { Action } from '../actions.ts';
 import { longFailingCalls } from '../failing-calls.ts';
 import type { Host } from '../state/host.ts';
-import type { Change, GroupProgress, Job, Rollout } from '../state/rollout.ts';
+import type { GroupProgress, Job, Rollout, TemporaryChange } from '../state/rollout.ts';
 
 export interface Receipt {
   /** The action that succeeded. Its `hosts` are only those for which it did. */
@@ -13,7 +13,7 @@ export interface Receipt {
 }
 
 export function noteReceipt(rollout: Rollout, { action, at, refreshId, job }: Receipt): Rollout {
-  const isOfGroup = (change: Change, kind: Change['of']): boolean =>
+  const isOfGroup = (change: TemporaryChange, kind: TemporaryChange['of']): boolean =>
     change.of === kind && change.group === action.group;
   const withGroup = (change: (group: GroupProgress) => Partial<GroupProgress>): Rollout => ({
     ...rollout,

@@ -2,7 +2,7 @@
 // boot, the mounts and the registration all read that one report.
 import { BOOT_AGENTS, REPORT_JOB } from '../../host-report/command.ts';
 import type { HostReport } from '../../host-report/report.ts';
-import type { UserDataDuties } from '../../model/plan.ts';
+import type { UserDataExpectations } from '../../model/plan.ts';
 import { ifKnown } from '../../model/read.ts';
 import type { RolloutConfig } from '../config.ts';
 import { type Effect, wakeIn } from '../effects.ts';
@@ -21,7 +21,7 @@ const EXTRA_SECONDS = 60;
  * What to expect of the user data when the plan does not say, because an earlier release stored it. That user data may
  * have dropped any mount, so none is required.
  */
-const UNKNOWN_DUTIES: UserDataDuties = {
+const NO_EXPECTATIONS: UserDataExpectations = {
   networkMounts: [],
   droppedMounts: ['*'],
   mountsFileSystem: false,
@@ -58,7 +58,10 @@ export function askAgainIn(seconds: number, { id }: Host, now: number): Effect[]
 }
 
 /** What the host's user data should have done. A host of the old version is judged by the old user data. */
-export function dutiesOfHost({ group, side }: Pick<Host, 'group' | 'side'>, { groups }: RolloutConfig): UserDataDuties {
+export function expectationsOfHost(
+  { group, side }: Pick<Host, 'group' | 'side'>,
+  { groups }: RolloutConfig,
+): UserDataExpectations {
   const { duties } = groups.find(({ name }) => name === group) ?? {};
-  return duties?.[side === 'new' ? 'forward' : 'back'] ?? UNKNOWN_DUTIES;
+  return duties?.[side === 'new' ? 'forward' : 'back'] ?? NO_EXPECTATIONS;
 }

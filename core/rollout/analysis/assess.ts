@@ -2,7 +2,7 @@
 // this.
 
 import type { Context, Rule } from '../context.ts';
-import { imageOf } from '../context.ts';
+import { newImageOf } from '../context.ts';
 import { setRollout } from '../effects.ts';
 import { type CheckName, type Host, isHealthy, isInService, isWarm } from '../state/host.ts';
 import { type Requirement, verdictOf } from '../state/rollout.ts';
@@ -94,7 +94,7 @@ function outliveRequirement(context: Context): Requirement | undefined {
   const hosts = Object.values(context.rollout.hosts).filter(({ side }) => side === 'new');
   const isOutlived = (host: FailedHost): boolean =>
     hosts.some(
-      (other) => imageOf(context, other) === imageOf(context, host) && hasPassed(context, other, host.failure),
+      (other) => newImageOf(context, other) === newImageOf(context, host) && hasPassed(context, other, host.failure),
     );
   const first = failedAmong(hosts).find((host) => host.failure.check === 'health' && !isOutlived(host));
   return (

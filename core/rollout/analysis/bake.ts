@@ -1,7 +1,7 @@
 // The bake: the time for which new hosts are watched, because some faults take a while to show.
 
 import { DEFAULT_BAKE_SECONDS } from '../../model/fleet.ts';
-import { ageOf, type Context, imageOf } from '../context.ts';
+import { ageOf, type Context, newImageOf } from '../context.ts';
 import { type Host, isInService } from '../state/host.ts';
 import type { Evidence, Rollout } from '../state/rollout.ts';
 import { secondsHealthy } from './passing.ts';
@@ -44,7 +44,7 @@ function defaultStartOf(context: Context): number | undefined {
   for (const host of Object.values(context.rollout.hosts)) {
     const { served } = host.times;
     if (host.side !== 'new' || host.failure || served === undefined) continue;
-    firstServed.set(imageOf(context, host), Math.min(served, firstServed.get(imageOf(context, host)) ?? served));
+    firstServed.set(newImageOf(context, host), Math.min(served, firstServed.get(newImageOf(context, host)) ?? served));
   }
   const beganAt = workBeganAt(context.rollout);
   return firstServed.size > 1 ? Math.max(beganAt ?? 0, ...firstServed.values()) : beganAt;

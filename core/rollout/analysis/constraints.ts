@@ -3,10 +3,10 @@
 import { attributesNamedIn, type HostFacts, rulesOut } from '../../model/constraint.ts';
 import { templatesOf } from '../../model/group.ts';
 import { ifKnown } from '../../model/read.ts';
-import type { Node, Service } from '../../orchestrators/types.ts';
+import type { ClusterService, Node } from '../../orchestrators/types.ts';
 import { ageOf, type Context, forEachGroup, type GroupContext, nodeOf } from '../context.ts';
 import { rollBack } from '../effects.ts';
-import { type Constraint, type Needs, verdictOf } from '../state/rollout.ts';
+import { type Constraint, type HostRequirements, verdictOf } from '../state/rollout.ts';
 
 /** The resources and attributes that a host registered with ECS. */
 type Offers = NonNullable<Node['offers']>;
@@ -27,7 +27,7 @@ const PLACEMENT_ATTRIBUTES = ['ecs.availability-zone', 'ecs.subnet-id'];
 export function constraintsOf(
   context: Context,
   group: GroupContext,
-  services: Service[],
+  services: ClusterService[],
   oldHosts: Offers[],
 ): Constraint[] {
   // Hosts from different launch templates may differ in any attribute, so one host shows nothing about the others.
@@ -68,7 +68,11 @@ function attributeOf({ attributes, values }: Offers, name: string): string | nul
 }
 
 /** A constraint that rules out this host, and every other that the refresh could launch. */
-export function findUnmetConstraint(instanceId: string, offers: Offers, needs: Needs): Constraint | undefined {
+export function findUnmetConstraint(
+  instanceId: string,
+  offers: Offers,
+  needs: HostRequirements,
+): Constraint | undefined {
   return needs.constraints?.find(({ expression, varying, otherTypes }) => {
     const factsWith =
       (instanceType?: string): HostFacts =>

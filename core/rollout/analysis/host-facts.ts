@@ -4,7 +4,7 @@ import type { HostReport } from '../../host-report/report.ts';
 import type { Instance } from '../../model/group.ts';
 import type { Read } from '../../model/read.ts';
 import { entryOf, ifKnown, known, NOT_READ } from '../../model/read.ts';
-import type { Node, Service, Task } from '../../orchestrators/types.ts';
+import type { ClusterService, Node, Task } from '../../orchestrators/types.ts';
 import type { RolloutConfig } from '../config.ts';
 import { type Context, type GroupContext, instancesOf, nodeOf, tasksOf } from '../context.ts';
 import type { Effect } from '../effects.ts';
@@ -12,7 +12,7 @@ import { actionOf, longFailingCalls } from '../failing-calls.ts';
 import type { JobResult } from '../snapshot.ts';
 import { jobId } from '../snapshot.ts';
 import type { Host } from '../state/host.ts';
-import type { BootBaseline, Job, Needs } from '../state/rollout.ts';
+import type { BootBaseline, HostRequirements, Job } from '../state/rollout.ts';
 import { type GroupProgress, type Rollout, verdictOf } from '../state/rollout.ts';
 
 /** What this poll read of one host. */
@@ -22,7 +22,7 @@ export interface HostObservation {
   instance?: Instance;
   node: Read<Node>;
   tasks: Read<Task[]>;
-  services: Read<Service[]>;
+  services: Read<ClusterService[]>;
   /** Whether its SSM agent is online. */
   online: Read<boolean>;
   passesStatusChecks: Read<boolean>;
@@ -49,7 +49,7 @@ export interface GroupFacts {
   /** A host that this refresh launched in the group has passed its checks. */
   hasProvenHost?: boolean;
   /** Unset until the old hosts' work is known. */
-  needs?: Needs;
+  needs?: HostRequirements;
   /** The ARNs of the target groups in which the host itself must be healthy. */
   targetGroups: string[];
   /** A read has been failing for so long that the rollback goes on without it. */

@@ -4,7 +4,7 @@ import type { Node, Resources, Task } from '../../orchestrators/types.ts';
 import { forEachGroup, instancesOf, nodeOf, tasksOf } from '../context.ts';
 import { setGroup } from '../effects.ts';
 import { isInService } from '../state/host.ts';
-import type { Needs } from '../state/rollout.ts';
+import type { HostRequirements } from '../state/rollout.ts';
 import { constraintsOf } from './constraints.ts';
 import { seesAllWork } from './services/note.ts';
 
@@ -44,7 +44,7 @@ export const noteNeeds = forEachGroup((context, group) => {
   return [setGroup(group, { needs: { types, isMixed, constraints } })];
 });
 
-function needsOf(samples: Sample[], required: Map<string, string>): Omit<Needs['types'][number], 'type'> {
+function needsOf(samples: Sample[], required: Map<string, string>): Omit<HostRequirements['types'][number], 'type'> {
   const busy = samples.filter(({ tasks }) => tasks.length > 0);
   const most = (resource: keyof Resources): number => Math.max(0, ...busy.map(({ uses }) => uses[resource]));
   const { tasks = [] } = busy.toSorted((a, b) => b.uses.gpus - a.uses.gpus || b.uses.memory - a.uses.memory)[0] ?? {};

@@ -3,7 +3,7 @@
 import { formatDuration } from '../../config/duration.ts';
 import type { CauseCode } from '../../model/record.ts';
 import type { Symptom } from '../state/host.ts';
-import { linesOf, quote, quoteLines } from './quote.ts';
+import { maskedLinesOf, quote, quoteLines } from './quote.ts';
 import { BOOT_SIGNS, LAUNCH_SIGNS, type Sign, STORAGE_SIGNS } from './signs.ts';
 
 const QUOTED_LINES = 4;
@@ -66,10 +66,10 @@ export function diagnoseHost(instanceId: string, failure: Symptom, consoleOutput
   const { code, symptom, output, fault } = failure;
   // `fault` is set when the host is not to blame: one of our own calls failed, or Spot or a person terminated it.
   if (fault) return `${instanceId} ${symptom}.${quoteLines(output, QUOTED_LINES)}\n${NOT_THE_HOSTS_FAULT}`;
-  const own = linesOf(output ?? '').filter((line) => !SAYS_NOTHING_NEW.test(line));
+  const own = maskedLinesOf(output ?? '').filter((line) => !SAYS_NOTHING_NEW.test(line));
   // Every console holds some harmless errors. Against a host that did come up, only a broken disk or mount is evidence.
   const aboutTheBoot = ['boot-failed', 'never-registered', 'agent-disconnected', 'target-unhealthy'].includes(code);
-  const fromConsole = linesOf(consoleOutput);
+  const fromConsole = maskedLinesOf(consoleOutput);
   const found = findSign(BOOT_SIGNS, own) ?? findSign(aboutTheBoot ? BOOT_SIGNS : STORAGE_SIGNS, fromConsole);
   // The output is only the end of a log, so the first error may be on the console alone.
   const firstError = aboutTheBoot ? errorsIn(fromConsole).slice(0, 1) : [];
@@ -91,7 +91,7 @@ export function summarize(diagnosis: string, otherHosts: string[]): string {
 export function diagnoseLaunches(group: string, activity: string): string {
   const sign = findSign(LAUNCH_SIGNS, [activity])?.sign;
   const next = sign?.next ?? "Read the group's activity history, and fix the launch template or the AMI.";
-  return `${group} could not launch instances.${sign ? ` ${sign.meaning}` : ''}${quote(linesOf(activity))}\n${next}`;
+  return `${group} could not launch instances.${sign ? ` ${sign.meaning}` : ''}${quote(maskedLinesOf(activity))}\n${next}`;
 }
 
 export function diagnoseDrain(
@@ -103,5 +103,5 @@ export function diagnoseDrain(
   const happened = `Tasks of the service ${services.join(', ')} had not left ${instanceId} after ${formatDuration(timeout)}.`;
   const next =
     "Check that the cluster has room for them, and that the service's placement constraints and deployment percentages let them move. If they are only slow, raise rollout.drainTimeout.";
-  return `${happened}${quote(linesOf(serviceEvents.join('\n')).slice(0, QUOTED_LINES))}\n${next}`;
+  return `${happened}${quote(maskedLinesOf(serviceEvents.join('\n')).slice(0, QUOTED_LINES))}\n${next}`;
 }

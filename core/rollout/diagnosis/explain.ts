@@ -1,6 +1,6 @@
 // Puts the analysis into words: what a refresh waits for, why it went back, and what its control showed.
 import { formatDuration } from '../../config/duration.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import type { Cause, Control } from '../../model/record.ts';
 import type { Requirement } from '../state/rollout.ts';
 import { quoteLines } from './quote.ts';
@@ -50,7 +50,7 @@ export function explainUntried(services: string[], events: string[]): Cause {
     const message = 'The old instances run no service, and the trial is required.';
     return { code: 'untried', message: `${message}\nStart a service, or set rollout.trial.required to false.` };
   }
-  const happened = `No task of ${listOf(services)} could be brought onto a new instance, so the change cannot be proven.`;
+  const happened = `No task of ${abridgedList(services)} could be brought onto a new instance, so the change cannot be proven.`;
   const next =
     "Check the placement of those tasks, and the room on the cluster's other instances. To roll without that proof, " +
     'list the service in rollout.trial.except, or set rollout.trial.required to false.';

@@ -6,7 +6,7 @@ const LINE_CHARACTERS = 300;
 const EXCERPT_LINES = 60;
 
 /** The text's lines that say something, with secrets masked. */
-export function linesOf(text: string): string[] {
+export function maskedLinesOf(text: string): string[] {
   return maskSecrets(stripVTControlCharacters(text))
     .split(/[\r\n]+/)
     .map((line) =>
@@ -20,7 +20,7 @@ export function linesOf(text: string): string[] {
 
 /** The end of a job's output, which is where it says why it failed. */
 export function excerpt(text: string): string {
-  return linesOf(text).slice(-EXCERPT_LINES).join('\n');
+  return maskedLinesOf(text).slice(-EXCERPT_LINES).join('\n');
 }
 
 export function quote(lines: string[]): string {
@@ -29,5 +29,5 @@ export function quote(lines: string[]): string {
 
 /** The last lines of the text, each on a line of its own after the sentence that they support. */
 export function quoteLines(text: string | undefined, count: number): string {
-  return quote(linesOf(text ?? '').slice(-count));
+  return quote(maskedLinesOf(text ?? '').slice(-count));
 }

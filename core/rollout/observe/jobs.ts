@@ -86,12 +86,12 @@ async function commandResults(dependencies: PollDependencies, jobs: Job[]): Prom
   return [...missing, ...results.flat()];
 }
 
-export const executionName = (dependencies: PollDependencies, job: Pick<Job, 'host' | 'key' | 'askedAt'>): string =>
+export const jobExecutionName = (dependencies: PollDependencies, job: Pick<Job, 'host' | 'key' | 'askedAt'>): string =>
   `${job.host}-${tokenOf(dependencies, job)}`;
 
 function invocationResults(dependencies: PollDependencies, jobs: Job[]): Promise<Results> {
   return forEachCall(jobs, async (job): Promise<Results[number]> => {
-    const ref = job.ref ?? executionArn(dependencies.stepMachine, executionName(dependencies, job));
+    const ref = job.ref ?? executionArn(dependencies.stepMachine, jobExecutionName(dependencies, job));
     const execution = await readExecution(dependencies.aws, ref);
     return [job, execution ? resultOf(execution, ref) : job.ref ? { status: 'running', ref } : { status: 'missing' }];
   });

@@ -2,17 +2,17 @@ import { isDenied, isInvalid } from '../../aws/errors.ts';
 import { messageOf } from '../../model/errors.ts';
 import { known, type Reader, unknown } from '../../model/read.ts';
 import { excerpt } from '../diagnosis/quote.ts';
-import type { Attempt } from '../snapshot.ts';
+import type { CallOutcome } from '../snapshot.ts';
 
-export function failureOf(error: unknown): NonNullable<Attempt['failure']> {
+export function failureOf(error: unknown): NonNullable<CallOutcome['failure']> {
   const kind = isDenied(error) ? 'denied' : isInvalid(error) ? 'invalid' : 'other';
   const name = error instanceof Error && error.name !== 'Error' ? `${error.name}: ` : '';
   return { why: excerpt(name + messageOf(error)), kind };
 }
 
 /** Every read ends by `deadline`, so that a slow one leaves time to act on the others. */
-export function createReader(deadline: number): { read: Reader; attempts: Attempt[] } {
-  const attempts: Attempt[] = [];
+export function createReader(deadline: number): { read: Reader; attempts: CallOutcome[] } {
+  const attempts: CallOutcome[] = [];
   const read: Reader = async (what, call, isEssentialRead) => {
     if (Date.now() >= deadline) return unknown('the poll ran out of time before it');
     let timer: NodeJS.Timeout | undefined;

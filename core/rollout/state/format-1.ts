@@ -5,7 +5,6 @@ import type { Warning } from '../../model/record.ts';
 import type { FailureV2, HostV2, PhaseV2, ProgressV2 } from './format-2.ts';
 import { type Host, type HostState, placeOf } from './host.ts';
 import {
-  type Change,
   type Clock,
   type GroupProgress,
   type Job,
@@ -13,6 +12,7 @@ import {
   newRollout,
   type OurRefresh,
   type Rollout,
+  type TemporaryChange,
   type Verdict,
 } from './rollout.ts';
 
@@ -137,12 +137,12 @@ function groupOf(old: ProgressV1, { name, desired }: { name: string; desired: nu
   };
 }
 
-function undoOf({ journal: { hooks, maxSize }, hosts }: ProgressV1, group: string): Change[] {
+function undoOf({ journal: { hooks, maxSize }, hosts }: ProgressV1, group: string): TemporaryChange[] {
   const live = Object.values(hosts).filter(({ state }) => state !== 'Gone');
   return [
     ...(hooks ? [{ of: 'hooks', group, made: hooks === 'on' } as const] : []),
     ...(maxSize ? [{ of: 'max-size', group, from: maxSize.original, to: maxSize.raised } as const] : []),
-    ...live.flatMap(({ id: host, group, protectedByUs, drainedByUs }): Change[] => [
+    ...live.flatMap(({ id: host, group, protectedByUs, drainedByUs }): TemporaryChange[] => [
       ...(protectedByUs ? [{ of: 'protection', group, host, from: false } as const] : []),
       ...(drainedByUs ? [{ of: 'drain', group, host } as const] : []),
     ]),

@@ -44,12 +44,12 @@ export interface Draining {
   awaySince?: number;
   /** The terminate steps that the host has passed. Unset until the termination hook holds it. */
   passed?: string[];
-  kept?: Kept;
+  kept?: KeptForRetry;
   waitingFor?: string;
 }
 
 /** A terminate step has failed `failures` times since `since`, and the host stays for the next try. */
-export interface Kept {
+export interface KeptForRetry {
   since: number;
   failures: number;
   retryAt: number;
@@ -151,7 +151,7 @@ export function isCandidate(host: Host): boolean {
 }
 
 /** The failed terminate step that keeps this host, if any. Undefined once someone has completed the hook by hand. */
-export function keptOf(host: Host): Kept | undefined {
+export function keptOf(host: Host): KeptForRetry | undefined {
   return host.state.is === 'draining' && isOnHook(host) ? host.state.kept : undefined;
 }
 

@@ -98,7 +98,7 @@ export interface BatchCheck {
 }
 
 /** How far a group's launch setting has been switched: `forward` is the new version, and `back` the old one. */
-export type Launch =
+export type LaunchSwitch =
   | { is: 'untouched' }
   | { is: 'pointing'; to: 'forward' | 'back' }
   /** `strayedAt` is when reads began to show another setting than the one that we set. */
@@ -124,7 +124,7 @@ export interface OurRefresh {
 }
 
 /** What the old hosts' work needs of a new host. */
-export interface Needs {
+export interface HostRequirements {
   /**
    * For each instance type among the old hosts: the attributes that they all have and a service requires, their GPUs,
    * the most resources that one host's tasks took (`holds`), and a service to name in messages.
@@ -168,7 +168,7 @@ export interface GroupProgress {
   name: string;
   /** The group's desired capacity. Unset until the group is first read. */
   desired?: { atStart: number; lowest: number };
-  launch: Launch;
+  launch: LaunchSwitch;
   /**
    * A launch setting that another tool chose. `safe` is the same without our change, once the workflow has made that.
    */
@@ -182,7 +182,7 @@ export interface GroupProgress {
   bootBaseline?: BootBaseline;
   /** The group's checks cannot tell a broken host from a working one, and the fleet file accepts that. */
   hasWeakProof?: boolean;
-  needs?: Needs;
+  needs?: HostRequirements;
   /** Target groups in which not even the current instances are healthy. */
   uncheckedTargets: string[];
   /** Hosts of the old version failed their checks too, so this group could not go back. */
@@ -193,7 +193,7 @@ export interface GroupProgress {
 }
 
 /** A temporary change. It is saved before it is made, and undoing it restores only that field. */
-export type Change = { group: string } & (
+export type TemporaryChange = { group: string } & (
   | { of: 'hooks'; made?: boolean; seen?: boolean }
   | { of: 'max-size'; from: number; to: number[] }
   | { of: 'process'; name: Process }
@@ -317,7 +317,7 @@ export interface Rollout {
   hosts: Record<string, Host>;
   jobs: Job[];
   /** The journal of temporary changes that are in place, or about to be. */
-  undo: Change[];
+  undo: TemporaryChange[];
   evidence: Evidence;
   /**
    * What the last survey found that the change has yet to show. `since` is when the wait began, whatever it was for

@@ -3,8 +3,8 @@ import { type Group, type Instance, sourcesOf } from '../../model/group.ts';
 import { entryOf, ifKnown } from '../../model/read.ts';
 import type { GroupConfig, RolloutConfig } from '../config.ts';
 import type { GroupListing } from '../snapshot.ts';
-import { follow } from './follow.ts';
 import { type Host, isWarm } from './host.ts';
+import { withLifecycleState } from './lifecycle-state.ts';
 import { type GroupProgress, type Rollout, verdictOf } from './rollout.ts';
 
 // Hosts that are gone are kept for the history page only. Each adds up to 60 bytes to every save.
@@ -21,12 +21,16 @@ export function track(config: RolloutConfig, before: Rollout, { groups, warmPool
     const listed = new Map([...((pool && ifKnown(pool)) ?? []), ...group.instances].map((each) => [each.id, each]));
     for (const host of Object.values(hosts)) {
       const isMissing = host.group === group.name && host.state.is !== 'gone' && !listed.has(host.id);
-      if (isMissing && !(isWarm(host) && pool?.known === false)) moves.push([host, follow(host, 'Terminated', now)]);
+      if (isMissing && !(isWarm(host) && pool?.known === false))
+        moves.push([host, withLifecycleState(host, 'Terminated', now)]);
     }
     for (const instance of listed.values()) {
       const known = hosts[instance.id];
       if (known ? known.lifecycle === instance.state : instance.state.endsWith('Terminated')) continue;
-      moves.push([known, follow(known ?? firstRecordOf(config, before, own, instance, now), instance.state, now)]);
+      moves.push([
+        known,
+        withLifecycleState(known ?? firstRecordOf(config, before, own, instance, now), instance.state, now),
+      ]);
     }
     return withSize(progress, group);
   });

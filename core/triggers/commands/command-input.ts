@@ -5,7 +5,7 @@ import { findFleet } from '../../config/find-fleet.ts';
 import { isTime } from '../../config/time.ts';
 import { quoted, suggest } from '../../config/wording.ts';
 import { InputError } from '../../model/errors.ts';
-import { ACTIONS, type Action, type Deployment, IMAGE_ID } from '../../model/fleet.ts';
+import { ACTIONS, type CommandAction, type Deployment, IMAGE_ID } from '../../model/fleet.ts';
 import type { CommandInput } from './types.ts';
 
 type Field = Exclude<keyof CommandInput, 'action'>;
@@ -13,7 +13,7 @@ type Field = Exclude<keyof CommandInput, 'action'>;
 const MAX_REASON_CHARS = 500;
 
 const START_FIELDS: Field[] = ['fleet', 'imageId', 'keepImage', 'version', 'force', 'ignoreQuarantine', 'reason'];
-const FIELDS: Record<Action, Field[]> = {
+const FIELDS: Record<CommandAction, Field[]> = {
   start: [...START_FIELDS, 'awaitTurn'],
   try: [...START_FIELDS, 'awaitTurn'],
   plan: START_FIELDS,
@@ -55,11 +55,11 @@ const FIELD_RULES: Record<Field, { accepts(value: unknown): boolean; wanted: str
   },
 };
 
-export function mayMeanEveryFleet(action: Action): boolean {
+export function mayMeanEveryFleet(action: CommandAction): boolean {
   return action === 'status' || action === 'pause' || action === 'resume';
 }
 
-export function readAction(value: unknown): Action {
+export function readAction(value: unknown): CommandAction {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) {
     throw new InputError('Expected a JSON object, such as {"action": "start", "fleet": "web"}.');
   }

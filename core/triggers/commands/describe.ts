@@ -1,5 +1,5 @@
 // Formats a status report as plain text, for the command line and Slack.
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import { describeVersions } from '../../model/plan.ts';
 import { failsExecution } from '../../model/record.ts';
 import type { RunView } from '../../rollout/view.ts';
@@ -56,7 +56,7 @@ export function describeFleet(status: FleetStatus): string[] {
 function describeGroup({ name, images, drift, overdue, barred = [] }: GroupStatus): string[] {
   const notes = [...(overdue ? ['overdue'] : []), ...drift.map((reason) => DRIFTS[reason])];
   const members = images.flatMap(({ imageId, instanceIds }) =>
-    instanceIds.length > 0 ? `  ${images.length > 1 ? `${imageId}: ` : ''}${listOf(instanceIds)}` : [],
+    instanceIds.length > 0 ? `  ${images.length > 1 ? `${imageId}: ` : ''}${abridgedList(instanceIds)}` : [],
   );
   const faults = barred.map(({ use, imageId, message }) => `  It ${use} ${imageId}, and should not: ${message}`);
   return [
@@ -113,7 +113,7 @@ export function describeImage({ instances = [], image }: StatusReport): string[]
     ...(known ? [] : ['EC2 does not list this AMI, and no fleet has a record of it. Check the ID and the region.']),
     `Instances that run this AMI: ${instances.length || 'none'}`,
     ...lines,
-    ...(launchedBy.length > 0 ? [`Fleets that would launch it: ${listOf(launchedBy)}`] : []),
+    ...(launchedBy.length > 0 ? [`Fleets that would launch it: ${abridgedList(launchedBy)}`] : []),
     ...(standings.length > 0 ? ['Its standing:', ...standings.map(describeStanding)] : []),
   ];
 }

@@ -7,7 +7,7 @@ import { groupsOf } from '../../planning/discovery/groups.ts';
 import type { State } from '../../workflow/documents/fleet-state.ts';
 import type { Fact, Ledger } from '../../workflow/documents/ledger.ts';
 import { proofOf } from '../../workflow/ledger/standing.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import type { InstanceStatus, StandingStatus } from './types.ts';
 
 export interface ImageUse {
@@ -21,7 +21,7 @@ export interface ImageUse {
 
 /** Lists instances through EC2, because a group's own list leaves out its warm pool. Draining instances count too. */
 export async function findImageUse(
-  { aws, deployment }: Service,
+  { aws, deployment }: RefreshService,
   { ledgers }: State,
   imageId: string,
 ): Promise<ImageUse> {

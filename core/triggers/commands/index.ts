@@ -1,7 +1,7 @@
 // The entry point for every operator command, whether it comes from the command line, Slack or the webhook.
 import { InputError } from '../../model/errors.ts';
 import { readLocks } from '../../workflow/documents/fleet-state.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { parseCommandInput } from './command-input.ts';
 import { pause, resume } from './pause.ts';
 import { quarantine } from './quarantine.ts';
@@ -20,10 +20,10 @@ interface Receipt {
 }
 
 /** Sends the result to where the command came from. */
-type Reply = (service: Service, replyTo: string, result: CommandResult) => Promise<void>;
+type Reply = (service: RefreshService, replyTo: string, result: CommandResult) => Promise<void>;
 
 /** Carries out a command once, however often it arrives. */
-export async function runCommand(service: Service, command: Command, reply: Reply): Promise<CommandResult> {
+export async function runCommand(service: RefreshService, command: Command, reply: Reply): Promise<CommandResult> {
   try {
     parseCommandInput(command.order, service.deployment);
   } catch (error) {
@@ -54,13 +54,13 @@ export async function runCommand(service: Service, command: Command, reply: Repl
  * Fixes which refresh an approve, reject or cancel is for when it first arrives, so that a retry cannot hit a later
  * one.
  */
-async function bindToRun({ table }: Service, order: CommandInput): Promise<CommandInput> {
+async function bindToRun({ table }: RefreshService, order: CommandInput): Promise<CommandInput> {
   const { action, fleet = '', runId } = order;
   if (runId !== undefined || !['approve', 'reject', 'cancel'].includes(action)) return order;
   return { ...order, runId: (await readLocks(table))[fleet]?.runId };
 }
 
-async function answer(service: Service, command: Command, reply: Reply): Promise<CommandResult> {
+async function answer(service: RefreshService, command: Command, reply: Reply): Promise<CommandResult> {
   const result = await act(service, command);
   const { by, trigger, order } = command;
   service.log('INFO', result.message, { ...order, by, trigger, result: result.result });
@@ -68,7 +68,7 @@ async function answer(service: Service, command: Command, reply: Reply): Promise
   return result;
 }
 
-function act(service: Service, command: Command): Promise<CommandResult> {
+function act(service: RefreshService, command: Command): Promise<CommandResult> {
   const { action, fleet = '' } = command.order;
   switch (action) {
     case 'start':

@@ -1,5 +1,5 @@
 // Puts a refresh record into words, in the order that a person needs: what happened to the fleet, why, and what to do.
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import type { CauseCode, RefreshRecord } from '../../model/record.ts';
 import type { RefreshRequest } from '../../model/request.ts';
 
@@ -46,7 +46,7 @@ const keptNewInstances = (record: RefreshRecord): boolean =>
 export function whatHappened(record: RefreshRecord): string {
   const { fleet, outcome, imageId, previousImageId } = record;
   const kind = kindOf(record);
-  const changes = listOf(record.changes ?? []);
+  const changes = abridgedList(record.changes ?? []);
   const work = `the ${keepsImage(record) ? `${kind}${changes && ` of ${changes}`}` : describeWork(record)}`;
   const before = keepsImage(record) ? 'its earlier launch settings' : (previousImageId ?? 'what it ran before');
   switch (outcome) {
@@ -149,8 +149,8 @@ export function describeEvidence({ evidence, control }: RefreshRecord): string[]
   if (!evidence) return [];
   const { services, untried, counts } = evidence;
   return [
-    ...(services.length > 0 ? [`Ran healthy on the new hosts: ${listOf(services, counts?.services)}`] : []),
-    ...(untried.length > 0 ? [`Not proven on the new hosts: ${listOf(untried, counts?.untried)}`] : []),
+    ...(services.length > 0 ? [`Ran healthy on the new hosts: ${abridgedList(services, counts?.services)}`] : []),
+    ...(untried.length > 0 ? [`Not proven on the new hosts: ${abridgedList(untried, counts?.untried)}`] : []),
     ...(control
       ? [`Control (the old version): ${control.result}${control.instanceId ? ` on ${control.instanceId}` : ''}`]
       : []),
@@ -162,7 +162,7 @@ export function describeInstances({ instances }: RefreshRecord): string[] {
   return (['added', 'removed'] as const).flatMap((change) => {
     const ids = instances?.[change] ?? [];
     const count = instances?.counts?.[change] ?? ids.length;
-    return count > 0 ? `Instances ${change}: ${listOf(ids, count)}` : [];
+    return count > 0 ? `Instances ${change}: ${abridgedList(ids, count)}` : [];
   });
 }
 
@@ -178,7 +178,7 @@ export function describeOrigin({ trigger, requestedBy, approvedBy, reason }: Ref
 /** The facts for an audit: what changed, the evidence, the instances, who asked, and where. */
 export function describeFacts(record: RefreshRecord): string[] {
   return [
-    ...(record.changes?.length ? [`Launch settings that differ: ${listOf(record.changes)}`] : []),
+    ...(record.changes?.length ? [`Launch settings that differ: ${abridgedList(record.changes)}`] : []),
     ...describeEvidence(record),
     ...describeInstances(record),
     describeOrigin(record),

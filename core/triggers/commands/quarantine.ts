@@ -2,7 +2,7 @@
 // also takes the fleets off the AMI, and with `lift` it ends the AMI's quarantines and withdrawals.
 import { forEachCall } from '../../aws/batches.ts';
 import { startExecution } from '../../aws/executions.ts';
-import { listOf } from '../../config/wording.ts';
+import { abridgedList } from '../../config/wording.ts';
 import type { ExecutionInput } from '../../model/request.ts';
 import { addToBanLog } from '../../workflow/documents/ban-log.ts';
 import { readState, type State, updateBans } from '../../workflow/documents/fleet-state.ts';
@@ -11,12 +11,12 @@ import { readRun } from '../../workflow/documents/runs.ts';
 import { withLift, withoutProof } from '../../workflow/ledger/facts.ts';
 import { changeLedger } from '../../workflow/promotion.ts';
 import { canRollBack, requestRollback } from '../../workflow/request-rollback.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { executionName } from '../dispatch/names.ts';
 import { findImageUse, type ImageUse } from './image-use.ts';
 import type { AffectedRun, Command, Declined, Done } from './types.ts';
 
-export async function quarantine(service: Service, command: Command, imageId: string): Promise<Done | Declined> {
+export async function quarantine(service: RefreshService, command: Command, imageId: string): Promise<Done | Declined> {
   const { by, order } = command;
   if (order.lift) return lift(service, command, imageId);
   const use = await findImageUse(service, await readState(service.table), imageId);
@@ -45,7 +45,7 @@ export async function quarantine(service: Service, command: Command, imageId: st
     `Quarantined ${imageId} for every fleet, and withdrew its proofs.`,
     ...(use.isKnown ? [] : [unknown]),
     ...(rollingBack.length > 0
-      ? [`Rolling back the refresh of ${listOf(rollingBack.map(({ fleet }) => fleet))}.`]
+      ? [`Rolling back the refresh of ${abridgedList(rollingBack.map(({ fleet }) => fleet))}.`]
       : []),
     ...describeUse(use, imageId, order.rollback),
   ];
@@ -63,7 +63,7 @@ function fleetsWith({ ledgers }: State, imageId: string): string[] {
  * begun, because one that awaits approval could hold the fleet's lock for days.
  */
 async function rollBackAffectedRuns(
-  service: Service,
+  service: RefreshService,
   { by, order }: Command,
   { locks }: State,
   { imageId, leaving }: { imageId: string; leaving: string[] },
@@ -83,7 +83,7 @@ async function rollBackAffectedRuns(
  * Starts one rollback execution for each fleet. Each waits for its own fleet and cluster, so the caller need not stay.
  */
 function startRollbacks(
-  { aws, address }: Service,
+  { aws, address }: RefreshService,
   command: Command,
   imageId: string,
   fleets: string[],
@@ -100,18 +100,18 @@ function startRollbacks(
 function describeUse({ fleets, instances }: ImageUse, imageId: string, rollsBack = false): string[] {
   const outsiders = [...new Set(instances.flatMap(({ fleet, group }) => (fleet === null ? group : [])))];
   const ofFleets = rollsBack
-    ? `Rolling back ${listOf(fleets)}.`
-    : `Still on it: ${listOf(fleets)}. To take them off it: fleet-refresh quarantine ${imageId} --rollback`;
+    ? `Rolling back ${abridgedList(fleets)}.`
+    : `Still on it: ${abridgedList(fleets)}. To take them off it: fleet-refresh quarantine ${imageId} --rollback`;
   return [
     ...(outsiders.length > 0
-      ? [`Groups outside the fleet file also run it, and are left alone: ${listOf(outsiders)}.`]
+      ? [`Groups outside the fleet file also run it, and are left alone: ${abridgedList(outsiders)}.`]
       : []),
     fleets.length > 0 ? ofFleets : 'No fleet runs it.',
   ];
 }
 
 /** The ban is removed last, so that a lift that fails half way leaves the AMI quarantined. */
-async function lift(service: Service, { by, order }: Command, imageId: string): Promise<Done> {
+async function lift(service: RefreshService, { by, order }: Command, imageId: string): Promise<Done> {
   const state = await readState(service.table);
   const wasBanned = imageId in state.bans;
   const affected = [...state.ledgers].filter(([, ledger]) => withLift(ledger, imageId, {}) !== ledger);
@@ -132,7 +132,7 @@ async function lift(service: Service, { by, order }: Command, imageId: string): 
     ),
   );
   await updateBans(service.table, ({ [imageId]: ban, ...others }) => (ban ? others : undefined));
-  const where = wasBanned ? 'every fleet' : listOf(affected.map(([fleet]) => fleet));
+  const where = wasBanned ? 'every fleet' : abridgedList(affected.map(([fleet]) => fleet));
   const message = `Lifted every quarantine and withdrawal of ${imageId}, for ${where}. Automatic triggers may try it again. Proofs that were withdrawn do not return: a fleet must prove it again.`;
   return { result: 'done', message };
 }

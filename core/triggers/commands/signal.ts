@@ -2,13 +2,13 @@
 import { wakeTask } from '../../aws/executions.ts';
 import { readLocks } from '../../workflow/documents/fleet-state.ts';
 import { type Run, readRun, readSignals, type Signals, updateSignals } from '../../workflow/documents/runs.ts';
-import type { Connected } from '../../workflow/service.ts';
+import type { ServiceConnection } from '../../workflow/service.ts';
 import type { Command, Declined, Done } from './types.ts';
 
 const conflict = (message: string): Declined => ({ result: 'conflict', message });
 
 /** `approve`, `reject` and `cancel`. */
-export async function signal(service: Connected, command: Command, fleet: string): Promise<Done | Declined> {
+export async function signal(service: ServiceConnection, command: Command, fleet: string): Promise<Done | Declined> {
   const { action, runId } = command.order;
   const lock = (await readLocks(service.table))[fleet];
   if (runId !== undefined && runId !== lock?.runId) {
@@ -27,7 +27,7 @@ export async function signal(service: Connected, command: Command, fleet: string
   return decide(service, command, run);
 }
 
-async function cancel(service: Connected, { by, order }: Command, runId: string): Promise<Done> {
+async function cancel(service: ServiceConnection, { by, order }: Command, runId: string): Promise<Done> {
   await send(service, runId, (signals) => (signals.cancel ? undefined : { cancel: { by, reason: order.reason } }));
   return {
     result: 'done',
@@ -36,7 +36,7 @@ async function cancel(service: Connected, { by, order }: Command, runId: string)
   };
 }
 
-async function decide(service: Connected, { by, order }: Command, run: Run): Promise<Done | Declined> {
+async function decide(service: ServiceConnection, { by, order }: Command, run: Run): Promise<Done | Declined> {
   const imageId = run.plan?.imageId;
   if (order.imageId !== undefined && order.imageId !== imageId) {
     return conflict(`Fleet ${run.fleet.name} awaits approval of ${imageId}, not ${order.imageId}.`);
@@ -61,7 +61,7 @@ async function decide(service: Connected, { by, order }: Command, run: Run): Pro
  * attempt may have died between the two steps.
  */
 async function send(
-  { aws, table }: Connected,
+  { aws, table }: ServiceConnection,
   runId: string,
   addition: (signals: Signals) => Signals | undefined,
 ): Promise<Signals> {

@@ -3,7 +3,7 @@ import type { ExecutionInput } from '../../model/request.ts';
 import { readLocks } from '../../workflow/documents/fleet-state.ts';
 import { findRunToRollBack, isPlainRollback, requestRollback } from '../../workflow/request-rollback.ts';
 import { findRollbackTarget } from '../../workflow/rollback.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { executionName } from '../dispatch/names.ts';
 import { describePlace } from './outcome.ts';
 import type { Command, Declined, Started } from './types.ts';
@@ -12,7 +12,7 @@ import type { Command, Declined, Started } from './types.ts';
  * `start`, `try`, `plan` and `rollback` start an execution. The checks are left to the workflow, so that a refusal is
  * recorded in the history.
  */
-export async function start(service: Service, command: Command, fleet: string): Promise<Started | Declined> {
+export async function start(service: RefreshService, command: Command, fleet: string): Promise<Started | Declined> {
   // `until` and `lift` belong to other commands, and are not part of an execution's input.
   const { action, runId: undoes, until: _, lift: __, ...options } = command.order;
   const input: ExecutionInput = {
@@ -45,7 +45,7 @@ export async function start(service: Service, command: Command, fleet: string): 
  * it.
  */
 async function rollBackRunningRefresh(
-  service: Service,
+  service: RefreshService,
   { by, order }: Command,
   fleet: string,
 ): Promise<Started | undefined> {
@@ -62,7 +62,7 @@ async function rollBackRunningRefresh(
  * Describes where a rollback will go, such as " from ami-1 to ami-2". A rollback that names the refresh to undo is
  * declined if that refresh can no longer be undone.
  */
-async function describeRollbackTarget({ table }: Service, input: ExecutionInput): Promise<string | Declined> {
+async function describeRollbackTarget({ table }: RefreshService, input: ExecutionInput): Promise<string | Declined> {
   const { fleet, undoes } = input;
   const lock = (await readLocks(table))[fleet];
   const target = lock

@@ -11,9 +11,9 @@ import { historyOf } from '../../workflow/documents/history.ts';
 import { type Run, readRun } from '../../workflow/documents/runs.ts';
 import { proofOf, restrictionOn } from '../../workflow/ledger/standing.ts';
 import { findImageToReturnTo, findRollbackTarget } from '../../workflow/rollback.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { nextFor, runsLatest } from '../dispatch/next.ts';
-import { observe } from '../dispatch/observe.ts';
+import { observedLedgerEdit } from '../dispatch/observe.ts';
 import { ageSeconds, isOlder, isOverdue, runningImages } from '../dispatch/running.ts';
 import { readSnapshot } from '../dispatch/snapshot.ts';
 import type { FleetSnapshot, GroupSnapshot, StackSnapshot } from '../dispatch/types.ts';
@@ -25,7 +25,7 @@ import type { CommandInput, Drift, FleetStatus, GroupStatus, RunStatus, StatusRe
 const iso = (time: number): string => new Date(time).toISOString();
 
 /** Reports on the named fleet, or on every fleet. */
-export async function status(service: Service, { fleet: name, imageId }: CommandInput): Promise<StatusReport> {
+export async function status(service: RefreshService, { fleet: name, imageId }: CommandInput): Promise<StatusReport> {
   const { aws, table, deployment } = service;
   const state = await readState(table);
   const snapshot = withObservations(await readSnapshot(service, state, { everyLaunch: true }), deployment.fleets);
@@ -66,13 +66,16 @@ export async function status(service: Service, { fleet: name, imageId }: Command
 function withObservations(snapshot: StackSnapshot, all: readonly Fleet[]): StackSnapshot {
   const observed = [...snapshot.fleets].map(
     ([name, fleetSnapshot]) =>
-      [name, { ...fleetSnapshot, ledger: observe(snapshot, fleetSnapshot, all)(fleetSnapshot.ledger) }] as const,
+      [
+        name,
+        { ...fleetSnapshot, ledger: observedLedgerEdit(snapshot, fleetSnapshot, all)(fleetSnapshot.ledger) },
+      ] as const,
   );
   return { ...snapshot, fleets: new Map(observed) };
 }
 
 async function imageStatus(
-  service: Service,
+  service: RefreshService,
   state: State,
   { imageId, fleet }: { imageId: string; fleet?: string },
   fleetSnapshots: FleetSnapshot[],
@@ -93,7 +96,7 @@ async function imageStatus(
 
 /** The AMI that the fleet would go back to: from the refresh under way, or else from the AMI that it runs. */
 async function rollbackImageOf(
-  { table }: Service,
+  { table }: RefreshService,
   { bans }: StackSnapshot,
   fleetSnapshot: FleetSnapshot,
   run?: Run,
@@ -108,7 +111,7 @@ async function rollbackImageOf(
   return findImageToReturnTo(table, fleet.name, (imageId) => imageId === running || isRestricted(imageId));
 }
 
-async function lastOf({ table }: Service, fleet: string): Promise<FleetStatus['last']> {
+async function lastOf({ table }: RefreshService, fleet: string): Promise<FleetStatus['last']> {
   for await (const { record } of historyOf(table, fleet)) {
     const { id, kind, trialOnly, outcome, imageId, endedAt, cause } = record;
     if (isNews(record)) return { id, kind, trialOnly, outcome, imageId, endedAt, cause };

@@ -1,11 +1,11 @@
 // What the command function takes and returns. Times are ISO 8601, so that a result can be printed as it is.
-import type { Action } from '../../model/fleet.ts';
+import type { CommandAction } from '../../model/fleet.ts';
 import type { RefreshRecord, Trigger } from '../../model/record.ts';
 import type { RunView } from '../../rollout/view.ts';
 
 /** What an operator asks for: an action and its options. */
 export interface CommandInput {
-  action: Action;
+  action: CommandAction;
   /** Left out, `status`, `pause` and `resume` mean every fleet. */
   fleet?: string;
   /**

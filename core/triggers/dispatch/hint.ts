@@ -1,6 +1,6 @@
 import { type Image, readImages } from '../../aws/images.ts';
 import { readParameters } from '../../aws/parameters.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 
 /**
  * The little that the dispatcher takes from an EventBridge event. Events can be lost, repeated or reordered, so an
@@ -43,7 +43,7 @@ function fleetIn(input?: string | null): string | undefined {
  * delivers the event again, one and three minutes later.
  */
 export async function requireVisible(
-  { aws, deployment }: Service,
+  { aws, deployment }: RefreshService,
   { imageId, parameter }: DispatchHint,
 ): Promise<Image | undefined> {
   const isUsedByFleet = parameter !== undefined && deployment.fleets.some(({ image }) => image.parameter === parameter);

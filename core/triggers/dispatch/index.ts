@@ -12,7 +12,7 @@ import {
 } from '../../workflow/documents/fleet-state.ts';
 import { restrictionOnImage } from '../../workflow/ledger/standing.ts';
 import { publishProofsOf } from '../../workflow/promotion.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { ErrorCollector } from './error-collector.ts';
 import { withoutUnneeded, writeFirstSeen } from './first-seen.ts';
 import { type DispatchHint, requireVisible } from './hint.ts';
@@ -28,7 +28,7 @@ import type { StackSnapshot } from './types.ts';
 import { updateLedgers } from './update-ledgers.ts';
 
 /** Starts whatever is due. It does all that it can, and then throws what went wrong, so that Lambda tries again. */
-export async function dispatch(service: Service, hint: DispatchHint): Promise<void> {
+export async function dispatch(service: RefreshService, hint: DispatchHint): Promise<void> {
   const failures = new ErrorCollector();
   if (hint.trigger === 'schedule') await onSchedule(service, failures);
   else if (hint.ended !== undefined) await onEnd(service, hint.ended, failures);
@@ -36,7 +36,7 @@ export async function dispatch(service: Service, hint: DispatchHint): Promise<vo
   failures.throwIfAny();
 }
 
-async function onSchedule(service: Service, failures: ErrorCollector): Promise<void> {
+async function onSchedule(service: RefreshService, failures: ErrorCollector): Promise<void> {
   const { table, deployment } = service;
   const asOf = Date.now();
   const state = await readState(table);
@@ -51,7 +51,7 @@ async function onSchedule(service: Service, failures: ErrorCollector): Promise<v
   service.metric('RefusedFleets', countRefused(snapshot), 'Count');
 }
 
-async function onImage(service: Service, hint: DispatchHint, failures: ErrorCollector): Promise<void> {
+async function onImage(service: RefreshService, hint: DispatchHint, failures: ErrorCollector): Promise<void> {
   const { aws, table, deployment } = service;
   // Check this before reading the snapshot. Otherwise an AMI that appears between the two would be missed, with no
   // retry.
@@ -62,7 +62,7 @@ async function onImage(service: Service, hint: DispatchHint, failures: ErrorColl
   if (fleets.length > 0) await dispatchFleets(service, fleets, await readLocks(table), failures);
 }
 
-async function onEnd(service: Service, ended: string, failures: ErrorCollector): Promise<void> {
+async function onEnd(service: RefreshService, ended: string, failures: ErrorCollector): Promise<void> {
   const { table, deployment } = service;
   let locks = await readLocks(table);
   await sweepLocks(service, Object.fromEntries(Object.entries(locks).filter(([name]) => name === ended)), failures);
@@ -82,7 +82,7 @@ async function onEnd(service: Service, ended: string, failures: ErrorCollector):
  * take.
  */
 async function dispatchFleets(
-  service: Service,
+  service: RefreshService,
   targets: Fleet[],
   locks: Locks,
   failures: ErrorCollector,
@@ -100,7 +100,7 @@ async function dispatchFleets(
 }
 
 async function actOn(
-  service: Service,
+  service: RefreshService,
   snapshot: StackSnapshot,
   targets: Fleet[],
   trigger: DispatchHint['trigger'],
@@ -119,7 +119,7 @@ async function actOn(
  * exist before the first refresh.
  */
 async function publishRunningImages(
-  { aws }: Service,
+  { aws }: RefreshService,
   snapshot: StackSnapshot,
   failures: ErrorCollector,
 ): Promise<void> {
@@ -139,7 +139,7 @@ async function publishRunningImages(
   }
 }
 
-function reportAges(service: Service, snapshot: StackSnapshot): void {
+function reportAges(service: RefreshService, snapshot: StackSnapshot): void {
   const targets = [...snapshot.fleets.values()];
   for (const fleetSnapshot of targets) {
     const ages = runningImages(fleetSnapshot).flatMap((imageId) => ageSeconds(snapshot, imageId) ?? []);

@@ -4,7 +4,7 @@ import { readExecution, startExecution } from '../../aws/executions.ts';
 import type { ExecutionInput } from '../../model/request.ts';
 import { type Lock, type Locks, readLocks } from '../../workflow/documents/fleet-state.ts';
 import { readRun } from '../../workflow/documents/runs.ts';
-import type { Connected } from '../../workflow/service.ts';
+import type { ServiceConnection } from '../../workflow/service.ts';
 import type { ErrorCollector } from './error-collector.ts';
 import { nameForTick } from './names.ts';
 
@@ -19,14 +19,14 @@ const SILENCE_MS = 15 * 60_000;
  * run. Returns the `SilentLocks` metric: how many locks were left behind, could not be checked, or belong to a rollout
  * that has stopped reporting.
  */
-export async function sweepLocks(service: Connected, locks: Locks, failures: ErrorCollector): Promise<number> {
+export async function sweepLocks(service: ServiceConnection, locks: Locks, failures: ErrorCollector): Promise<number> {
   const silent = await forEachCall(Object.entries(locks), async ([fleet, lock]) => {
     return (await failures.attempt(`check the lock of ${fleet}`, () => sweep(service, fleet, lock))) ?? true;
   });
   return silent.filter(Boolean).length;
 }
 
-async function sweep({ aws, table, address, log }: Connected, fleet: string, lock: Lock): Promise<boolean> {
+async function sweep({ aws, table, address, log }: ServiceConnection, fleet: string, lock: Lock): Promise<boolean> {
   const now = Date.now();
   const status = (await readExecution(aws, lock.execution))?.status;
   if (status === undefined && now - lock.since < SILENCE_MS) return false;

@@ -24,12 +24,12 @@ import { isOlder, runningImages } from './running.ts';
 import type { FleetSnapshot, StackSnapshot } from './types.ts';
 
 /** The next change, and what blocks it. If there is a change and no blocker, a refresh may start now. */
-export interface Next extends Partial<Change> {
+export interface NextChange extends Partial<Change> {
   blocker?: Blocker;
 }
 
 /** A fleet without a group is still due. The workflow then refuses the refresh, which tells people of the problem. */
-export function nextFor(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): Next {
+export function nextFor(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): NextChange {
   const { fleet, unknown, latest } = fleetSnapshot;
   const lock = snapshot.locks[fleet.name];
   if (lock) return { blocker: blocked('busy', `${lock.runId} is under way`) };

@@ -2,7 +2,7 @@
 // dispatcher stores each fact when it first sees it, so that the fact holds whatever the fleet runs later.
 import type { Fleet } from '../../model/fleet.ts';
 import { type Ledger, SERVICE } from '../../workflow/documents/ledger.ts';
-import { hasBeenGated } from '../../workflow/ledger/attempts.ts';
+import { wasAttemptedByRefresh } from '../../workflow/ledger/attempts.ts';
 import { withoutProof, withoutWithdrawal, withProof, withWithdrawal } from '../../workflow/ledger/facts.ts';
 import { restrictionOnImage } from '../../workflow/ledger/standing.ts';
 import { isOlder, onlyHealthyImage, relevantImages, runningImages } from './running.ts';
@@ -14,7 +14,7 @@ type Edit = (ledger: Ledger) => Ledger;
  * Returns an edit of the fleet's ledger. The edit can be applied to a ledger that has changed since the snapshot was
  * read. `all` is every fleet of the stack, of which the snapshot may hold only some.
  */
-export function observe(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot, all: readonly Fleet[]): Edit {
+export function observedLedgerEdit(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot, all: readonly Fleet[]): Edit {
   const { name } = fleetSnapshot.fleet;
   const hasLaterFleets = all.some(({ after }) => after.some((rule) => rule.fleet === name));
   // During a rollout the hosts are in transition, so what they run proves no revert and no health.
@@ -39,7 +39,8 @@ function found(snapshot: StackSnapshot, imageId: string, at: number): Edit {
     by: SERVICE,
     reason: 'all its hosts were found healthy on it',
   } as const;
-  return (ledger) => (snapshot.bans[imageId] || hasBeenGated(ledger, imageId) ? ledger : withProof(ledger, proof));
+  return (ledger) =>
+    snapshot.bans[imageId] || wasAttemptedByRefresh(ledger, imageId) ? ledger : withProof(ledger, proof);
 }
 
 function foundProof(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): Edit[] {

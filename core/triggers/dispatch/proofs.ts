@@ -4,11 +4,11 @@ import { forEachCall } from '../../aws/batches.ts';
 import { EMPTY_LEDGER } from '../../workflow/documents/ledger.ts';
 import { readProofs, writeHeartbeat, writeProofs } from '../../workflow/documents/proofs.ts';
 import { hasLaterEnvironments, proofsToPublish } from '../../workflow/promotion.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import type { StackSnapshot } from './types.ts';
 
 /** `snapshot` must hold every fleet, and must have been read after `asOf`. */
-export async function publishAllProofs(service: Service, snapshot: StackSnapshot, asOf: number): Promise<void> {
+export async function publishAllProofs(service: RefreshService, snapshot: StackSnapshot, asOf: number): Promise<void> {
   if (!hasLaterEnvironments(service)) return;
   const { fleets: published } = await readProofs(service.table);
   await forEachCall([...new Set([...snapshot.fleets.keys(), ...published.keys()])], async (fleet) => {

@@ -15,7 +15,7 @@ import { readFirstSeen } from '../../workflow/documents/first-seen.ts';
 import type { State } from '../../workflow/documents/fleet-state.ts';
 import { EMPTY_LEDGER, type Ledger } from '../../workflow/documents/ledger.ts';
 import { readUpstreamProofs } from '../../workflow/promotion.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import { readBuilds } from './builds.ts';
 import { addFirstSeen } from './first-seen.ts';
 import { readLatest } from './latest.ts';
@@ -28,7 +28,7 @@ import type { FleetSnapshot, GroupSnapshot, StackSnapshot } from './types.ts';
  * where the group may be pointed at a quarantined change.
  */
 export async function readSnapshot(
-  service: Service,
+  service: RefreshService,
   state: State,
   { everyLaunch = false, fleets: wanted = service.deployment.fleets } = {},
 ): Promise<StackSnapshot> {

@@ -6,7 +6,7 @@ import type { ExecutionInput } from '../../model/request.ts';
 import { announce } from '../../workflow/announce.ts';
 import { type Locks, pauseOf } from '../../workflow/documents/fleet-state.ts';
 import { notPointedBackAlert } from '../../workflow/quarantined-launch.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import type { ErrorCollector } from './error-collector.ts';
 import type { DispatchHint } from './hint.ts';
 import { quarantinedLaunchesOf } from './launches.ts';
@@ -35,7 +35,7 @@ interface Job {
 
 /** Returns the snapshot's locks, plus one for each execution that it started. */
 export async function startWhatIsDue(
-  service: Service,
+  service: RefreshService,
   snapshot: StackSnapshot,
   fleets: readonly Fleet[],
   trigger: DispatchHint['trigger'],
@@ -77,7 +77,7 @@ export async function startWhatIsDue(
 }
 
 function dueJob(
-  { log }: Service,
+  { log }: RefreshService,
   snapshot: StackSnapshot,
   fleetSnapshot: FleetSnapshot,
   trigger: DispatchHint['trigger'],
@@ -102,7 +102,7 @@ function dueJob(
  * start, the alert is sent from here.
  */
 async function pointBackJob(
-  service: Service,
+  service: RefreshService,
   { locks, pauses, now }: StackSnapshot,
   fleetSnapshot: FleetSnapshot,
 ): Promise<Job[]> {

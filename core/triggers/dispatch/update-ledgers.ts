@@ -4,10 +4,10 @@ import { forEachCall } from '../../aws/batches.ts';
 import { announce } from '../../workflow/announce.ts';
 import type { Ledger, Withdrawal } from '../../workflow/documents/ledger.ts';
 import { changeLedger } from '../../workflow/promotion.ts';
-import type { Service } from '../../workflow/service.ts';
+import type { RefreshService } from '../../workflow/service.ts';
 import type { ErrorCollector } from './error-collector.ts';
 import { withoutSettled, withStoredParameterValues } from './first-seen.ts';
-import { observe } from './observe.ts';
+import { observedLedgerEdit } from './observe.ts';
 import { runningImages } from './running.ts';
 import { imageToWatch, watchFleet } from './soak/index.ts';
 import type { FleetSnapshot, StackSnapshot } from './types.ts';
@@ -20,7 +20,7 @@ const MAX_WATCH_MS = 45_000;
  * this dispatch and its proofs do not count.
  */
 export async function updateLedgers(
-  service: Service,
+  service: RefreshService,
   snapshot: StackSnapshot,
   failures: ErrorCollector,
 ): Promise<StackSnapshot> {
@@ -49,9 +49,13 @@ export async function updateLedgers(
   };
 }
 
-async function updateFleetLedger(service: Service, snapshot: StackSnapshot, original: FleetSnapshot): Promise<Ledger> {
+async function updateFleetLedger(
+  service: RefreshService,
+  snapshot: StackSnapshot,
+  original: FleetSnapshot,
+): Promise<Ledger> {
   const { fleets } = service.deployment;
-  const edit = observe(snapshot, original, fleets);
+  const edit = observedLedgerEdit(snapshot, original, fleets);
   const hasChanged = !isDeepStrictEqual(edit(original.ledger), original.ledger);
   const observed = hasChanged ? await changeLedger(service, original.fleet.name, edit) : original.ledger;
   const fleetSnapshot = { ...original, ledger: await announceWithdrawals(service, { ...original, ledger: observed }) };
@@ -68,7 +72,7 @@ function withEveryProofHeld(ledger: Ledger): Ledger {
  * Alerts once for each withdrawn AMI that the fleet still runs. The fleet is not rolled back automatically, because a
  * publisher does not say why it withdraws an AMI.
  */
-async function announceWithdrawals(service: Service, fleetSnapshot: FleetSnapshot): Promise<Ledger> {
+async function announceWithdrawals(service: RefreshService, fleetSnapshot: FleetSnapshot): Promise<Ledger> {
   const fleet = fleetSnapshot.fleet.name;
   const running = runningImages(fleetSnapshot);
   const isDue = ({ cause, isAnnounced, imageId }: Withdrawal): boolean =>

@@ -1,14 +1,14 @@
 // What user data makes an instance do, whatever its format. The readers fill this in, and the rules judge it.
-import type { Finding } from './finding.ts';
+import type { LintFinding } from './finding.ts';
 
 /** Stands for text that is known only on the instance, such as a command's output. */
-export const UNKNOWN = '\0';
+export const UNKNOWN_TEXT = '\0';
 
 /** In cloud-init's order. `early` is bootcmd and boothooks, which run at every boot before systemd's basic target. */
 export const STAGES = ['early', 'write_files', 'per-boot', 'script', 'runcmd'] as const;
 export type Stage = (typeof STAGES)[number];
 
-export interface Source {
+export interface SourceText {
   text: string;
   /** The line in the whole user data of a line of `text`, counted from 0. */
   lineOf(index: number): number;
@@ -32,7 +32,7 @@ export interface Flow {
   isTested?: boolean;
 }
 
-export interface Call extends Flow {
+export interface CommandCall extends Flow {
   /** Without its folder, and without wrappers such as sudo. */
   name: string;
   args: string[];
@@ -43,7 +43,7 @@ export interface Call extends Flow {
 
 export interface Write {
   path: string;
-  source: Source;
+  source: SourceText;
   replaces: boolean;
   conditional: boolean;
   stage: Stage;
@@ -56,7 +56,7 @@ export interface ClusterSetting {
 }
 
 export interface Boot {
-  calls: Call[];
+  calls: CommandCall[];
   writes: Write[];
   /** By Windows or Bottlerocket, which have no ecs.config. */
   clusters: ClusterSetting[];
@@ -69,7 +69,7 @@ export interface Boot {
   repeats: boolean;
   /** The calls, writes and findings of each cloud-config list, which a later part may replace. */
   lists: Map<string, object[]>;
-  findings: Finding[];
+  findings: LintFinding[];
 }
 
 export function emptyBoot(): Boot {
@@ -86,21 +86,21 @@ export function emptyBoot(): Boot {
   };
 }
 
-export function sourceAt(text: string, firstLine: number): Source {
+export function sourceAt(text: string, firstLine: number): SourceText {
   return { text, lineOf: (index) => firstLine + index };
 }
 
 /** Text whose lines cannot be told apart in the user data, because it was encoded or put together. */
-export function sourceOn(text: string, line: number): Source {
+export function sourceOn(text: string, line: number): SourceText {
   return { text, lineOf: () => line };
 }
 
-export function linesOf({ text, lineOf }: Source): { text: string; line: number }[] {
+export function linesOf({ text, lineOf }: SourceText): { text: string; line: number }[] {
   return text.split('\n').map((line, index) => ({ text: line, line: lineOf(index) }));
 }
 
 /** Gives the line of an offset in the source. */
-export function locator({ text, lineOf }: Source): (offset: number) => number {
+export function locator({ text, lineOf }: SourceText): (offset: number) => number {
   const breaks = Array.from(text.matchAll(/\n/g), (match) => match.index);
   return (offset) => {
     let [low, high] = [0, breaks.length];

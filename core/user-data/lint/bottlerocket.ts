@@ -1,10 +1,10 @@
 import { parse, TomlError } from 'smol-toml';
 import { valueAt } from '../../config/mistake.ts';
-import { type Boot, linesOf, type Source, UNKNOWN, withoutComments } from './boot.ts';
-import { error, warning } from './finding.ts';
+import { type Boot, linesOf, type SourceText, UNKNOWN_TEXT, withoutComments } from './boot.ts';
+import { lintError, lintWarning } from './finding.ts';
 import { checkPlainText } from './placeholders.ts';
 
-export function readBottlerocket(source: Source, boot: Boot): void {
+export function readBottlerocket(source: SourceText, boot: Boot): void {
   boot.platform = 'bottlerocket';
   checkPlainText({ ...source, text: withoutComments(source.text) }, boot);
   try {
@@ -14,7 +14,7 @@ export function readBottlerocket(source: Source, boot: Boot): void {
       .slice(0, 5)) {
       const line = linesOf(source).find(({ text }) => text.replace(/^[\s["']+/, '').startsWith(key))?.line;
       const message = `Bottlerocket reads only what is under "settings". Move "${key}" there.`;
-      boot.findings.push(warning('cloud-config-invalid', line ?? source.lineOf(0), message));
+      boot.findings.push(lintWarning('cloud-config-invalid', line ?? source.lineOf(0), message));
     }
     const cluster = valueAt(document, ['settings', 'ecs', 'cluster']);
     if (cluster === undefined) return;
@@ -25,7 +25,7 @@ export function readBottlerocket(source: Source, boot: Boot): void {
     // The lines after the first quote the user data.
     const [reason] = cause.message.split('\n');
     const message = `${reason}. Bottlerocket does not boot with settings that it cannot read. Correct this line.`;
-    boot.findings.push(error('cloud-config-invalid', source.lineOf(cause.line - 1), message));
-    boot.unread.push(UNKNOWN);
+    boot.findings.push(lintError('cloud-config-invalid', source.lineOf(cause.line - 1), message));
+    boot.unread.push(UNKNOWN_TEXT);
   }
 }

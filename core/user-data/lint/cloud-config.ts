@@ -1,10 +1,10 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Pair, Scalar, visit, type YAMLMap } from 'yaml';
 import { nearest } from '../../config/wording.ts';
-import { type Boot, linesOf, locator, type Source, type Stage, sourceOn, UNKNOWN } from './boot.ts';
-import { error, warning } from './finding.ts';
+import { type Boot, linesOf, locator, type SourceText, type Stage, sourceOn, UNKNOWN_TEXT } from './boot.ts';
+import { lintError, lintWarning } from './finding.ts';
 import { mergeList } from './merge.ts';
 import { checkSetting } from './placeholders.ts';
-import { parseLikePyYaml, type Reader, sourceOf } from './pyyaml.ts';
+import { parseLikePyYaml, sourceOf, type YamlReader } from './pyyaml.ts';
 import { readShell } from './shell.ts';
 import { readFile } from './write-files.ts';
 
@@ -16,12 +16,12 @@ const CHECKED_ELSEWHERE = ['bootcmd', 'runcmd', 'write_files'];
 /** cloud-init fills in the placeholders of these itself. */
 const OWN_TEMPLATES = ['ntp', 'phone_home', 'final_message', 'apt'];
 
-function wordsOf(list: unknown, reader: Reader): string[] {
+function wordsOf(list: unknown, reader: YamlReader): string[] {
   const words = isSeq(list) ? list.items.map(reader.resolve) : [];
-  return words.map((word) => (isScalar(word) ? sourceOf(word, reader).text : UNKNOWN));
+  return words.map((word) => (isScalar(word) ? sourceOf(word, reader).text : UNKNOWN_TEXT));
 }
 
-function commandOf(item: unknown, key: string, reader: Reader): Source[] {
+function commandOf(item: unknown, key: string, reader: YamlReader): SourceText[] {
   if (isScalar(item) && item.value === null) return [];
   if (isScalar(item) && typeof item.value === 'string') return [sourceOf(item, reader)];
   if (isSeq(item)) {
@@ -32,26 +32,26 @@ function commandOf(item: unknown, key: string, reader: Reader): Source[] {
     ) {
       const message =
         'cloud-init quotes each item of a list, so a space, ">" or "|" in it is plain text. Write one string.';
-      reader.boot.findings.push(warning(RULE, reader.lineOf(item), message));
+      reader.boot.findings.push(lintWarning(RULE, reader.lineOf(item), message));
     }
     return [sourceOn(words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' '), reader.lineOf(item))];
   }
   const reading = isMap(item) ? 'a mapping, because of its ": " or braces' : 'a number or a boolean';
   const message = `YAML reads this command as ${reading}, and cloud-init then runs nothing in ${key}. Put it in quotes.`;
-  reader.boot.findings.push(error(RULE, reader.lineOf(item), message));
+  reader.boot.findings.push(lintError(RULE, reader.lineOf(item), message));
   reader.boot.unread.push(String(item));
   return [];
 }
 
 /** cloud-init joins the items into one script. */
-function readCommands(items: unknown[], key: string, stage: Stage, reader: Reader): void {
+function readCommands(items: unknown[], key: string, stage: Stage, reader: YamlReader): void {
   const lines = items.flatMap((item) => commandOf(item, key, reader)).flatMap(linesOf);
   const lineOf = (index: number): number => (lines[index] ?? lines.at(-1))?.line ?? 1;
   if (stage === 'runcmd') reader.boot.scripts++;
   readShell({ text: lines.map(({ text }) => text).join('\n'), lineOf }, reader.boot, stage);
 }
 
-function readList(key: (typeof LISTS)[number], pair: Pair, reader: Reader): void {
+function readList(key: (typeof LISTS)[number], pair: Pair, reader: YamlReader): void {
   const list = reader.resolve(pair.value);
   if (!list || (isScalar(list) && !list.value) || (isMap(list) && list.items.length === 0)) return;
   const { boot, lineOf } = reader;
@@ -59,7 +59,7 @@ function readList(key: (typeof LISTS)[number], pair: Pair, reader: Reader): void
     // cloud-init takes a single package as a list of one.
     if (key === 'packages' && isScalar(list) && /^\S+$/.test(String(list.value))) return;
     const message = `${key} must be a list, or cloud-init fails on it. Put each item on its own line, after "- ".`;
-    boot.findings.push(error(RULE, lineOf(pair.key), message));
+    boot.findings.push(lintError(RULE, lineOf(pair.key), message));
     boot.unread.push(String(list));
     return;
   }
@@ -69,13 +69,13 @@ function readList(key: (typeof LISTS)[number], pair: Pair, reader: Reader): void
   else if (key === 'mounts') {
     for (const item of items) {
       // Where the options are left out, cloud-init gives its own.
-      const source = sourceOn([...wordsOf(item, reader), UNKNOWN].slice(0, 6).join(' '), lineOf(item));
+      const source = sourceOn([...wordsOf(item, reader), UNKNOWN_TEXT].slice(0, 6).join(' '), lineOf(item));
       boot.writes.push({ path: '/etc/fstab', source, replaces: false, conditional: false, stage: 'write_files' });
     }
   }
 }
 
-function readSettings(root: YAMLMap, headerMergeType: string, reader: Reader): void {
+function readSettings(root: YAMLMap, headerMergeType: string, reader: YamlReader): void {
   const { boot, lineOf } = reader;
   const pairs = new Map<string, Pair>();
   for (const pair of root.items) {
@@ -83,9 +83,9 @@ function readSettings(root: YAMLMap, headerMergeType: string, reader: Reader): v
     const meant = COMMON_KEYS.includes(key) ? undefined : nearest(key, COMMON_KEYS);
     if (pairs.has(key)) {
       const message = `${key} is given twice, and cloud-init drops the first. Join the two.`;
-      boot.findings.push(warning(RULE, lineOf(pair.key), message));
+      boot.findings.push(lintWarning(RULE, lineOf(pair.key), message));
     } else if (meant && !/^(?:apt|repo)_/.test(key)) {
-      boot.findings.push(warning(RULE, lineOf(pair.key), `cloud-init ignores "${key}". Did you mean "${meant}"?`));
+      boot.findings.push(lintWarning(RULE, lineOf(pair.key), `cloud-init ignores "${key}". Did you mean "${meant}"?`));
     }
     pairs.set(key, pair);
     if (CHECKED_ELSEWHERE.includes(key) || OWN_TEMPLATES.includes(key) || !isNode(pair.value)) continue;
@@ -102,7 +102,7 @@ function readSettings(root: YAMLMap, headerMergeType: string, reader: Reader): v
 /** Keeps aliases from multiplying the work. */
 const MAX_ALIASES = 100;
 
-export function readCloudConfig(source: Source, boot: Boot, mergeType = ''): void {
+export function readCloudConfig(source: SourceText, boot: Boot, mergeType = ''): void {
   const text = source.text.replace(/\r(?=\n|$)/g, '');
   const lineAt = locator({ ...source, text });
   const { document, problem } = parseLikePyYaml(text);
@@ -111,14 +111,14 @@ export function readCloudConfig(source: Source, boot: Boot, mergeType = ''): voi
   if (problem && !problem.isCertain) {
     const message =
       'A bracket, quote or block runs on over lines that are not indented, so lint stops here. Indent them.';
-    boot.findings.push(warning(RULE, lineAt(problem.offset), message));
+    boot.findings.push(lintWarning(RULE, lineAt(problem.offset), message));
     boot.unread.push(text);
     return;
   }
   if (problem || !isMap(root)) {
     const reason = problem ? `not valid YAML (${problem.reason})` : 'not a mapping of keys such as runcmd';
     const message = `This is ${reason}, so cloud-init ignores the whole cloud-config. Check indentation and quotes.`;
-    boot.findings.push(error(RULE, lineAt(problem?.offset ?? root?.range[0] ?? 0), message));
+    boot.findings.push(lintError(RULE, lineAt(problem?.offset ?? root?.range[0] ?? 0), message));
     boot.unread.push(text);
     return;
   }

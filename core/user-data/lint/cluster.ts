@@ -1,7 +1,15 @@
 // cluster-missing and cluster-mismatch: which cluster will the agent join?
 import { posix } from 'node:path';
-import { type Boot, type Call, type ClusterSetting, linesOf, STAGES, UNKNOWN, withoutComments } from './boot.ts';
-import { error, type Finding, warning } from './finding.ts';
+import {
+  type Boot,
+  type ClusterSetting,
+  type CommandCall,
+  linesOf,
+  STAGES,
+  UNKNOWN_TEXT,
+  withoutComments,
+} from './boot.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { LINUX_AGENT_CONFIG } from './windows.ts';
 
 const CONFIG = '/etc/ecs/ecs.config';
@@ -21,7 +29,7 @@ interface Outcome {
 
 function mayBeConfig(path: string): boolean {
   const plain = posix.normalize(path).replace(/\/$/, '');
-  return [CONFIG, '/etc/ecs', 'ecs.config', '/var/lib/ecs/ecs.config'].includes(plain) || path.includes(UNKNOWN);
+  return [CONFIG, '/etc/ecs', 'ecs.config', '/var/lib/ecs/ecs.config'].includes(plain) || path.includes(UNKNOWN_TEXT);
 }
 
 /** The agent splits each line at its first `=`, and the last line for a key wins. */
@@ -29,7 +37,7 @@ function replayConfig({ writes }: Boot): Outcome {
   let outcome: Outcome = { settings: [] };
   const inOrder = writes.toSorted((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
   for (const { path, source, replaces, conditional } of inOrder.filter((write) => mayBeConfig(write.path))) {
-    const isKnown = !path.includes(UNKNOWN) || path.endsWith('/ecs.config');
+    const isKnown = !path.includes(UNKNOWN_TEXT) || path.endsWith('/ecs.config');
     if (replaces && isKnown && !conditional && outcome.settings.length > 0) {
       outcome = { settings: [], erasedAt: source.lineOf(0) };
     }
@@ -38,7 +46,8 @@ function replayConfig({ writes }: Boot): Outcome {
       if (value !== undefined) {
         if (!conditional) outcome.settings = [];
         outcome.settings.push({ value: value.trim().replace(/^(["'])(.*)\1$/, '$2'), line, conditional });
-      } else if (isKnown && text.trimStart().startsWith(UNKNOWN)) outcome.settings.push({ value: UNKNOWN, line });
+      } else if (isKnown && text.trimStart().startsWith(UNKNOWN_TEXT))
+        outcome.settings.push({ value: UNKNOWN_TEXT, line });
     }
   }
   return outcome;
@@ -51,7 +60,7 @@ const READS =
 const RUNS_MORE = /^(?:(?:ba)?sh|ansible\S*|cfn-init|chef-\w+|puppet|salt-call|\S+\.(?:sh|py))$/;
 
 /** An edit of the file in place, or an agent that is started by hand. */
-function settingOf({ name, args, line, guard }: Call): ClusterSetting[] {
+function settingOf({ name, args, line, guard }: CommandCall): ClusterSetting[] {
   const text = args.join(' ');
   const edits = !READS.test(name) && /ecs\.config(?![\w.])/.test(text) && !/^(?:cp|mv|aws|curl|wget)$/.test(name);
   if (!edits && !['docker', 'podman'].includes(name)) return [];
@@ -60,13 +69,15 @@ function settingOf({ name, args, line, guard }: Call): ClusterSetting[] {
   const mayChangeIt = edits
     ? !/\bECS_(?!CLUSTER)/.test(text)
     : text.includes('--env-file') && text.includes('ecs-agent');
-  return mayChangeIt ? [{ value: UNKNOWN, line }] : [];
+  return mayChangeIt ? [{ value: UNKNOWN_TEXT, line }] : [];
 }
 
 /** Code that lint cannot follow, or a unit or script that runs later, may set it. */
 function maySetElsewhere({ unread, writes, platform }: Boot): boolean {
   const effective = platform === 'windows' ? unread.map((text) => text.replace(LINUX_AGENT_CONFIG, '')) : unread;
-  if (effective.some((text) => text === UNKNOWN || /ECS_CLUSTER|Initialize-ECSAgent +@/.test(withoutComments(text)))) {
+  if (
+    effective.some((text) => text === UNKNOWN_TEXT || /ECS_CLUSTER|Initialize-ECSAgent +@/.test(withoutComments(text)))
+  ) {
     return true;
   }
   return writes.some(({ path, source }) => {
@@ -81,16 +92,16 @@ function outcomeOf(boot: Boot): Outcome {
   // An edit settles it only if it is sure to run, and comes last.
   const lastLine = Math.max(0, ...overrides.filter(({ conditional }) => !conditional).map(({ line }) => line));
   const all = [...overrides, ...settings.filter(({ line }) => line > lastLine)];
-  return { settings: all.length === 0 && maySetElsewhere(boot) ? [{ value: UNKNOWN, line: 1 }] : all, erasedAt };
+  return { settings: all.length === 0 && maySetElsewhere(boot) ? [{ value: UNKNOWN_TEXT, line: 1 }] : all, erasedAt };
 }
 
 export function namesCluster(boot: Boot): boolean {
   return outcomeOf(boot).settings.length > 0;
 }
 
-function missing(boot: Boot, erasedAt?: number, cluster?: string, current?: Boot): Finding[] {
+function missing(boot: Boot, erasedAt?: number, cluster?: string, current?: Boot): LintFinding[] {
   const relied = current && outcomeOf(current).settings.at(-1);
-  if (cluster === 'default' || (!cluster && (!relied || relied.value === UNKNOWN))) return [];
+  if (cluster === 'default' || (!cluster && (!relied || relied.value === UNKNOWN_TEXT))) return [];
   const what = erasedAt ? `This replaces ${CONFIG}, and its ECS_CLUSTER line with it` : 'Nothing sets ECS_CLUSTER';
   const fix = erasedAt ? 'Append with ">>" instead.' : HOW_TO_SET[boot.platform](cluster ?? relied?.value ?? '');
   const result = 'the agent joins the cluster "default"';
@@ -100,19 +111,19 @@ function missing(boot: Boot, erasedAt?: number, cluster?: string, current?: Boot
   // The line may have moved into a script that this fetches.
   if (relied && runs(boot).every((command) => before.has(command))) {
     return [
-      error('cluster-missing', erasedAt ?? 1, `${what}. The current user data does; without it ${result}. ${fix}`),
+      lintError('cluster-missing', erasedAt ?? 1, `${what}. The current user data does; without it ${result}. ${fix}`),
     ];
   }
-  return [warning('cluster-missing', erasedAt ?? 1, `${what}, so ${result} unless the AMI names another. ${fix}`)];
+  return [lintWarning('cluster-missing', erasedAt ?? 1, `${what}, so ${result} unless the AMI names another. ${fix}`)];
 }
 
-export function checkCluster(boot: Boot, cluster?: string, current?: Boot): Finding[] {
+export function checkClusterSetting(boot: Boot, cluster?: string, current?: Boot): LintFinding[] {
   const { settings, erasedAt } = outcomeOf(boot);
   const last = settings.at(-1);
   if (!last) return missing(boot, erasedAt, cluster, current);
   const substitutes = boot.calls.some(({ name }) => name === 'envsubst');
   const mayMatch = ({ value }: ClusterSetting): boolean =>
-    value.includes(UNKNOWN) ||
+    value.includes(UNKNOWN_TEXT) ||
     (substitutes && value.includes('$')) ||
     (value.replace(/^arn:.*:cluster\//, '') || 'default') === cluster;
   if (!cluster || settings.some(mayMatch)) return [];
@@ -121,5 +132,5 @@ export function checkCluster(boot: Boot, cluster?: string, current?: Boot): Find
     "Write ${cluster_name} in a template, or correct the fleet's cluster.";
   const isCertain =
     settings.some(({ conditional }) => !conditional) && (boot.clusters.length > 0 || !maySetElsewhere(boot));
-  return [(isCertain ? error : warning)('cluster-mismatch', last.line, message)];
+  return [(isCertain ? lintError : lintWarning)('cluster-mismatch', last.line, message)];
 }

@@ -1,7 +1,7 @@
 // interactive-command and cut-short: commands that work at a prompt, and not in a script that nobody attends.
-import type { Boot, Call } from './boot.ts';
-import { UNKNOWN } from './boot.ts';
-import { type Finding, warning } from './finding.ts';
+import type { Boot, CommandCall } from './boot.ts';
+import { UNKNOWN_TEXT } from './boot.ts';
+import { type LintFinding, lintWarning } from './finding.ts';
 import { operandsOf } from './shell-words.ts';
 
 const INSTALLER = /^(?:yum|dnf|microdnf|apt|apt-get|zypper|amazon-linux-extras)$/;
@@ -9,37 +9,38 @@ const ASKS = /^(?:(?:group|local|re)?install|update|(?:dist-|full-)?upgrade|down
 const SAYS_YES =
   /^(?:-[a-zA-Z]*y|-qq|-n$|--(?:assume-?(?:yes|no)|yes|force-yes|non-interactive|no-confirm|dry-run))|assume-?yes/i;
 
-function asks({ name, args, fed }: Call): boolean {
-  if (!INSTALLER.test(name) || fed || args.some((arg) => SAYS_YES.test(arg) || arg.includes(UNKNOWN))) return false;
+function asks({ name, args, fed }: CommandCall): boolean {
+  if (!INSTALLER.test(name) || fed || args.some((arg) => SAYS_YES.test(arg) || arg.includes(UNKNOWN_TEXT)))
+    return false;
   const verb = operandsOf(args, /^-[oct]$/).find((word) => word !== 'group' && word !== 'module') ?? '';
   // apt's update only reads the lists.
   return ASKS.test(verb) && !(name.startsWith('apt') && verb === 'update');
 }
 
-function* questions({ calls, writes }: Boot): Generator<Finding> {
+function* questions({ calls, writes }: Boot): Generator<LintFinding> {
   const settings = [...writes.map(({ source }) => source.text), ...calls.map(({ args }) => args.join(' '))];
   if (settings.some((text) => /(?<!--)assume-?yes/i.test(text))) return;
   for (const { name, line } of calls.filter(asks)) {
     const message = `${name} asks before it goes on, and gives up when nobody answers. Add -y.`;
-    yield warning('interactive-command', line, message);
+    yield lintWarning('interactive-command', line, message);
   }
 }
 
-function isReboot({ name, args }: Call): boolean {
+function isReboot({ name, args }: CommandCall): boolean {
   if (name === 'shutdown') return args.includes('-r') && args.includes('now');
   return name === 'reboot' || (name === 'systemctl' && args[0] === 'reboot');
 }
 
-function* reboots({ calls, repeats }: Boot): Generator<Finding> {
+function* reboots({ calls, repeats }: Boot): Generator<LintFinding> {
   const once = calls.filter(({ stage, detached }) => (stage === 'script' || stage === 'runcmd') && !detached);
   const index = once.findIndex((call) => isReboot(call) && call.guard === undefined);
   const rest = once.slice(index + 1).filter(({ name }) => !['exit', 'echo', 'sleep', 'logger', 'true'].includes(name));
   const reboot = once[index];
   if (!reboot || repeats || rest.length === 0) return;
   const message = 'User data runs once, so what follows this reboot may never run. Make the reboot the last command.';
-  yield warning('cut-short', reboot.line, message);
+  yield lintWarning('cut-short', reboot.line, message);
 }
 
-export function checkCommands(boot: Boot): Finding[] {
+export function checkCommands(boot: Boot): LintFinding[] {
   return [...questions(boot), ...reboots(boot)];
 }

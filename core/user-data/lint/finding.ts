@@ -1,6 +1,6 @@
 import type { LintRule } from '../../model/lint-rules.ts';
 
-export interface Finding {
+export interface LintFinding {
   rule: LintRule;
   /** An error means that the instance cannot work. What may be intended is a warning. */
   severity: 'error' | 'warning';
@@ -9,10 +9,10 @@ export interface Finding {
   message: string;
 }
 
-export function error(rule: LintRule, line: number, message: string): Finding {
+export function lintError(rule: LintRule, line: number, message: string): LintFinding {
   return { rule, severity: 'error', line, message };
 }
 
-export function warning(rule: LintRule, line: number, message: string): Finding {
+export function lintWarning(rule: LintRule, line: number, message: string): LintFinding {
   return { rule, severity: 'warning', line, message };
 }

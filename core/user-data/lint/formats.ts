@@ -1,10 +1,19 @@
 // Tells the format of user data as the instance would, and hands it to that format's reader.
 import { isGzip, textOf } from '../content.ts';
-import { type Boot, emptyBoot, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
+import {
+  type Boot,
+  emptyBoot,
+  locator,
+  type SourceText,
+  type Stage,
+  sourceAt,
+  sourceOn,
+  UNKNOWN_TEXT,
+} from './boot.ts';
 import { readBottlerocket } from './bottlerocket.ts';
 import { readCloudConfig } from './cloud-config.ts';
 import { isEc2Launch, readEc2Launch } from './ec2launch.ts';
-import { error, warning } from './finding.ts';
+import { lintError, lintWarning } from './finding.ts';
 import { readJinja } from './jinja.ts';
 import { type Entity, partsOf, readEntity } from './mime.ts';
 import { isShellScript, readShell } from './shell.ts';
@@ -67,27 +76,27 @@ function mayBeData(text: string): boolean {
   return /^\s*\{\s*"/.test(text) || lines.every((line) => /^(?:$|#(?!!)|(?:export )?(?!ECS_)[\w.]+=)/.test(line));
 }
 
-function readHeaderless(source: Source, boot: Boot, depth: number): void {
+function readHeaderless(source: SourceText, boot: Boot, depth: number): void {
   const line = source.lineOf(0);
   const decoded = decodedUserData(source.text);
   if (decoded !== undefined) {
     const message =
       'This is already base64, and would be encoded a second time, so the instance would get text that it may not ' +
       'run. Use the decoded file.';
-    boot.findings.push(error('already-base64', line, message));
+    boot.findings.push(lintError('already-base64', line, message));
     if (depth < MAX_MIME_DEPTH) readDocument(sourceOn(decoded, line), boot, depth + 1);
     return;
   }
   const message = `cloud-init finds no header here, so it runs none of this. ${headerFix(source.text)}`;
-  boot.findings.push((mayBeData(source.text) ? warning : error)('no-header', line, message));
+  boot.findings.push((mayBeData(source.text) ? lintWarning : lintError)('no-header', line, message));
   boot.unread.push(source.text);
 }
 
-function readScript(source: Source, boot: Boot, stage: Stage): void {
+function readScript(source: SourceText, boot: Boot, stage: Stage): void {
   if (stage === 'script') boot.scripts++;
   if (/^#![^\r\n]*\r[^\n]/.test(source.text)) {
     const message = 'Lines end in a carriage return alone, so the whole script is one line. Save it with LF line ends.';
-    boot.findings.push(error('shell-syntax', source.lineOf(0), message));
+    boot.findings.push(lintError('shell-syntax', source.lineOf(0), message));
     boot.unread.push(source.text.replaceAll('\r', '\n'));
     return;
   }
@@ -97,19 +106,19 @@ function readScript(source: Source, boot: Boot, stage: Stage): void {
     const message =
       'This line ends in CRLF and the first does not, so cloud-init leaves a carriage return in the command. ' +
       'Save the file with one kind of line end.';
-    boot.findings.push(warning('shell-syntax', locator(source)(stray), message));
+    boot.findings.push(lintWarning('shell-syntax', locator(source)(stray), message));
   }
   if (stage !== 'early' && !source.text.startsWith('#!')) {
     const message =
       'The script does not start with "#!" in its first column, so on most AMIs it fails with "Exec format error". ' +
       'Put "#!/bin/bash" first, with no blank line or space before it.';
-    boot.findings.push(warning('no-header', source.lineOf(0), message));
+    boot.findings.push(lintWarning('no-header', source.lineOf(0), message));
   }
   if (isShellScript(source.text)) readShell(source, boot, stage);
   else boot.unread.push(source.text);
 }
 
-function readPart(declared: string, source: Source, boot: Boot, depth: number, mergeType?: string): void {
+function readPart(declared: string, source: SourceText, boot: Boot, depth: number, mergeType?: string): void {
   if (source.text.trim() === '') return;
   const type = (TYPED_BY_HEADER.test(declared) && typeByHeader(source.text)) || declared;
   const line = source.lineOf(0);
@@ -121,15 +130,15 @@ function readPart(declared: string, source: Source, boot: Boot, depth: number, m
   else if (type === 'text/cloud-config') readCloudConfig(source, boot, mergeType);
   else if (type === 'text/jinja2' && depth <= MAX_MIME_DEPTH)
     readJinja(source, boot, (rendered) => readPart('text/plain', rendered, boot, MAX_MIME_DEPTH + 1, mergeType));
-  else if (type.startsWith('text/x-include')) boot.unread.push(UNKNOWN);
+  else if (type.startsWith('text/x-include')) boot.unread.push(UNKNOWN_TEXT);
   else {
     boot.unread.push(source.text);
     if (type === 'text/upstart-job') {
       const message = 'Current AMIs use systemd and never run an Upstart job. Write it as a systemd unit.';
-      boot.findings.push(warning('upstart-command', line, message));
+      boot.findings.push(lintWarning('upstart-command', line, message));
     } else if (!UNREAD_TYPES.test(type)) {
       const message = `cloud-init skips a part of type ${type}. Use text/x-shellscript or text/cloud-config.`;
-      boot.findings.push(warning('no-header', line, message));
+      boot.findings.push(lintWarning('no-header', line, message));
     }
   }
 }
@@ -145,11 +154,11 @@ function readMime(entity: Entity, line: number, boot: Boot, depth: number): void
   const message =
     'No line matches the boundary in the Content-Type header, so cloud-init finds no part and runs nothing. ' +
     'Start each part with "--" and that boundary, in the first column.';
-  boot.findings.push(error('no-header', line, message));
+  boot.findings.push(lintError('no-header', line, message));
   boot.unread.push(entity.body.text);
 }
 
-function readDocument(source: Source, boot: Boot, depth: number): void {
+function readDocument(source: SourceText, boot: Boot, depth: number): void {
   const { text } = source;
   if (/^(?:[\w-]+:|From )/.test(text) && /mime-version:/i.test(text.slice(0, 4096))) {
     readMime(readEntity(source), source.lineOf(0), boot, depth);
@@ -157,7 +166,7 @@ function readDocument(source: Source, boot: Boot, depth: number): void {
   else if (isWindows(text)) readWindows(source, boot);
   else if (isEc2Launch(text)) readEc2Launch(source, boot);
   else if (BOTTLEROCKET.test(text)) readBottlerocket(source, boot);
-  else if (FOR_ANOTHER_AGENT.test(text)) boot.unread.push(UNKNOWN);
+  else if (FOR_ANOTHER_AGENT.test(text)) boot.unread.push(UNKNOWN_TEXT);
   else readPart('text/plain', source, boot, depth);
 }
 

@@ -1,10 +1,10 @@
 import { textOf } from '../content.ts';
 import { findSecrets, maskSecrets } from '../secrets/index.ts';
 import { withoutQuotedSecrets } from '../secrets/quotes.ts';
-import { type Boot, locator, sourceAt, UNKNOWN } from './boot.ts';
-import { checkCluster, namesCluster } from './cluster.ts';
+import { type Boot, locator, sourceAt, UNKNOWN_TEXT } from './boot.ts';
+import { checkClusterSetting, namesCluster } from './cluster.ts';
 import { checkCommands } from './commands.ts';
-import { type Finding, warning } from './finding.ts';
+import { type LintFinding, lintWarning } from './finding.ts';
 import { readBoot } from './formats.ts';
 import { checkLoadBalancerWaits } from './load-balancer.ts';
 import { checkServices } from './services.ts';
@@ -20,7 +20,7 @@ export interface LintOptions {
   ignore?: readonly string[];
 }
 
-function checkSecrets(text: string): Finding[] {
+function checkSecrets(text: string): LintFinding[] {
   const lineAt = locator(sourceAt(text, 1));
   return findSecrets(text)
     .filter(({ isLikely }) => isLikely)
@@ -28,13 +28,13 @@ function checkSecrets(text: string): Finding[] {
       const message =
         `This looks like ${kind}. Any process on the instance, and anyone who may describe the launch template, can ` +
         'read user data. Fetch it at boot from Secrets Manager or Parameter Store.';
-      return warning('secret', lineAt(at), message);
+      return lintWarning('secret', lineAt(at), message);
     });
 }
 
 /** One finding for each rule and line, the most severe, in the order of the lines. */
-function tidy(findings: Finding[]): Finding[] {
-  const kept = new Map<string, Finding>();
+function tidy(findings: LintFinding[]): LintFinding[] {
+  const kept = new Map<string, LintFinding>();
   for (const finding of findings) {
     const key = `${finding.rule} ${finding.line}`;
     const other = kept.get(key);
@@ -42,11 +42,11 @@ function tidy(findings: Finding[]): Finding[] {
   }
   return [...kept.values()]
     .sort((a, b) => a.line - b.line)
-    .map((finding) => ({ ...finding, message: maskSecrets(finding.message).replaceAll(UNKNOWN, '…') }));
+    .map((finding) => ({ ...finding, message: maskSecrets(finding.message).replaceAll(UNKNOWN_TEXT, '…') }));
 }
 
 /** Checks user data as an instance gets it: after rendering, gzipped or not, and before base64. */
-export function lintUserData(bytes: Uint8Array, { cluster, current, ignore = [] }: LintOptions = {}): Finding[] {
+export function lintUserData(bytes: Uint8Array, { cluster, current, ignore = [] }: LintOptions = {}): LintFinding[] {
   const text = textOf(bytes);
   const before = current && readBoot(textOf(current));
   const findings = [
@@ -56,10 +56,10 @@ export function lintUserData(bytes: Uint8Array, { cluster, current, ignore = [] 
   return tidy(findings.filter(({ rule }) => !ignore.includes(rule)));
 }
 
-function checkBoot(boot: Boot, cluster: string | undefined, before: Boot | undefined): Finding[] {
+function checkBoot(boot: Boot, cluster: string | undefined, before: Boot | undefined): LintFinding[] {
   return [
     ...boot.findings,
-    ...checkCluster(boot, cluster, before),
+    ...checkClusterSetting(boot, cluster, before),
     ...checkSignal(boot, before),
     ...checkServices(boot, cluster !== undefined || namesCluster(boot)),
     ...checkLoadBalancerWaits(boot),

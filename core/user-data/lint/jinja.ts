@@ -1,12 +1,17 @@
 // User data that cloud-init renders on the instance. What jinja fills in is unknown here, and may be any text.
-import { type Boot, linesOf, locator, type Source, UNKNOWN } from './boot.ts';
-import { error, type Finding } from './finding.ts';
+import { type Boot, linesOf, locator, type SourceText, UNKNOWN_TEXT } from './boot.ts';
+import { type LintFinding, lintError } from './finding.ts';
 
 const TAG = /\{\{[\s\S]*?(?:\}\}+|$)|\{#[\s\S]*?(?:#\}|$)|\{%[\s\S]*?(?:%\}|$)/g;
 const CLOSING: Record<string, string> = { '{{': '}}', '{#': '#}', '{%': '%}' };
 const RAW = /\{%[-+]? *raw *-?%\}[\s\S]*?(?:\{%[-+]? *endraw *-?%\}|$)/g;
 /** Text that jinja fills in can make any of these right. */
-const ABOUT_FORM: Finding['rule'][] = ['cloud-config-invalid', 'shell-syntax', 'no-header', 'unresolved-placeholder'];
+const ABOUT_FORM: LintFinding['rule'][] = [
+  'cloud-config-invalid',
+  'shell-syntax',
+  'no-header',
+  'unresolved-placeholder',
+];
 
 const lineBreaks = (text: string): string => text.replace(/[^\n]/g, '');
 
@@ -26,27 +31,27 @@ function whyNotRendered(text: string): { reason: string; offset: number } | unde
 }
 
 /** `read` gets the text after the jinja header, with each expression unknown. */
-export function readJinja(source: Source, boot: Boot, read: (rendered: Source) => void): void {
+export function readJinja(source: SourceText, boot: Boot, read: (rendered: SourceText) => void): void {
   const body = { text: source.text.slice(source.text.indexOf('\n') + 1), lineOf: (n: number) => source.lineOf(n + 1) };
   const mistake = whyNotRendered(body.text);
   if (mistake) {
     const message =
       `jinja cannot render this, since ${mistake.reason}, so cloud-init runs none of it. ` +
       'Correct it, or put text that is not for jinja between {% raw %} and {% endraw %}.';
-    boot.findings.push(error('unresolved-placeholder', locator(body)(mistake.offset), message));
+    boot.findings.push(lintError('unresolved-placeholder', locator(body)(mistake.offset), message));
   }
   // With statements, any line may be left out or repeated.
   if (mistake || body.text.includes('{%')) {
     boot.unread.push(body.text);
     return;
   }
-  const text = body.text.replace(TAG, (tag) => (tag.startsWith('{#') ? '' : UNKNOWN) + lineBreaks(tag));
-  const filled = linesOf({ ...body, text }).filter((line) => line.text.includes(UNKNOWN));
-  const makesLines = filled.some((line) => line.text.trim() === UNKNOWN) || /\{\{[^}\n]{0,200}\n/.test(body.text);
+  const text = body.text.replace(TAG, (tag) => (tag.startsWith('{#') ? '' : UNKNOWN_TEXT) + lineBreaks(tag));
+  const filled = linesOf({ ...body, text }).filter((line) => line.text.includes(UNKNOWN_TEXT));
+  const makesLines = filled.some((line) => line.text.trim() === UNKNOWN_TEXT) || /\{\{[^}\n]{0,200}\n/.test(body.text);
   const lines = new Set(filled.map(({ line }) => line));
   const known = new Set(boot.findings);
   read({ ...body, text });
-  if (makesLines) boot.unread.push(UNKNOWN);
+  if (makesLines) boot.unread.push(UNKNOWN_TEXT);
   boot.findings = boot.findings.filter(
     (finding) => known.has(finding) || !ABOUT_FORM.includes(finding.rule) || !(makesLines || lines.has(finding.line)),
   );

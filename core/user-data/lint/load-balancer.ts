@@ -1,38 +1,38 @@
 // load-balancer-deadlock. Auto Scaling registers an instance with its load balancer only after the launch hook lets it
 // go, and the hook waits for the user data to end.
-import { type Boot, type Call, UNKNOWN } from './boot.ts';
-import { error, type Finding, warning } from './finding.ts';
+import { type Boot, type CommandCall, UNKNOWN_TEXT } from './boot.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
 
 const WAITER = /\belb(?:v2)? .*\bwait (?:target|(?:any-)?instance)-in-service\b/;
 const HEALTH_QUERY = /\belb(?:v2)? .*\bdescribe-(?:target|instance)-health\b/;
 const REGISTRATION = /\belb(?:v2)? .*\bregister-(?:targets|instances-with-load-balancer)\b/;
-const COMPUTED_TARGET = new RegExp(`--(?:targets|instances)[ =](?:Id=|InstanceId=)?${UNKNOWN}`);
+const COMPUTED_TARGET = new RegExp(`--(?:targets|instances)[ =](?:Id=|InstanceId=)?${UNKNOWN_TEXT}`);
 const READS_OWN_ID = /instance-id|ec2-?metadata|instance-identity/;
 
 export const WAITS_FOR_LOAD_BALANCER: string =
   'A new instance joins its load balancer only after its user data has ended, so a wait for its own health there ' +
   'cannot succeed. Remove the wait: the gate waits for a healthy target itself.';
 
-const lineOf = ({ name, args }: Call): string => [name, ...args].join(' ');
+const lineOf = ({ name, args }: CommandCall): string => [name, ...args].join(' ');
 
-function waitsForHealth(call: Call): boolean {
+function waitsForHealth(call: CommandCall): boolean {
   if (call.name !== 'aws' || call.detached) return false;
   return WAITER.test(lineOf(call)) || (call.loop !== undefined && HEALTH_QUERY.test(lineOf(call)));
 }
 
 /** The wait is sure to run, and either never ends or fails the script when it gives up. */
-function isFatal(call: Call): boolean {
+function isFatal(call: CommandCall): boolean {
   if (call.loop) return !call.loop.bounded && !call.loop.guarded && !call.timed;
   return call.guard === undefined && !call.isTested && (call.stopsOnError || !call.isFollowed);
 }
 
-export function checkLoadBalancerWaits({ calls }: Boot): Finding[] {
+export function checkLoadBalancerWaits({ calls }: Boot): LintFinding[] {
   if (calls.some((call) => REGISTRATION.test(lineOf(call)))) return [];
   const knowsOwnId = calls.some((call) => READS_OWN_ID.test(lineOf(call)));
   return calls.filter(waitsForHealth).map((call) => {
     // Otherwise it may wait for another tier's instances, which is fine.
     const namesItself = knowsOwnId && COMPUTED_TARGET.test(lineOf(call));
-    const report = namesItself && isFatal(call) ? error : warning;
+    const report = namesItself && isFatal(call) ? lintError : lintWarning;
     return report('load-balancer-deadlock', call.loop?.line ?? call.line, WAITS_FOR_LOAD_BALANCER);
   });
 }

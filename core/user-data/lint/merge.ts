@@ -1,6 +1,6 @@
 // cloud-init merges cloud-config parts key by key. Unless a part says otherwise, its list replaces an earlier one.
 import type { Boot } from './boot.ts';
-import { warning } from './finding.ts';
+import { lintWarning } from './finding.ts';
 
 const APPEND = 'list(append)+dict(no_replace,recurse_list)+str()';
 
@@ -12,7 +12,7 @@ export function mergeList(boot: Boot, key: string, line: number, mergeType: stri
   if (earlier.length > 0 && !appends) {
     const loss = replaces ? 'replaces that of an earlier part' : 'is not added to that of an earlier part';
     const message = `This ${key} ${loss}, so items are lost. Give this part the merge type ${APPEND}.`;
-    boot.findings.push(warning('cloud-config-invalid', line, message));
+    boot.findings.push(lintWarning('cloud-config-invalid', line, message));
   }
   if (replaces && earlier.length > 0) {
     const lost = new Set(earlier.splice(0));

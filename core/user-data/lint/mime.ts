@@ -1,6 +1,6 @@
 // Splits multipart user data as Python's email package does for cloud-init, and keeps each part's place.
 import { textOf } from '../content.ts';
-import { type Source, sourceOn } from './boot.ts';
+import { type SourceText, sourceOn } from './boot.ts';
 
 export interface Entity {
   /** Lower case, without parameters. */
@@ -8,15 +8,15 @@ export interface Entity {
   boundary?: string;
   /** How a cloud-config part joins those before it. */
   mergeType?: string;
-  body: Source;
+  body: SourceText;
 }
 
-function slice(source: Source, lines: string[], start: number, end?: number): Source {
+function slice(source: SourceText, lines: string[], start: number, end?: number): SourceText {
   return { text: lines.slice(start, end).join('\n'), lineOf: (index) => source.lineOf(start + index) };
 }
 
 /** The headers end at a blank line, or at the first line that cannot be one. */
-export function readEntity(source: Source): Entity {
+export function readEntity(source: SourceText): Entity {
   const lines = source.text.split('\n');
   const end = lines.findIndex(
     (line, index) => !(/^(?:[!-9;-~]+:|From )/.test(line) || (index > 0 && /^[ \t]/.test(line))),
@@ -46,9 +46,9 @@ export function readEntity(source: Source): Entity {
   };
 }
 
-export function partsOf({ body, boundary }: Entity): Source[] {
+export function partsOf({ body, boundary }: Entity): SourceText[] {
   const lines = body.text.split('\n');
-  const parts: Source[] = [];
+  const parts: SourceText[] = [];
   let start: number | undefined;
   for (const [index, line] of lines.entries()) {
     const isLast = line.trimEnd() === `--${boundary}--`;

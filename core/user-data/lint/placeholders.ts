@@ -1,7 +1,7 @@
 // unresolved-placeholder: text that another tool was meant to replace before the instance saw it.
 import type { ParameterExpansionPart } from 'unbash';
-import { type Boot, locator, type Source } from './boot.ts';
-import { error, type Finding, warning } from './finding.ts';
+import { type Boot, locator, type SourceText } from './boot.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
 
 const RULE = 'unresolved-placeholder';
 const FIX = 'Use a template variable, with its value under vars or discover.';
@@ -18,23 +18,23 @@ const TEMPLATING_COMMAND = /\b(?:sed|awk|perl|grep|envsubst|jq|ansible|docker|co
 const LITERAL_FILE = /\.(?:html?|txt)$|\/(?:ecs\.config|fstab|hosts|hostname|motd)$/;
 const TEMPLATE_FILE = /!Sub\b|Fn::Sub|^ *(?:resource|variable|provider|output) "/m;
 
-function report(patterns: RegExp[], source: Source, boot: Boot): void {
+function report(patterns: RegExp[], source: SourceText, boot: Boot): void {
   const matches = patterns.flatMap((pattern) => [...source.text.matchAll(pattern)]);
   if (matches.length === 0) return;
   const lineAt = locator(source);
   for (const { 0: text, index } of matches) {
     const message = `${text} looks like a placeholder, but nothing fills it in, so the instance gets it as it is. ${FIX}`;
-    boot.findings.push(warning(RULE, lineAt(index), message));
+    boot.findings.push(lintWarning(RULE, lineAt(index), message));
   }
 }
 
 /** A Windows script, or Bottlerocket's settings. */
-export function checkPlainText(source: Source, boot: Boot): void {
+export function checkPlainText(source: SourceText, boot: Boot): void {
   report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN], source, boot);
 }
 
 /** A cloud-config value in which no shell will expand a variable. */
-export function checkSetting(source: Source, boot: Boot): void {
+export function checkSetting(source: SourceText, boot: Boot): void {
   report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN, VARIABLE], source, boot);
 }
 
@@ -43,11 +43,11 @@ export function isLiteralFile(path: string, content: string): boolean {
 }
 
 /** The content of a file that the user data writes, which may be some program's own template. */
-export function checkFileContent(source: Source, boot: Boot): void {
+export function checkFileContent(source: SourceText, boot: Boot): void {
   if (!TEMPLATE_FILE.test(source.text)) report([CLOUDFORMATION, TERRAFORM], source, boot);
 }
 
-export function checkCommandText(source: Source, boot: Boot): void {
+export function checkCommandText(source: SourceText, boot: Boot): void {
   if (!TEMPLATING_COMMAND.test(source.text)) report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN], source, boot);
 }
 
@@ -62,18 +62,22 @@ export function checkExpansion(
   line: number,
   isSet: (name: string) => boolean,
   isNeeded: boolean,
-): Finding | undefined {
+): LintFinding | undefined {
   if (text.match(CLOUDFORMATION)?.[0] === text) {
     const fix = text === '${AWS::Region}' ? 'Use ${region} in a template.' : FIX;
     const message = `Only CloudFormation fills in ${text}, and the shell makes it empty or fails on it. ${fix}`;
-    return error(RULE, line, message);
+    return lintError(RULE, line, message);
   }
   if (/^\$\{[A-Za-z_][\w-]*(?:\.[\w[\]*-]+)+\}$/.test(text) && !/^\$\{\w+-/.test(text)) {
     const message = `${text} was meant for Terraform or CloudFormation. The shell stops at it with "bad substitution".`;
-    return error(RULE, line, `${message} ${FIX}`);
+    return lintError(RULE, line, `${message} ${FIX}`);
   }
   const mayBeInherited = !/[a-z]/.test(parameter) || parameter.endsWith('_proxy');
   if (operation || !/^\$\{[A-Za-z]\w*\}$/.test(text) || mayBeInherited || isSet(parameter)) return undefined;
   const message = `Nothing in the script sets ${text}, so it has no value. If it is a template variable, name the file`;
-  return (isNeeded ? error : warning)(RULE, line, `${message} under "template", not "file", and do not escape it.`);
+  return (isNeeded ? lintError : lintWarning)(
+    RULE,
+    line,
+    `${message} under "template", not "file", and do not escape it.`,
+  );
 }

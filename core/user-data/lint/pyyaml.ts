@@ -1,16 +1,16 @@
 // cloud-init reads YAML with PyYAML, which accepts some text that the standard does not, and the other way round.
 import { type Document, isCollection, parseDocument, type Scalar, visit, type YAMLError } from 'yaml';
 import { reasonOf } from '../../config/yaml-document.ts';
-import { type Boot, type Source, sourceAt, sourceOn } from './boot.ts';
+import { type Boot, type SourceText, sourceAt, sourceOn } from './boot.ts';
 
-export interface Reader {
+export interface YamlReader {
   boot: Boot;
   lineOf(node: unknown): number;
   /** Follows an alias. */
   resolve(node: unknown): unknown;
 }
 
-export function sourceOf(scalar: Scalar, { lineOf }: Reader): Source {
+export function sourceOf(scalar: Scalar, { lineOf }: YamlReader): SourceText {
   const text = typeof scalar.value === 'string' ? scalar.value : (scalar.source ?? '');
   return scalar.type === 'BLOCK_LITERAL' ? sourceAt(text, lineOf(scalar) + 1) : sourceOn(text, lineOf(scalar));
 }

@@ -1,7 +1,7 @@
 // agent-deadlock, blocking-systemctl and upstart-command. systemd starts ecs.service only after cloud-final.service,
 // which is what runs user data: https://docs.aws.amazon.com/AmazonECS/latest/developerguide/ecs-agent-install.html
-import { type Boot, type Call, UNKNOWN } from './boot.ts';
-import { error, type Finding, warning } from './finding.ts';
+import { type Boot, type CommandCall, UNKNOWN_TEXT } from './boot.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { baseName, operandsOf } from './shell-words.ts';
 
 const NO_BLOCK = 'Add --no-block to systemctl';
@@ -12,7 +12,7 @@ const TESTS_INIT_SYSTEM = /systemctl|systemd|upstart|(?:-v|which|type|-x) \S*(?:
 const unitName = (unit: string): string => unit.replace(/\.service$/, '');
 
 /** The units whose start a command waits for. */
-function awaitedUnits({ name, args, detached }: Call): string[] {
+function awaitedUnits({ name, args, detached }: CommandCall): string[] {
   if (detached || args.some((arg) => /^--(?:no-block|user|root|job-mode=ignore-)/.test(arg))) return [];
   const [first = '', ...rest] = operandsOf(args);
   if (name === 'service') return /^(?:re)?start$/.test(rest[0] ?? '') ? [unitName(first)] : [];
@@ -22,15 +22,15 @@ function awaitedUnits({ name, args, detached }: Call): string[] {
 }
 
 /** Whether it is sure to run, with no limit and with no option that is filled in later. */
-function isCertain({ timed, guard, args }: Call): boolean {
-  return !timed && guard === undefined && !args.includes(UNKNOWN);
+function isCertain({ timed, guard, args }: CommandCall): boolean {
+  return !timed && guard === undefined && !args.includes(UNKNOWN_TEXT);
 }
 
-function isUpstart({ name, args }: Call): boolean {
+function isUpstart({ name, args }: CommandCall): boolean {
   return name === 'initctl' || (/^(?:start|stop|restart|reload|status)$/.test(name) && args.length > 0);
 }
 
-function asksAgent({ name, args }: Call): boolean {
+function asksAgent({ name, args }: CommandCall): boolean {
   const text = args.join(' ');
   if (['curl', 'wget', 'nc', 'grep'].includes(name) && /\b5167[89]\b/.test(text)) return true;
   if (name === 'systemctl' || name === 'service') {
@@ -42,14 +42,14 @@ function asksAgent({ name, args }: Call): boolean {
 
 /** The user data takes the agent out of that order: it edits or replaces the unit, or runs the container itself. */
 function freesAgent({ calls, writes }: Boot): boolean {
-  const edits = ({ name, args }: Call): boolean =>
+  const edits = ({ name, args }: CommandCall): boolean =>
     (name === 'sed' && args.some((arg) => arg.includes('cloud-final'))) ||
     (name === 'docker' && args.includes('run') && args.some((arg) => arg.includes('amazon-ecs-agent')));
   const unit = writes.filter(({ path }) => baseName(path) === 'ecs.service').map(({ source }) => source.text);
   return calls.some(edits) || (unit.length > 0 && !unit.join('\n').includes('cloud-final'));
 }
 
-function* agentDeadlocks(boot: Boot): Generator<Finding> {
+function* agentDeadlocks(boot: Boot): Generator<LintFinding> {
   if (freesAgent(boot)) return;
   // Under Upstart the agent does start at once.
   const mayBeUpstart = boot.calls.some((call) => isUpstart(call) && /start/.test(`${call.name} ${call.args[0]}`));
@@ -58,17 +58,17 @@ function* agentDeadlocks(boot: Boot): Generator<Finding> {
     if (awaitedUnits(call).includes('ecs')) {
       const message = `${cause}, so ${call.guard ? 'if this runs, it' : 'this'} waits ${call.timed ? 'in vain' : 'forever'}.`;
       const fix = `${NO_BLOCK}, or drop the line: the agent starts by itself.`;
-      yield (isCertain(call) ? error : warning)('agent-deadlock', call.line, `${message} ${fix}`);
+      yield (isCertain(call) ? lintError : lintWarning)('agent-deadlock', call.line, `${message} ${fix}`);
     } else if (!call.detached && asksAgent(call) && (call.loop || call.args.includes('--retry'))) {
       const isEndless = call.loop?.bounded === false && !call.loop.guarded && !call.timed && !mayBeUpstart;
       const message = `${cause}, so this waits for it ${isEndless ? 'forever' : 'in vain'}.`;
       const fix = 'Move the wait to a launch step, or to a systemd unit with After=ecs.service.';
-      yield (isEndless ? error : warning)('agent-deadlock', call.loop?.line ?? call.line, `${message} ${fix}`);
+      yield (isEndless ? lintError : lintWarning)('agent-deadlock', call.loop?.line ?? call.line, `${message} ${fix}`);
     }
   }
 }
 
-function* blockingStarts({ calls, writes }: Boot, isEcsHost: boolean): Generator<Finding> {
+function* blockingStarts({ calls, writes }: Boot, isEcsHost: boolean): Generator<LintFinding> {
   const lateUnits = new Set(
     writes
       .filter(({ source }) => ORDERED_AFTER_USER_DATA.test(source.text))
@@ -76,7 +76,7 @@ function* blockingStarts({ calls, writes }: Boot, isEcsHost: boolean): Generator
   );
   for (const call of calls) {
     const { name, args, line } = call;
-    const certain = isCertain(call) ? error : warning;
+    const certain = isCertain(call) ? lintError : lintWarning;
     const waitsForBoot = name === 'cloud-init' || (name === 'systemctl' && args.includes('is-system-running'));
     if (waitsForBoot && args.includes('--wait') && !call.detached) {
       const message = 'This waits for the boot to finish, and the boot waits for this script. Remove the line.';
@@ -88,16 +88,16 @@ function* blockingStarts({ calls, writes }: Boot, isEcsHost: boolean): Generator
         yield certain('blocking-systemctl', line, message);
       } else if (call.stage === 'early') {
         const message = `Most services wait for this stage of cloud-init, so waiting for ${unit} here can hang the boot.`;
-        yield warning('blocking-systemctl', line, `${message} ${NO_BLOCK}.`);
+        yield lintWarning('blocking-systemctl', line, `${message} ${NO_BLOCK}.`);
       } else if (isEcsHost && unit === 'docker') {
         const message = 'On ECS-optimized AMIs Docker waits for cloud-init, so waiting for it here can hang the boot.';
-        yield warning('blocking-systemctl', line, `${message} ${NO_BLOCK}.`);
+        yield lintWarning('blocking-systemctl', line, `${message} ${NO_BLOCK}.`);
       }
     }
   }
 }
 
-function* upstartCommands({ calls }: Boot): Generator<Finding> {
+function* upstartCommands({ calls }: Boot): Generator<LintFinding> {
   const found = calls.filter(isUpstart);
   const guards = [...new Set(found.map(({ guard }) => guard))];
   const safe = new Set(guards.filter((guard) => TESTS_INIT_SYSTEM.test(guard ?? '')));
@@ -105,10 +105,10 @@ function* upstartCommands({ calls }: Boot): Generator<Finding> {
     const message =
       `"${name}" belongs to Upstart, which ended with Amazon Linux 1, so on a current AMI this fails with ` +
       '"command not found". Use systemctl with --no-block; the ECS agent needs no start at all.';
-    yield warning('upstart-command', line, message);
+    yield lintWarning('upstart-command', line, message);
   }
 }
 
-export function checkServices(boot: Boot, isEcsHost: boolean): Finding[] {
+export function checkServices(boot: Boot, isEcsHost: boolean): LintFinding[] {
   return [...agentDeadlocks(boot), ...blockingStarts(boot, isEcsHost), ...upstartCommands(boot)];
 }

@@ -1,6 +1,6 @@
 // settings-invalid: lines of ecs.config, Docker's daemon.json and /etc/fstab that their readers cannot use.
-import { type Boot, linesOf, UNKNOWN, type Write } from './boot.ts';
-import { type Finding, warning } from './finding.ts';
+import { type Boot, linesOf, UNKNOWN_TEXT, type Write } from './boot.ts';
+import { type LintFinding, lintWarning } from './finding.ts';
 
 const RULE = 'settings-invalid';
 const KEEP_QUOTES = 'The shell drops quotes that are not themselves quoted: put the whole text in single quotes.';
@@ -11,7 +11,7 @@ const TAKES_JSON =
 function isJson(text: string): boolean {
   try {
     // Something filled in later may stand between quotes or for a number.
-    JSON.parse(text.replaceAll(UNKNOWN, '0'));
+    JSON.parse(text.replaceAll(UNKNOWN_TEXT, '0'));
     return true;
   } catch {
     return false;
@@ -33,7 +33,7 @@ function agentMistake(line: string): string | undefined {
 
 export function mountMistake(type: string, options: string, isInFstab: boolean): string | undefined {
   const has = (option: string): boolean => options.split(',').some((given) => given.split('=')[0] === option);
-  if (type !== 'efs' || options.includes(UNKNOWN)) return undefined;
+  if (type !== 'efs' || options.includes(UNKNOWN_TEXT)) return undefined;
   if (isInFstab && !has('_netdev') && !has('noauto') && !has('x-systemd.automount'))
     return 'Without _netdev, the next boot mounts EFS before the network is up, and can hang. Add it to the options.';
   const needy = ['iam', 'accesspoint'].find(has);
@@ -53,9 +53,9 @@ function lineCheckOf(path: string): ((line: string) => string | undefined) | und
   return path.endsWith('/ecs.config') ? agentMistake : undefined;
 }
 
-function* checkLines({ path, source, replaces, stage }: Write): Generator<Finding> {
+function* checkLines({ path, source, replaces, stage }: Write): Generator<LintFinding> {
   if (path === '/etc/fstab' && replaces && stage !== 'write_files') {
-    yield warning(
+    yield lintWarning(
       RULE,
       source.lineOf(0),
       'This replaces /etc/fstab, and with it the AMI\'s own mounts. Append with ">>".',
@@ -64,11 +64,11 @@ function* checkLines({ path, source, replaces, stage }: Write): Generator<Findin
   const check = lineCheckOf(path);
   for (const { text, line } of check ? linesOf(source) : []) {
     const message = check?.(text.trim());
-    if (message) yield warning(RULE, line, message);
+    if (message) yield lintWarning(RULE, line, message);
   }
 }
 
-export function checkSettings({ writes, calls }: Boot): Finding[] {
+export function checkSettings({ writes, calls }: Boot): LintFinding[] {
   // A file that is edited afterwards, or put together from a filter's output, is not what was written.
   const edited = new Set(
     calls.filter(({ name }) => ['sed', 'perl', 'envsubst'].includes(name)).flatMap(({ args }) => args),
@@ -85,12 +85,12 @@ export function checkSettings({ writes, calls }: Boot): Finding[] {
   const text = pieces.map(({ source }) => source.text).join('\n');
   if (
     text.trim() !== '' &&
-    !text.includes(UNKNOWN) &&
+    !text.includes(UNKNOWN_TEXT) &&
     !pieces.some(({ conditional }) => conditional) &&
     !isJson(text)
   ) {
     const message = `Docker does not start with a daemon.json that is not JSON. ${KEEP_QUOTES}`;
-    findings.push(warning(RULE, pieces[0]?.source.lineOf(0) ?? 1, message));
+    findings.push(lintWarning(RULE, pieces[0]?.source.lineOf(0) ?? 1, message));
   }
   return findings;
 }

@@ -1,14 +1,14 @@
 // Which files a command writes, and what it prints.
 import type { Redirection } from 'unbash';
-import { UNKNOWN } from './boot.ts';
+import { UNKNOWN_TEXT } from './boot.ts';
 import { baseName, operandsOf, type Variables, wordValue } from './shell-words.ts';
 
-export interface Target {
+export interface OutputFile {
   path: string;
   replaces: boolean;
 }
 
-export function redirectTargets(redirects: readonly Redirection[], variables: Variables): Target[] {
+export function redirectTargets(redirects: readonly Redirection[], variables: Variables): OutputFile[] {
   return redirects.flatMap((redirect) => {
     if (redirect.type !== 'Redirect' || !redirect.target || !/^&?>[>|]?$/.test(redirect.operator)) return [];
     if (redirect.descriptor?.type === 'FileDescriptor' && redirect.descriptor.value !== 1) return [];
@@ -16,7 +16,7 @@ export function redirectTargets(redirects: readonly Redirection[], variables: Va
   });
 }
 
-export function teeTargets([name = '', ...args]: string[]): Target[] {
+export function teeTargets([name = '', ...args]: string[]): OutputFile[] {
   if (baseName(name) !== 'tee') return [];
   const replaces = !args.some((arg) => /^(?:-[a-z]*a|--append)/.test(arg));
   return operandsOf(args).map((path) => ({ path, replaces }));
@@ -40,7 +40,7 @@ function printfOutput([format = '', ...values]: string[]): string {
   const perRound = format.match(specifier)?.length ?? 0;
   // printf repeats its format until the values are spent.
   const rounds = perRound === 0 ? 1 : Math.max(1, Math.ceil(values.length / perRound));
-  if (rounds * format.length > 65_536) return UNKNOWN;
+  if (rounds * format.length > 65_536) return UNKNOWN_TEXT;
   let next = 0;
   return withLineBreaks(format.repeat(rounds)).replace(specifier, () => values[next++] ?? '');
 }
@@ -48,7 +48,7 @@ function printfOutput([format = '', ...values]: string[]): string {
 export function outputOf(name: string, args: string[]): string {
   if (name === 'printf') return printfOutput(args.filter((arg) => arg !== '--'));
   if (['', ':', 'true', 'tee'].includes(name)) return '';
-  if (name !== 'echo') return UNKNOWN;
+  if (name !== 'echo') return UNKNOWN_TEXT;
   // Whether echo reads escapes depends on the shell, so assume that it does.
   return withLineBreaks(args.filter((arg) => !/^-[neE]+$/.test(arg)).join(' '));
 }

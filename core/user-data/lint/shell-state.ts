@@ -1,12 +1,12 @@
 // What is known of a script at one point of its run.
 import type { SyntaxNode } from 'unbash';
-import { type Boot, type Flow, type Source, sourceOn } from './boot.ts';
-import type { Target } from './shell-output.ts';
+import { type Boot, type Flow, type SourceText, sourceOn } from './boot.ts';
+import type { OutputFile } from './shell-output.ts';
 import type { Variables } from './shell-words.ts';
 
 const MAX_SINKS = 4;
 
-export interface Context {
+export interface ShellContext {
   flow: Flow;
   /** The files that standard output goes to. */
   sinks: string[];
@@ -19,7 +19,7 @@ export interface Context {
 export interface Shell {
   boot: Boot;
   variables: Variables;
-  functions: Map<string, { body: SyntaxNode; home: Context; wraps: boolean; called: boolean }>;
+  functions: Map<string, { body: SyntaxNode; home: ShellContext; wraps: boolean; called: boolean }>;
   /** Following each function or file once in each way keeps the work linear. */
   followed: Set<string>;
   /** How many more characters of code in strings and files may be parsed. */
@@ -29,26 +29,26 @@ export interface Shell {
   /** `set -e` is in force. */
   stopsOnError: boolean;
   /** What was written to each path. */
-  files: Map<string, Source[]>;
+  files: Map<string, SourceText[]>;
 }
 
-export const within = (context: Context, change: Partial<Flow>): Context => ({
+export const within = (context: ShellContext, change: Partial<Flow>): ShellContext => ({
   ...context,
   flow: { ...context.flow, ...change },
 });
 
-export function remember(path: string, source: Source, { files }: Shell): void {
+export function remember(path: string, source: SourceText, { files }: Shell): void {
   if (!files.has(path)) files.set(path, []);
   files.get(path)?.push(source);
 }
 
-export function write(path: string, source: Source, replaces: boolean, { shell, flow }: Context): void {
+export function write(path: string, source: SourceText, replaces: boolean, { shell, flow }: ShellContext): void {
   if (path.startsWith('/dev/')) return;
   remember(path, source, shell);
   shell.boot.writes.push({ path, source, replaces, conditional: flow.guard !== undefined, stage: flow.stage });
 }
 
-export function redirected(context: Context, targets: Target[], line: number): Context {
+export function redirected(context: ShellContext, targets: OutputFile[], line: number): ShellContext {
   if (targets.length === 0) return context;
   for (const { path, replaces } of targets) write(path, sourceOn('', line), replaces, context);
   return { ...context, sinks: targets.slice(0, MAX_SINKS).map(({ path }) => path) };

@@ -1,7 +1,7 @@
 // The rules that need only a script's parse tree: shell-syntax, slash-comment and the shell's placeholders.
 import { type Command, forEachChild, type HereDoc, type ParsedScript, type SyntaxNode } from 'unbash';
-import { type Boot, locator, type Source, sourceAt, withoutComments } from './boot.ts';
-import { error, type Finding, warning } from './finding.ts';
+import { type Boot, locator, type SourceText, sourceAt, withoutComments } from './boot.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { bareWords, checkCommandText, checkExpansion, checkFileContent } from './placeholders.ts';
 
 const COMMENT_START = /^(?:\/\/+(?![\w.-]+\/)|\/\*+$)/;
@@ -11,24 +11,24 @@ const TAKES_SLASHES = /^(?:echo|printf|e?grep|sed|awk|tr|cut|expr|jq|yq|xmllint|
 const PLAIN = new Set<SyntaxNode['type']>(['Script', 'Statement', 'Command', 'Assignment', 'Word', 'DoubleQuoted']);
 const CONDITIONAL = new Set<SyntaxNode['type']>(['If', 'Case', 'While', 'Function']);
 
-function slashComment(command: Command, line: number, stopsOnError: boolean): Finding | undefined {
+function slashComment(command: Command, line: number, stopsOnError: boolean): LintFinding | undefined {
   const fix = 'Start a comment with "#".';
   if (COMMENT_START.test(command.name?.text ?? '')) {
     const message = 'The shell has no such comments: it runs this line as a command, which fails';
     return stopsOnError
-      ? error('slash-comment', line, `${message}, and "set -e" then ends the script. ${fix}`)
-      : warning('slash-comment', line, `${message}. ${fix}`);
+      ? lintError('slash-comment', line, `${message}, and "set -e" then ends the script. ${fix}`)
+      : lintWarning('slash-comment', line, `${message}. ${fix}`);
   }
   const slashes = command.args.slice(0, -1).find(({ text }) => text === '//');
   if (!slashes) return undefined;
   const followsRedirect = command.redirects.some(({ pos }) => pos < slashes.pos);
   if (TAKES_SLASHES.test(command.name?.value ?? '') && !followsRedirect) return undefined;
-  return warning('slash-comment', line, `The shell passes "//" and the words after it to the command. ${fix}`);
+  return lintWarning('slash-comment', line, `The shell passes "//" and the words after it to the command. ${fix}`);
 }
 
 /** These parse, and then mean something else. */
-function mistyped({ name, args }: Command, line: number): Finding | undefined {
-  const say = (message: string): Finding => warning('shell-syntax', line, message);
+function mistyped({ name, args }: Command, line: number): LintFinding | undefined {
+  const say = (message: string): LintFinding => lintWarning('shell-syntax', line, message);
   const words = [name ?? [], args].flat().map(({ text }) => text);
   if (/^[A-Za-z_]\w*$/.test(words[0] ?? '') && words[1] === '=' && !TAKES_SLASHES.test(words[0] ?? ''))
     return say(`With spaces around "=", the shell runs ${words[0]} as a command. Take them out.`);
@@ -37,7 +37,7 @@ function mistyped({ name, args }: Command, line: number): Finding | undefined {
   return undefined;
 }
 
-function unclosedHereDoc({ closing, delimiter, body }: HereDoc, line: number): Finding | undefined {
+function unclosedHereDoc({ closing, delimiter, body }: HereDoc, line: number): LintFinding | undefined {
   if (closing || !delimiter) return undefined;
   const message =
     `This here-document never ends, so the rest of the script becomes its text and does not run. ` +
@@ -45,7 +45,7 @@ function unclosedHereDoc({ closing, delimiter, body }: HereDoc, line: number): F
   // The shell takes the end of the script for the end of the text, which may be all that was meant.
   const lines = body.text.trimEnd().split('\n');
   const swallows = lines.slice(0, -1).some((text) => text.trim() === delimiter.value);
-  return (swallows ? error : warning)('shell-syntax', line, message);
+  return (swallows ? lintError : lintWarning)('shell-syntax', line, message);
 }
 
 function isFinal({ name, args }: Command): boolean {
@@ -64,7 +64,7 @@ export function optionIn(line: string, letter: string, name: string): boolean | 
   return sign === undefined ? undefined : sign === '-';
 }
 
-export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): void {
+export function checkSyntax(script: ParsedScript, source: SourceText, boot: Boot): void {
   const lineAt = locator(source);
   const end = endOf(script);
   const code = withoutComments(source.text);
@@ -75,7 +75,7 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
   let stopsOnError = optionIn(shebang, 'e', 'errexit') ?? false;
   let stopsOnUnset = optionIn(shebang, 'u', 'nounset') ?? false;
 
-  function add(finding?: Finding): void {
+  function add(finding?: LintFinding): void {
     if (finding) boot.findings.push(finding);
   }
 
@@ -102,7 +102,7 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
       const [first] = node.errors ?? [];
       if (first && first.pos <= end) {
         const message = `The shell cannot parse this (${first.message}), so the script stops here. Correct the syntax.`;
-        add(error('shell-syntax', lineAt(Math.min(first.pos, source.text.trimEnd().length)), message));
+        add(lintError('shell-syntax', lineAt(Math.min(first.pos, source.text.trimEnd().length)), message));
       }
     } else if (node.type === 'Command') checkCommand(node, isPlain);
     else if (node.type === 'ParameterExpansion') {
@@ -111,7 +111,7 @@ export function checkSyntax(script: ParsedScript, source: Source, boot: Boot): v
       add(finding && !isSure ? { ...finding, severity: 'warning' } : finding);
     } else if (node.type === 'SimpleExpansion' && source.text.startsWith('$${', node.pos)) {
       const message = 'Outside a template the shell reads "$${" as its process ID and a brace. Write one "$", or';
-      add(warning('unresolved-placeholder', lineAt(node.pos), `${message} name the file under "template".`));
+      add(lintWarning('unresolved-placeholder', lineAt(node.pos), `${message} name the file under "template".`));
     } else if (node.type === 'HereDoc') {
       add(unclosedHereDoc(node, lineAt(node.pos)));
       checkFileContent(sourceAt(withoutComments(node.body.text), lineAt(node.body.pos)), boot);

@@ -1,6 +1,6 @@
 // What a shell's words come to, as far as that can be known without running anything.
 import type { Assignment, HereDoc, Word, WordPart } from 'unbash';
-import { UNKNOWN } from './boot.ts';
+import { UNKNOWN_TEXT } from './boot.ts';
 
 export type Variables = Map<string, string>;
 
@@ -19,13 +19,13 @@ function partValue(part: WordPart, variables: Variables): string {
     case 'Glob':
       return part.parts ? `[${joinParts(part.parts, variables)}]` : part.text;
     case 'BraceExpansion':
-      return part.text.includes('$') ? UNKNOWN : part.text.slice(1, -1).replaceAll(',', ' ');
+      return part.text.includes('$') ? UNKNOWN_TEXT : part.text.slice(1, -1).replaceAll(',', ' ');
     case 'SimpleExpansion':
-      return variables.get(part.text.slice(1)) ?? UNKNOWN;
+      return variables.get(part.text.slice(1)) ?? UNKNOWN_TEXT;
     case 'ParameterExpansion':
-      return (part.text === `\${${part.parameter}}` ? variables.get(part.parameter) : undefined) ?? UNKNOWN;
+      return (part.text === `\${${part.parameter}}` ? variables.get(part.parameter) : undefined) ?? UNKNOWN_TEXT;
     default:
-      return UNKNOWN;
+      return UNKNOWN_TEXT;
   }
 }
 
@@ -39,8 +39,8 @@ export function wordValue(word: Word | Assignment, variables: Variables): string
 }
 
 export function assignedValue({ value, append }: Assignment, variables: Variables): string {
-  const text = value.type === 'Word' && !append ? wordValue(value, variables) : UNKNOWN;
-  return text.length > MAX_VALUE_LENGTH ? UNKNOWN : text;
+  const text = value.type === 'Word' && !append ? wordValue(value, variables) : UNKNOWN_TEXT;
+  return text.length > MAX_VALUE_LENGTH ? UNKNOWN_TEXT : text;
 }
 
 export function hereDocValue({ body, operator }: HereDoc, variables: Variables): string {

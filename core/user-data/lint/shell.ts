@@ -1,12 +1,12 @@
 // Follows a script in the order that it runs, and notes each command and each write to a file.
 import { type Command, forEachChild, type Pipeline, type SyntaxNode } from 'unbash';
-import { type Boot, locator, type Source, type Stage, sourceAt, sourceOn, UNKNOWN } from './boot.ts';
-import { warning } from './finding.ts';
+import { type Boot, locator, type SourceText, type Stage, sourceAt, sourceOn, UNKNOWN_TEXT } from './boot.ts';
+import { lintWarning } from './finding.ts';
 import { countsTries, forget, isStep, PASSES_INPUT, waitsForSuccess } from './shell-idioms.ts';
 import { copyDestination, outputOf, redirectTargets, teeTargets } from './shell-output.ts';
 import { parseShell } from './shell-parse.ts';
 import { positionOf } from './shell-position.ts';
-import { type Context, redirected, remember, type Shell, within, write } from './shell-state.ts';
+import { redirected, remember, type Shell, type ShellContext, within, write } from './shell-state.ts';
 import { checkSyntax, optionIn } from './shell-syntax.ts';
 import { assignedValue, baseName, hereDocValue, operandsOf, unwrap, wordValue } from './shell-words.ts';
 
@@ -24,22 +24,22 @@ function shebangStopsOnError(text: string): boolean | undefined {
   return optionIn(/^#!.*/.exec(text)?.[0] ?? '', 'e', 'errexit');
 }
 
-function isFirstTime(name: string, { flow, depth, shell, sinks }: Context): boolean {
+function isFirstTime(name: string, { flow, depth, shell, sinks }: ShellContext): boolean {
   const key = JSON.stringify([name, flow.detached, flow.timed, !flow.guard, flow.loop?.bounded, sinks.length > 0]);
   return depth < MAX_CALL_DEPTH && !shell.followed.has(key) && Boolean(shell.followed.add(key));
 }
 
 /** A function or another script, whose early end is not the caller's. */
-function enter(node: SyntaxNode, context: Context): void {
+function enter(node: SyntaxNode, context: ShellContext): void {
   const { left } = context.shell;
   walk(node, context);
   if (context.shell.left !== 'exit' || node.type === 'Script') context.shell.left = left;
 }
 
-function run(source: Source, context: Context): void {
+function run(source: SourceText, context: ShellContext): void {
   context.shell.allowance -= source.text.length + 1;
   if (context.depth >= MAX_CALL_DEPTH || context.shell.allowance < 0) return;
-  const text = source.text.replaceAll(UNKNOWN, () => '${UNKNOWN}');
+  const text = source.text.replaceAll(UNKNOWN_TEXT, () => '${UNKNOWN}');
   const script = parseShell(text);
   if (!script) return;
   const { stopsOnError } = context.shell;
@@ -48,7 +48,7 @@ function run(source: Source, context: Context): void {
   context.shell.stopsOnError = stopsOnError;
 }
 
-function callFunction(name: string, context: Context): void {
+function callFunction(name: string, context: ShellContext): void {
   const known = context.shell.functions.get(name);
   if (!known || !isFirstTime(name, context)) return;
   known.called = true;
@@ -56,7 +56,12 @@ function callFunction(name: string, context: Context): void {
 }
 
 /** Follows the code that a command runs: a string, its input, or a script that the user data wrote. */
-function followCode([path = '', ...args]: string[], input: Source | undefined, line: number, context: Context): void {
+function followCode(
+  [path = '', ...args]: string[],
+  input: SourceText | undefined,
+  line: number,
+  context: ShellContext,
+): void {
   const name = baseName(path);
   const isShell = SHELL.test(name) || ['su', 'source', '.'].includes(name);
   const inline = isShell ? args.find((_, index) => /^-[a-z]*c$/.test(args[index - 1] ?? '')) : undefined;
@@ -66,27 +71,27 @@ function followCode([path = '', ...args]: string[], input: Source | undefined, l
   else if (isShell && input) run(input, context);
   else {
     const file = isShell ? operandsOf(args)[0] : path;
-    if (!file?.startsWith('/') || file.includes(UNKNOWN) || !isFirstTime(file, context)) return;
+    if (!file?.startsWith('/') || file.includes(UNKNOWN_TEXT) || !isFirstTime(file, context)) return;
     const scripts = context.shell.files.get(file)?.filter(({ text }) => isShellScript(text));
     for (const script of scripts ?? []) run(script, context);
   }
 }
 
-function inputOf({ redirects }: Command, { shell, lineAt }: Context): Source | undefined {
+function inputOf({ redirects }: Command, { shell, lineAt }: ShellContext): SourceText | undefined {
   const input = redirects.findLast(({ type }) => type !== 'Redirect');
   if (input?.type === 'HereDoc') return sourceAt(hereDocValue(input, shell.variables), lineAt(input.body.pos));
   return input?.target && sourceAt(wordValue(input.target, shell.variables), lineAt(input.pos));
 }
 
-function wordsOf({ name, args }: Command, { shell }: Context): string[] {
+function wordsOf({ name, args }: Command, { shell }: ShellContext): string[] {
   return [name ?? [], args].flat().map((word) => wordValue(word, shell.variables));
 }
 
-function nameOf(node: SyntaxNode, context: Context): string {
+function nameOf(node: SyntaxNode, context: ShellContext): string {
   return node.type === 'Command' ? baseName(unwrap(wordsOf(node, context), () => false).words[0] ?? '') : '';
 }
 
-function walkCommand(command: Command, outer: Context): void {
+function walkCommand(command: Command, outer: ShellContext): void {
   const { boot, variables, functions } = outer.shell;
   forEachChild(command, (child) => walk(child, { ...outer, sinks: [] }));
   const line = outer.lineAt(command.pos);
@@ -117,14 +122,14 @@ function walkCommand(command: Command, outer: Context): void {
     (outer.text.slice(command.pos, command.end).includes('\n') ? sourceAt : sourceOn)(printed, line);
   for (const sink of context.sinks) write(sink, output, false, context);
   const destination = copyDestination(name, args);
-  if (destination) write(destination, sourceOn(UNKNOWN, line), false, context);
+  if (destination) write(destination, sourceOn(UNKNOWN_TEXT, line), false, context);
   followCode(words, input, line, context);
   forget(name, args, variables);
   // Giving up after an error leaves the rest as certain as it was.
   if (name === 'return' || (name === 'exit' && (!flow.guard || (args[0] ?? '0') === '0'))) outer.shell.left ??= name;
 }
 
-function walkPipeline(pipeline: Pipeline, outer: Context): void {
+function walkPipeline(pipeline: Pipeline, outer: ShellContext): void {
   const { commands, pos } = pipeline;
   const tees = commands.flatMap((command) =>
     command.type === 'Command' ? teeTargets(unwrap(wordsOf(command, outer), () => false).words) : [],
@@ -139,17 +144,17 @@ function walkPipeline(pipeline: Pipeline, outer: Context): void {
   }
 }
 
-function walkChild(parent: SyntaxNode, child: SyntaxNode, context: Context): void {
+function walkChild(parent: SyntaxNode, child: SyntaxNode, context: ShellContext): void {
   walk(child, within(context, positionOf(parent, child)));
 }
 
-function walk(node: SyntaxNode, outer: Context): void {
+function walk(node: SyntaxNode, outer: ShellContext): void {
   const context = outer.shell.left && !outer.flow.guard ? within(outer, { guard: outer.shell.left }) : outer;
   const { flow, shell } = context;
   const text = (): string => context.text.slice(node.pos, node.end);
-  const children = (inner: Context): void => forEachChild(node, (child) => walkChild(node, child, inner));
-  const guarded = (): Context => within(context, { guard: flow.guard ?? text() });
-  const looping = (bounded: boolean): Context =>
+  const children = (inner: ShellContext): void => forEachChild(node, (child) => walkChild(node, child, inner));
+  const guarded = (): ShellContext => within(context, { guard: flow.guard ?? text() });
+  const looping = (bounded: boolean): ShellContext =>
     within(context, {
       loop:
         flow.loop?.bounded === false
@@ -189,16 +194,16 @@ function walk(node: SyntaxNode, outer: Context): void {
     children(context);
     if (node.type !== 'Assignment') return;
     const isCertain = flow.guard === undefined && !flow.loop;
-    shell.variables.set(node.name, isCertain ? assignedValue(node, shell.variables) : UNKNOWN);
+    shell.variables.set(node.name, isCertain ? assignedValue(node, shell.variables) : UNKNOWN_TEXT);
   }
 }
 
-export function readShell(original: Source, boot: Boot, stage: Stage): void {
+export function readShell(original: SourceText, boot: Boot, stage: Stage): void {
   const source = { ...original, text: original.text.replace(/\r(?=\n|$)/g, '') };
   const script = parseShell(source.text);
   if (!script) {
     const message = 'This script is nested too deeply, so it was not checked. Flatten it.';
-    boot.findings.push(warning('shell-syntax', source.lineOf(0), message));
+    boot.findings.push(lintWarning('shell-syntax', source.lineOf(0), message));
     boot.unread.push(source.text);
     return;
   }

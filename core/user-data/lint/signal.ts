@@ -1,7 +1,7 @@
 // Signals to CloudFormation. Outside a stack operation CloudFormation refuses them, so the command fails on every
 // instance that a refresh launches.
-import { type Boot, type Call, withoutComments } from './boot.ts';
-import { error, type Finding, warning } from './finding.ts';
+import { type Boot, type CommandCall, withoutComments } from './boot.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
 
 const SIGNAL = /cfn-signal|signal-resource|Send-CFNResourceSignal/i;
 const CARRIES_FAILURE = /(?:-e|--exit-code)[ =][1-9]|(?:-s|--success)[ =]false|--status[ =]FAILURE/i;
@@ -14,7 +14,7 @@ function signals({ calls, writes, unread }: Boot): boolean {
 }
 
 /** A signal of success whose refusal the script does not handle. One to a wait condition's URL names no stack. */
-function isUnguardedSignal({ name, args, isTested, detached }: Call): boolean {
+function isUnguardedSignal({ name, args, isTested, detached }: CommandCall): boolean {
   const text = args.join(' ');
   const signalsStack =
     name === 'cfn-signal' ? /--(?:stack|resource)\b/.test(text) : name === 'aws' && args.includes('signal-resource');
@@ -27,9 +27,9 @@ export function endsWithSignal({ calls }: Boot): boolean {
   return found.length > 0 && found.every(({ name, isFollowed }) => name === 'cfn-signal' && !isFollowed);
 }
 
-function* fatalSignals({ calls }: Boot): Generator<Finding> {
+function* fatalSignals({ calls }: Boot): Generator<LintFinding> {
   for (const { name, line, guard, isFollowed, stopsOnError } of calls.filter(isUnguardedSignal)) {
-    const report = guard === undefined ? error : warning;
+    const report = guard === undefined ? lintError : lintWarning;
     if (isFollowed && stopsOnError) {
       const fix = name === 'cfn-signal' ? 'Make it the last command, or add "|| true".' : 'Add "|| true".';
       yield report('cut-short', line, `${REFUSED}, and "set -e" then skips the rest of the script. ${fix}`);
@@ -40,14 +40,14 @@ function* fatalSignals({ calls }: Boot): Generator<Finding> {
   }
 }
 
-function lostSignal(boot: Boot, current?: Boot): Finding[] {
+function lostSignal(boot: Boot, current?: Boot): LintFinding[] {
   if (!current || !signals(current) || signals(boot)) return [];
   const message =
     'The current user data runs cfn-signal and this does not, so a stack update that waits for the signal would time ' +
     'out and roll back. Keep the cfn-signal line, or take the wait out of the stack.';
-  return [warning('cfn-signal-missing', 1, message)];
+  return [lintWarning('cfn-signal-missing', 1, message)];
 }
 
-export function checkSignal(boot: Boot, current?: Boot): Finding[] {
+export function checkSignal(boot: Boot, current?: Boot): LintFinding[] {
   return [...lostSignal(boot, current), ...fatalSignals(boot)];
 }

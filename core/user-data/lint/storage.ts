@@ -1,6 +1,6 @@
 // tmp-write and mount-not-persistent: files and mounts that are gone when they are needed.
-import { type Boot, type Call, UNKNOWN, withoutComments } from './boot.ts';
-import { type Finding, warning } from './finding.ts';
+import { type Boot, type CommandCall, UNKNOWN_TEXT, withoutComments } from './boot.ts';
+import { type LintFinding, lintWarning } from './finding.ts';
 import { mountMistake } from './settings.ts';
 import { baseName, operandsOf } from './shell-words.ts';
 
@@ -13,7 +13,7 @@ const LOG = /\.(?:log|out|err)(?:\.\d+)?$|[/._-](?:logs?|out|output|errors?|stdo
 const pathsIn = (text: string): string[] =>
   text.split(/[\s,="'[\]]+/).flatMap((word) => (word ? word.replace(/(?<=.)\/$/, '') : []));
 
-function* temporaryFiles({ writes, calls }: Boot): Generator<Finding> {
+function* temporaryFiles({ writes, calls }: Boot): Generator<LintFinding> {
   const uses = new Map<string, number>();
   for (const { name, args, line } of calls) for (const word of [name, ...args]) uses.set(baseName(word), line);
   const seen = new Set<string>();
@@ -22,23 +22,23 @@ function* temporaryFiles({ writes, calls }: Boot): Generator<Finding> {
     seen.add(path);
     const line = source.lineOf(0);
     // A script's own scratch file is used at once, and late in the boot.
-    const isScratch = path.includes(UNKNOWN) || path.endsWith('/') || (uses.get(baseName(path)) ?? 0) > line;
+    const isScratch = path.includes(UNKNOWN_TEXT) || path.endsWith('/') || (uses.get(baseName(path)) ?? 0) > line;
     if (isScratch && (stage === 'script' || stage === 'per-boot')) continue;
     const message =
       `systemd cleans /tmp during the boot and later, so ${path} may be gone when it is needed. ` +
       'Write it under /run, or under /var/lib or /var/log to keep it.';
-    yield warning('tmp-write', line, message);
+    yield lintWarning('tmp-write', line, message);
   }
 }
 
 /** What is mounted and where. With one operand, mount reads /etc/fstab. */
-function mountOf({ name, args }: Call): string[] {
+function mountOf({ name, args }: CommandCall): string[] {
   if (!/^mount(?:\.\w+)?$/.test(name) || args.some((arg) => NOT_STORAGE.test(arg))) return [];
   const operands = operandsOf(args, /^(?:-[a-zA-Z]*[to]|--types|--options)$/);
   return operands.length === 2 ? operands : [];
 }
 
-function* passingMounts({ calls, writes, repeats }: Boot): Generator<Finding> {
+function* passingMounts({ calls, writes, repeats }: Boot): Generator<LintFinding> {
   const kept = [
     ...writes.filter(({ path }) => READ_AT_BOOT.test(path)).map(({ source }) => withoutComments(source.text)),
     ...calls
@@ -53,22 +53,23 @@ function* passingMounts({ calls, writes, repeats }: Boot): Generator<Finding> {
     if (!device || !folder || repeats || call.stage === 'early' || call.stage === 'per-boot') continue;
     // A relative folder, such as "efs", would match a file system type.
     const isListed = pathsIn(folder.startsWith('/') ? `${device} ${folder}` : device).some((word) => words.has(word));
-    if (isListed || hasUnknownEntry || (folder.includes(UNKNOWN) && words.size > 0) || unmounted.has(folder)) continue;
+    if (isListed || hasUnknownEntry || (folder.includes(UNKNOWN_TEXT) && words.size > 0) || unmounted.has(folder))
+      continue;
     const message =
       `User data runs once, so after a reboot ${folder} is an empty local folder and what is written there is lost. ` +
       'Add the mount to /etc/fstab, with _netdev for a network file system.';
-    yield warning('mount-not-persistent', call.line, message);
+    yield lintWarning('mount-not-persistent', call.line, message);
   }
 }
 
-function* failingMounts({ calls }: Boot): Generator<Finding> {
+function* failingMounts({ calls }: Boot): Generator<LintFinding> {
   for (const { name, args, line } of calls.filter((call) => mountOf(call).length > 0)) {
     const after = (flag: string): string => args.filter((_, index) => args[index - 1] === flag).join(',');
     const message = mountMistake(name === 'mount.efs' ? 'efs' : after('-t'), after('-o'), false);
-    if (message) yield warning('settings-invalid', line, message);
+    if (message) yield lintWarning('settings-invalid', line, message);
   }
 }
 
-export function checkStorage(boot: Boot): Finding[] {
+export function checkStorage(boot: Boot): LintFinding[] {
   return [...temporaryFiles(boot), ...failingMounts(boot), ...passingMounts(boot)];
 }

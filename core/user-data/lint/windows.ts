@@ -1,6 +1,6 @@
 // Reads <powershell> and <script> blocks by their tokens: there is no PowerShell parser here.
-import { type Boot, locator, type Source, UNKNOWN } from './boot.ts';
-import { error, type Finding, warning } from './finding.ts';
+import { type Boot, locator, type SourceText, UNKNOWN_TEXT } from './boot.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { WAITS_FOR_LOAD_BALANCER } from './load-balancer.ts';
 import { checkPlainText } from './placeholders.ts';
 
@@ -35,23 +35,23 @@ function checkTags(code: string, lineAt: (offset: number) => number, boot: Boot)
     const opening = code.search(new RegExp(`^[ \\t\\uFEFF]*<${tag}>`, 'im'));
     if (opening < 0 || code.toLowerCase().includes(`</${tag}>`, opening)) continue;
     const message = `<${tag}> is never closed, so EC2Launch runs none of it. End the script with </${tag}>.`;
-    boot.findings.push(error('no-header', lineAt(opening), message));
+    boot.findings.push(lintError('no-header', lineAt(opening), message));
   }
 }
 
 function clusterOf(written: string): string {
   const isComputed = !written.startsWith("'") && /^[(@]|[$%!]/.test(written);
   // Within a string that another shell passes on, its quotes are escaped or doubled.
-  return (!isComputed && written.replace(/["'\\`^]/g, '')) || UNKNOWN;
+  return (!isComputed && written.replace(/["'\\`^]/g, '')) || UNKNOWN_TEXT;
 }
 
-export function readWindows(source: Source, boot: Boot): void {
+export function readWindows(source: SourceText, boot: Boot): void {
   boot.platform = 'windows';
   checkTags(source.text, locator(source), boot);
   readPowerShell(source, boot);
 }
 
-export function readPowerShell(source: Source, boot: Boot): void {
+export function readPowerShell(source: SourceText, boot: Boot): void {
   const lineAt = locator(source);
   const text = withPlainPunctuation(source.text);
   const code = text.replace(STRING_OR_COMMENT, (token) => (/^<?#/.test(token) ? blank(token) : token));
@@ -65,22 +65,26 @@ export function readPowerShell(source: Source, boot: Boot): void {
   boot.findings.push(...mistakesIn(code, lineAt));
 }
 
-function* mistakesIn(code: string, lineAt: (offset: number) => number): Generator<Finding> {
+function* mistakesIn(code: string, lineAt: (offset: number) => number): Generator<LintFinding> {
   const commands = code.replace(STRING_OR_COMMENT, blank);
   for (const { index } of commands.matchAll(/^[ \t]*\/\/(?![\w.-]+\/)/gm)) {
     const message = 'PowerShell runs "//" as a command, which fails. Start a comment with "#".';
-    yield warning('slash-comment', lineAt(index), message);
+    yield lintWarning('slash-comment', lineAt(index), message);
   }
   for (const { index } of code.matchAll(LINUX_AGENT_CONFIG)) {
     const message =
       "Only Linux's agent reads /etc/ecs/ecs.config. On Windows, set the cluster with Initialize-ECSAgent -Cluster, " +
       "and the agent's other settings as machine environment variables.";
-    yield warning('settings-invalid', lineAt(index), message);
+    yield lintWarning('settings-invalid', lineAt(index), message);
   }
   for (const { index } of commands.matchAll(LINUX_COMMAND))
-    yield warning('shell-syntax', lineAt(index), 'This is a Linux command, which PowerShell on Windows does not have.');
+    yield lintWarning(
+      'shell-syntax',
+      lineAt(index),
+      'This is a Linux command, which PowerShell on Windows does not have.',
+    );
   const loops = /\b(?:while|until)\s*\(/i.test(commands);
   const wait = HEALTH_WAITER.exec(commands) ?? (loops ? HEALTH_QUERY.exec(commands) : null);
   if (wait && !/\bRegister-ELB|\bregister-(?:targets|instances)/i.test(commands))
-    yield warning('load-balancer-deadlock', lineAt(wait.index), WAITS_FOR_LOAD_BALANCER);
+    yield lintWarning('load-balancer-deadlock', lineAt(wait.index), WAITS_FOR_LOAD_BALANCER);
 }

@@ -1,10 +1,10 @@
 // The items of cloud-config's write_files.
 import { isMap, isScalar, isSeq, type YAMLMap } from 'yaml';
 import { textOf } from '../content.ts';
-import { type Source, sourceOn, UNKNOWN } from './boot.ts';
-import { error, warning } from './finding.ts';
+import { type SourceText, sourceOn, UNKNOWN_TEXT } from './boot.ts';
+import { lintError, lintWarning } from './finding.ts';
 import { checkFileContent, checkSetting, isLiteralFile } from './placeholders.ts';
-import { type Reader, sourceOf } from './pyyaml.ts';
+import { sourceOf, type YamlReader } from './pyyaml.ts';
 
 const RULE = 'cloud-config-invalid';
 const KEYS = ['path', 'content', 'source', 'owner', 'permissions', 'encoding', 'append', 'defer', '<<'];
@@ -21,9 +21,9 @@ function slipIn(file: YAMLMap): string | undefined {
   return undefined;
 }
 
-function contentToWrite(file: YAMLMap, reader: Reader): Source {
+function contentToWrite(file: YAMLMap, reader: YamlReader): SourceText {
   const content = reader.resolve(file.get('content', true));
-  if (!isScalar(content)) return sourceOn(file.has('source') ? UNKNOWN : '', reader.lineOf(file));
+  if (!isScalar(content)) return sourceOn(file.has('source') ? UNKNOWN_TEXT : '', reader.lineOf(file));
   const source = sourceOf(content, reader);
   if (content.value instanceof Uint8Array || /b(?:ase)?64/i.test(String(file.get('encoding')))) {
     return sourceOn(textOf(Buffer.from(source.text, 'base64')), reader.lineOf(content));
@@ -33,22 +33,22 @@ function contentToWrite(file: YAMLMap, reader: Reader): Source {
   return source;
 }
 
-export function readFile(file: unknown, reader: Reader): void {
+export function readFile(file: unknown, reader: YamlReader): void {
   const { boot, lineOf } = reader;
   const path = isMap(file) ? reader.resolve(file.get('path', true)) : undefined;
   if (!isMap(file) || !isScalar(path)) {
     if (isMap(file) && file.has('<<')) return;
     const message = 'This write_files item has no path, so cloud-init cannot write it. Give it "path" and "content".';
-    boot.findings.push(error(RULE, lineOf(file), message));
+    boot.findings.push(lintError(RULE, lineOf(file), message));
     return;
   }
   const content = reader.resolve(file.get('content', true));
   if (isMap(content) || isSeq(content) || (isScalar(content) && typeof content.value === 'number')) {
     const message = 'This content is not text, so cloud-init fails to write the file. Start it with "content: |".';
-    boot.findings.push(error(RULE, lineOf(content), message));
+    boot.findings.push(lintError(RULE, lineOf(content), message));
   }
   const slip = slipIn(file);
-  if (slip) boot.findings.push(warning(RULE, lineOf(file), slip));
+  if (slip) boot.findings.push(lintWarning(RULE, lineOf(file), slip));
   const write = { path: String(path.value), conditional: false, stage: 'write_files' } as const;
   boot.writes.push(
     { ...write, source: sourceOn('', lineOf(path)), replaces: file.get('append') !== true },

@@ -1,7 +1,7 @@
 import { InputError } from '../../model/errors.ts';
-import { Failure, listNames, SequenceFailure } from './failure.ts';
+import { listNames, SequenceFailure, TemplateFailure } from './failure.ts';
 
-export interface Source {
+export interface TemplateSource {
   readonly file: string;
   readonly text: string;
 }
@@ -12,7 +12,7 @@ export class TemplateError extends InputError {
   readonly line: number;
   readonly column: number;
 
-  constructor(source: Source, at: number, reason: string) {
+  constructor(source: TemplateSource, at: number, reason: string) {
     const lines = source.text.slice(0, at).split('\n');
     const column = [...(lines.at(-1) ?? '')].length + 1;
     super(`${source.file}:${lines.length}:${column}: ${reason}`);
@@ -22,18 +22,18 @@ export class TemplateError extends InputError {
 }
 
 /** Runs `work`, and turns a Failure that it throws into a TemplateError with the line and column in `source`. */
-export function placing<T>(source: Source, names: readonly string[], work: () => T): T {
+export function placing<T>(source: TemplateSource, names: readonly string[], work: () => T): T {
   try {
     return work();
   } catch (error) {
     if (error instanceof SequenceFailure) throw sequenceError(source, error, names);
-    if (error instanceof Failure) throw new TemplateError(source, error.at ?? 0, error.reason);
+    if (error instanceof TemplateFailure) throw new TemplateError(source, error.at ?? 0, error.reason);
     throw error;
   }
 }
 
 export function unknownVariableError(
-  source: Source,
+  source: TemplateSource,
   at: number,
   name: string,
   names: readonly string[],
@@ -43,7 +43,7 @@ export function unknownVariableError(
   return new TemplateError(source, at, `There is no variable "${name}". ${available(names)}${advice}`);
 }
 
-function sequenceError(source: Source, failure: SequenceFailure, names: readonly string[]): TemplateError {
+function sequenceError(source: TemplateSource, failure: SequenceFailure, names: readonly string[]): TemplateError {
   const { opener, at = opener } = failure;
   const sequence = sequenceAt(source.text, opener);
   // In ${#list[@]} or ${path//a/b} a comment hides the brace, and the parser only stumbles lines later.

@@ -3,7 +3,7 @@
  * extend Error, because a loop can throw thousands and stack traces are slow. Its reason never quotes a value, which
  * may be a secret.
  */
-export class Failure {
+export class TemplateFailure {
   constructor(
     public reason: string,
     /** Offset into the source. The evaluator fills it in for code that sees only values. */
@@ -15,12 +15,12 @@ export class Failure {
  * Something that Terraform may accept, and this renderer does not support. Not even `try` ignores it, since the result
  * would silently differ from Terraform's.
  */
-export class Unsupported extends Failure {}
+export class Unsupported extends TemplateFailure {}
 
 /** A syntax error, with the offset of the `${` or `%{` that it is in. */
-export class SequenceFailure extends Failure {
+export class SequenceFailure extends TemplateFailure {
   constructor(
-    failure: Failure,
+    failure: TemplateFailure,
     readonly opener: number,
   ) {
     super(failure.reason, failure.at);
@@ -28,7 +28,7 @@ export class SequenceFailure extends Failure {
 }
 
 export function fail(reason: string, at?: number): never {
-  throw new Failure(reason, at);
+  throw new TemplateFailure(reason, at);
 }
 
 export function refuse(reason: string, at?: number): never {

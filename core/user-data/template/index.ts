@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Json } from '../../model/fleet.ts';
-import { placing, type Source, TemplateError, unknownVariableError } from './error.ts';
+import { placing, TemplateError, type TemplateSource, unknownVariableError } from './error.ts';
 import { checkVariableNames, Evaluator } from './evaluation/evaluator.ts';
 import { fail } from './failure.ts';
 import { findFunctionProblem } from './functions/index.ts';
@@ -69,7 +69,7 @@ export function escapeTemplate(text: string): string {
   });
 }
 
-function render(template: Source, variables: ReadonlyMap<string, Value>): string {
+function render(template: TemplateSource, variables: ReadonlyMap<string, Value>): string {
   const names = [...variables.keys()];
   return placing(template, names, () => {
     const root = parseTemplate(template.text);
@@ -87,13 +87,13 @@ function variablesOf(value: Value): ReadonlyMap<string, Value> {
 }
 
 /** Terraform normalizes the text to Unicode NFC before it parses it. */
-function readTemplate(bytes: Uint8Array, file: string): Source {
+function readTemplate(bytes: Uint8Array, file: string): TemplateSource {
   const source = readSource(bytes, file);
   return { file, text: placing(source, [], () => normalize(source.text)) };
 }
 
 /** TextDecoder drops a leading byte order mark, as Terraform does. */
-function readSource(bytes: Uint8Array, file: string): Source {
+function readSource(bytes: Uint8Array, file: string): TemplateSource {
   if (bytes.length > MAX_BYTES) {
     throw new TemplateError({ file, text: '' }, 0, 'The file is over the size limit of 1 MB. Make it smaller.');
   }

@@ -1,7 +1,7 @@
 // Format 1 kept only attempts, and worked out the standing of an AMI from them. Format 2 stores each fact.
 import type { CauseCode } from '../../model/record.ts';
 import type { Migrations } from '../../store/item.ts';
-import { type Attempt, type Ledger, type Proof, type Quarantine, SERVICE } from './ledger.ts';
+import { type Attempt, type ImageProof, type Ledger, type Quarantine, SERVICE } from './ledger.ts';
 
 interface AttemptV1 extends Attempt {
   provenAt?: number;
@@ -24,7 +24,7 @@ function toFormat2({ attempts, refusal }: LedgerV1): Ledger {
 }
 
 /** In format 1, the last attempt that changed or proved anything with the AMI decided whether it was proven. */
-function proofOf(attempts: AttemptV1[], imageId: string): Proof | undefined {
+function proofOf(attempts: AttemptV1[], imageId: string): ImageProof | undefined {
   const at = attempts.findLast(
     (attempt) => attempt.imageId === imageId && (attempt.provenAt !== undefined || attempt.outcome !== 'unchanged'),
   )?.provenAt;

@@ -48,7 +48,7 @@ export interface SoakHold {
 }
 
 /** The fleet has run this AMI well. Fleets and environments that come after it may take the AMI once it has soaked. */
-export interface Proof extends Fact {
+export interface ImageProof extends Fact {
   imageId: string;
   /**
    * A `refresh` ran the fleet's work on the AMI, or the dispatcher's `watch` saw that work run well afterwards.
@@ -112,7 +112,7 @@ export interface Watch {
 export interface Ledger {
   /** Automatic triggers do not repeat these changes, unless the attempt has `retry` or `isReopened`. */
   attempts: Attempt[];
-  proofs: Proof[];
+  proofs: ImageProof[];
   withdrawals: Withdrawal[];
   quarantines: Quarantine[];
   watch?: Watch;

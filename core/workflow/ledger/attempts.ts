@@ -31,7 +31,7 @@ export function isDoneWith(ledger: Ledger, change: Change, now: number): boolean
  * Whether one of our refreshes brought the AMI to the fleet, or tried to. If so, merely finding the fleet on it is no
  * proof.
  */
-export function hasBeenGated({ attempts }: Ledger, imageId: string): boolean {
+export function wasAttemptedByRefresh({ attempts }: Ledger, imageId: string): boolean {
   return attempts.some(
     (attempt) => attempt.imageId === imageId && attempt.outcome !== 'unchanged' && !attempt.keptImage,
   );

@@ -1,7 +1,7 @@
 // The functions that add and remove a ledger's proofs, withdrawals and quarantines. Each is pure and idempotent.
 import { isSameChange } from '../../model/plan.ts';
 import type { RefreshRequest } from '../../model/request.ts';
-import type { Attempt, Ledger, Proof, Quarantine, Withdrawal } from '../documents/ledger.ts';
+import type { Attempt, ImageProof, Ledger, Quarantine, Withdrawal } from '../documents/ledger.ts';
 import { covers, type LedgerSubject, restrictionOn, restrictionOnImage } from './standing.ts';
 
 /** How many facts of each kind a fleet's ledger keeps. At one AMI a week, that is two years. */
@@ -11,7 +11,7 @@ export const FACTS_KEPT = 100;
  * A quarantined or withdrawn AMI gains no proof. One that is proven already keeps the start of its soak, so that a
  * change to the user data alone does not hold up the fleets that come after.
  */
-export function withProof(ledger: Ledger, proof: Omit<Proof, 'soakingSince' | 'hold'>): Ledger {
+export function withProof(ledger: Ledger, proof: Omit<ImageProof, 'soakingSince' | 'hold'>): Ledger {
   if (restrictionOnImage(ledger, {}, proof.imageId)) return ledger;
   const earlier = ledger.proofs.find(({ imageId }) => imageId === proof.imageId);
   const isStronger = earlier?.source === 'found' && proof.source !== 'found';

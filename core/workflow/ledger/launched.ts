@@ -1,6 +1,6 @@
 // Whether what a group launches, as another tool has left it, is a quarantined or withdrawn change.
 import { identify } from '../../launch/data.ts';
-import type { Source } from '../../launch/inventory.ts';
+import type { LaunchSource } from '../../launch/inventory.ts';
 import type { Fleet } from '../../model/fleet.ts';
 import type { Bans, Ledger } from '../documents/ledger.ts';
 import { type Restriction, restrictionOn } from './standing.ts';
@@ -8,7 +8,7 @@ import { type Restriction, restrictionOn } from './standing.ts';
 /** An AMI with the template versions or launch configuration that a group launches, or that some hosts came from. */
 export interface Launched {
   imageId?: string;
-  sources: readonly Source[];
+  sources: readonly LaunchSource[];
 }
 
 export function restrictionOnLaunched(

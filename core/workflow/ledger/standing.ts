@@ -1,6 +1,6 @@
 // Whether a change is quarantined or withdrawn for a fleet, and whether the fleet has proven it.
 import { type Change, describeVersions, isSameChange } from '../../model/plan.ts';
-import type { Bans, Fact, Ledger, Proof, Quarantine, Withdrawal } from '../documents/ledger.ts';
+import type { Bans, Fact, ImageProof, Ledger, Quarantine, Withdrawal } from '../documents/ledger.ts';
 
 /** The ban, quarantine or withdrawal that keeps a change out of a fleet. */
 export interface Restriction extends Fact {
@@ -67,6 +67,6 @@ function restrictionFrom(
  * A banned AMI has no proof. Bans are stored apart from ledgers, so a refresh that ended during the ban may have left
  * one.
  */
-export function proofOf(ledger: Ledger, bans: Bans, imageId: string): Proof | undefined {
+export function proofOf(ledger: Ledger, bans: Bans, imageId: string): ImageProof | undefined {
   return bans[imageId] ? undefined : ledger.proofs.find((proof) => proof.imageId === imageId);
 }

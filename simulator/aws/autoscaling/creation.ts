@@ -1,6 +1,6 @@
 import type * as sdk from '@aws-sdk/client-auto-scaling';
 import type { z } from 'zod';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import { autoScalingGroup, lifecycleHook } from '../world/compute.ts';
 import { subnetIdsOf } from '../world/names.ts';
 import { causes } from './causes.ts';
@@ -9,7 +9,7 @@ import { ATTRIBUTES, SIZES, sizesAfter } from './group-operations.ts';
 import type { Groups } from './groups.ts';
 import { TERMINATING } from './hooks.ts';
 
-export function groupCreation(groups: Groups): Service {
+export function groupCreation(groups: Groups): AwsService {
   const { settings, ec2, targetGroups } = groups.around;
 
   function checkReferences(given: z.output<typeof autoScalingGroup>): void {

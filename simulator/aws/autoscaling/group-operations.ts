@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type * as sdk from '@aws-sdk/client-auto-scaling';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import { subnetIdsOf } from '../world/names.ts';
 import { causes } from './causes.ts';
 import { terminate } from './departure.ts';
@@ -24,7 +24,7 @@ export const ATTRIBUTES = [
   'TerminationPolicies',
 ] as const;
 
-export function groupOperations(groups: Groups): Service {
+export function groupOperations(groups: Groups): AwsService {
   const { settings } = groups.around;
   const groupOf = (instanceId = ''): Group | undefined => groups.all().find(({ members }) => members.has(instanceId));
 

@@ -1,5 +1,5 @@
 import type * as sdk from '@aws-sdk/client-auto-scaling';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import { lifecycleHook } from '../world/compute.ts';
 import { checked, checkRange, invalid } from './errors.ts';
 import type { Groups } from './groups.ts';
@@ -7,7 +7,7 @@ import { globalTimeoutOf } from './hooks.ts';
 
 const MOST_HOOKS = 50;
 
-export function hookOperations(groups: Groups): Service {
+export function hookOperations(groups: Groups): AwsService {
   return {
     PutLifecycleHook: {
       fields: [

@@ -1,4 +1,4 @@
-import type { Service } from '../service.ts';
+import type { AwsService } from '../service.ts';
 import { groupCreation } from './creation.ts';
 import { groupOperations } from './group-operations.ts';
 import type { Groups } from './groups.ts';
@@ -8,7 +8,7 @@ import { groupReads } from './reads.ts';
 import { refreshOperations } from './refresh-operations.ts';
 import { scalingOperations } from './scaling-operations.ts';
 
-export function autoScalingService(groups: Groups): Service {
+export function autoScalingService(groups: Groups): AwsService {
   return {
     ...groupCreation(groups),
     ...scalingOperations(groups),

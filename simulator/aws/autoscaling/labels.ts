@@ -1,10 +1,10 @@
 // A group's tags and metrics, which Terraform's provider sets with calls of their own. The model collects no metric.
 import type * as sdk from '@aws-sdk/client-auto-scaling';
-import { NotModelled, type Operation, type Permission, type Service } from '../service.ts';
+import { type AwsService, NotModelled, type Operation, type Permission } from '../service.ts';
 import type { Group } from './group.ts';
 import type { Groups } from './groups.ts';
 
-export function labelOperations(groups: Groups): Service {
+export function labelOperations(groups: Groups): AwsService {
   const needsEach =
     (operation: string) =>
     ({ Tags = [] }: sdk.DeleteTagsType): Permission[] =>

@@ -2,7 +2,7 @@ import type * as sdk from '@aws-sdk/client-auto-scaling';
 import { filtered } from '../ec2/listing.ts';
 import { pageOf } from '../paging.ts';
 import { arnOf } from '../place.ts';
-import type { Operation, Service } from '../service.ts';
+import type { AwsService, Operation } from '../service.ts';
 import { checkRange, invalid } from './errors.ts';
 import type { Group } from './group.ts';
 import type { Groups } from './groups.ts';
@@ -48,7 +48,7 @@ function describeMember(member: Member): sdk.Instance {
   };
 }
 
-export function groupReads(groups: Groups): Service {
+export function groupReads(groups: Groups): AwsService {
   const { environment, settings } = groups.around;
   const visible = (members: Iterable<Member>): Member[] =>
     [...members].filter(({ machine }) => environment.isVisible(machine.createdAt));

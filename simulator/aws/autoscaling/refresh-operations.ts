@@ -1,12 +1,12 @@
 import type * as sdk from '@aws-sdk/client-auto-scaling';
-import { AwsError, NotModelled, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, NotModelled, type Operation } from '../service.ts';
 import { subnetIdsOf } from '../world/names.ts';
 import type { Group } from './group.ts';
 import type { Groups } from './groups.ts';
 import { isReversible, preferencesOf } from './preferences.ts';
 import { Refresh } from './refresh.ts';
 
-export function refreshOperations(groups: Groups): Service {
+export function refreshOperations(groups: Groups): AwsService {
   const { settings } = groups.around;
   return {
     StartInstanceRefresh: {

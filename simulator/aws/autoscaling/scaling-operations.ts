@@ -2,13 +2,13 @@
 import type * as sdk from '@aws-sdk/client-auto-scaling';
 import { pageOf } from '../paging.ts';
 import { arnOf } from '../place.ts';
-import type { Operation, Service } from '../service.ts';
+import type { AwsService, Operation } from '../service.ts';
 import { dropReclaimed } from './departure.ts';
 import { invalid } from './errors.ts';
 import { PROCESSES } from './group.ts';
 import type { Groups } from './groups.ts';
 
-export function scalingOperations(groups: Groups): Service {
+export function scalingOperations(groups: Groups): AwsService {
   const { environment } = groups.around;
   return {
     SetDesiredCapacity: {

@@ -1,7 +1,7 @@
 import type * as sdk from '@aws-sdk/client-ec2';
 import { type Environment, HOUR_MS, LONG_AGO } from '../environment.ts';
 import { type Place, publicArnOf } from '../place.ts';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import { resourceTagKeys } from '../tags.ts';
 import { image as imageRecord } from '../world/compute.ts';
 import type { World } from '../world/index.ts';
@@ -101,7 +101,7 @@ export function imageNotFound(imageIds: string): AwsError {
   return new AwsError('InvalidAMIID.NotFound', `The image id '[${imageIds}]' does not exist`);
 }
 
-export function imageOperations(environment: Environment, images: Images): Service {
+export function imageOperations(environment: Environment, images: Images): AwsService {
   const { context } = environment;
   return {
     DescribeImages: {

@@ -1,5 +1,5 @@
 import type { Environment } from '../environment.ts';
-import type { Service } from '../service.ts';
+import type { AwsService } from '../service.ts';
 import { Images, imageOperations } from './images.ts';
 import { instanceTypeOperations } from './instance-types.ts';
 import { instanceOperations } from './instances.ts';
@@ -26,7 +26,7 @@ export function createEc2(environment: Environment, readParameter: (name: string
   return { images, templates: new Templates(environment), network, launcher, machines };
 }
 
-export function ec2Service(environment: Environment, ec2: Ec2): Service {
+export function ec2Service(environment: Environment, ec2: Ec2): AwsService {
   return {
     ...imageOperations(environment, ec2.images),
     ...templateReads(environment, ec2),

@@ -1,7 +1,7 @@
 // Instance types are worked out from their names, by AWS's naming convention.
 import type * as sdk from '@aws-sdk/client-ec2';
 import type { Environment } from '../environment.ts';
-import { AwsError, NotModelled, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, NotModelled, type Operation } from '../service.ts';
 import { byIds, ec2Page, wildcard } from './listing.ts';
 
 export interface InstanceType {
@@ -65,7 +65,7 @@ export function typeMeeting(
   return (allowed ?? fitting[0])?.name ?? `${families[2]}.metal`;
 }
 
-export function instanceTypeOperations({ context }: Environment): Service {
+export function instanceTypeOperations({ context }: Environment): AwsService {
   return {
     DescribeInstanceTypes: {
       fields: ['InstanceTypes', 'Filters', 'MaxResults', 'NextToken'],

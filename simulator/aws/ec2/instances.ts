@@ -1,7 +1,7 @@
 import type * as sdk from '@aws-sdk/client-ec2';
 import type { Environment } from '../environment.ts';
 import { arnOf } from '../place.ts';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import { resourceTagKeys } from '../tags.ts';
 import { cloudInitLog } from './boot.ts';
 import type { Ec2 } from './index.ts';
@@ -12,7 +12,7 @@ import type { Machine } from './machines.ts';
 const STATE_CODES = { running: 16, 'shutting-down': 32, terminated: 48, stopped: 80 };
 const CONSOLE_BYTES = 65_536;
 
-export function instanceOperations(environment: Environment, { machines }: Ec2): Service {
+export function instanceOperations(environment: Environment, { machines }: Ec2): AwsService {
   const isVisible = (machine: Machine): boolean => environment.isVisible(machine.createdAt);
   const pick = (ids: string[]): Machine[] =>
     ids.length === 0

@@ -2,7 +2,7 @@
 import type * as sdk from '@aws-sdk/client-ec2';
 import { arnOf, type Place, publicArnOf } from '../place.ts';
 import { type Profiles, roleArnsOf } from '../platform/instance-profiles.ts';
-import { AwsError, type Caller, NotModelled, type Operation, type Permission, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Caller, NotModelled, type Operation, type Permission } from '../service.ts';
 import { requestTagKeys, resourceTagKeys } from '../tags.ts';
 import { type Images, imageArn, imageNotFound } from './images.ts';
 import type { Ec2 } from './index.ts';
@@ -150,7 +150,7 @@ function aliasPermissions(place: Place, { ImageId = '' }: LaunchData): Permissio
   return [{ action: 'ssm:GetParameters', resource, context: { 'aws:ViaAWSService': 'true' } }];
 }
 
-export function dryRunOperations({ templates, launcher }: Ec2): Service {
+export function dryRunOperations({ templates, launcher }: Ec2): AwsService {
   const overridesOf = (input: sdk.RunInstancesRequest): LaunchData => {
     const { DryRun, MinCount, MaxCount, ClientToken, LaunchTemplate, SubnetId, ...overrides } = input;
     return Object.fromEntries(Object.entries(overrides).filter(([, value]) => value !== undefined));

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type * as sdk from '@aws-sdk/client-ec2';
 import ipaddr from 'ipaddr.js';
 import type { Environment } from '../environment.ts';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import { DEFAULT_VPC } from '../world/compute.ts';
 import type { World } from '../world/index.ts';
 import { subnetIdsOf } from '../world/names.ts';
@@ -106,7 +106,7 @@ function admits(rule: Rule, { subnet, securityGroupIds }: Attachment): boolean {
   );
 }
 
-export function networkOperations({ context }: Environment, { subnets, securityGroups }: Network): Service {
+export function networkOperations({ context }: Environment, { subnets, securityGroups }: Network): AwsService {
   const pick = <Item>(all: Map<string, Item>, ids: string[], code: string, noun: string): Item[] =>
     ids.length === 0
       ? [...all.values()]

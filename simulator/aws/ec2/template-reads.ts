@@ -1,6 +1,6 @@
 import type * as sdk from '@aws-sdk/client-ec2';
 import type { Environment } from '../environment.ts';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import type { Ec2 } from './index.ts';
 import { ec2Page, filtered } from './listing.ts';
 import {
@@ -25,7 +25,7 @@ export function describeTemplate(template: Template, environment: Environment): 
   };
 }
 
-export function templateReads(environment: Environment, { templates, launcher }: Ec2): Service {
+export function templateReads(environment: Environment, { templates, launcher }: Ec2): AwsService {
   const isVisible = ({ createdAt }: Template | Version): boolean => environment.isVisible(createdAt);
   const versionsOf = (template: Template): Version[] => [...template.versions.values()].filter(isVisible);
   const visibleTemplate = (reference: TemplateReference): Template => {

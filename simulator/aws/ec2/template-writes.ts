@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type * as sdk from '@aws-sdk/client-ec2';
 import type { Environment } from '../environment.ts';
 import { arnOf } from '../place.ts';
-import { AwsError, NotModelled, type Operation, type Permission, type Service } from '../service.ts';
+import { AwsError, type AwsService, NotModelled, type Operation, type Permission } from '../service.ts';
 import { mergeTags, requestTagKeys, resourceTagKeys, type Tag } from '../tags.ts';
 import { base64 } from '../world/fields.ts';
 import type { Ec2 } from './index.ts';
@@ -13,7 +13,7 @@ import { requireVersion, type TemplateReference } from './templates.ts';
 const MOST_USER_DATA_BYTES = 16_384;
 const MUTATING_RATE = { burst: 50, perSecond: 5 };
 
-export function templateWrites(environment: Environment, { templates }: Ec2): Service {
+export function templateWrites(environment: Environment, { templates }: Ec2): AwsService {
   const once = idempotent();
   const onTemplate = (action: string, reference: TemplateReference, more = {}): Permission => {
     const template = templates.find(reference);

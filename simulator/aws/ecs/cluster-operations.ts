@@ -2,7 +2,7 @@ import type * as sdk from '@aws-sdk/client-ecs';
 import type { Groups } from '../autoscaling/groups.ts';
 import { pageOf } from '../paging.ts';
 import { arnOf } from '../place.ts';
-import type { Operation, Service } from '../service.ts';
+import type { AwsService, Operation } from '../service.ts';
 import { cluster as clusterSchema } from '../world/containers.ts';
 import { groupNameOf, lastName } from '../world/names.ts';
 import type { Cluster } from './cluster.ts';
@@ -23,7 +23,7 @@ export function describeCluster(cluster: Cluster): sdk.Cluster {
   };
 }
 
-export function clusterOperations(clusters: Clusters, groups: Groups): Service {
+export function clusterOperations(clusters: Clusters, groups: Groups): AwsService {
   const { context, world } = clusters.environment;
   const providerArn = (name: string): string => arnOf(world, 'ecs', `capacity-provider/${name}`);
   const providers = new Map<string, sdk.CapacityProvider>(

@@ -1,11 +1,11 @@
 import type * as sdk from '@aws-sdk/client-ecs';
 import { pageOf } from '../paging.ts';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import { taskDefinition as definitionSchema } from '../world/containers.ts';
 import type { Clusters } from './clusters.ts';
 import { arnPage, checked, RATES } from './requests.ts';
 
-export function definitionOperations({ definitions, environment }: Clusters): Service {
+export function definitionOperations({ definitions, environment }: Clusters): AwsService {
   const { context } = environment;
   return {
     DescribeTaskDefinition: {

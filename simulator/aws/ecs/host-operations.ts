@@ -1,5 +1,5 @@
 import type * as sdk from '@aws-sdk/client-ecs';
-import type { Operation, Service } from '../service.ts';
+import type { AwsService, Operation } from '../service.ts';
 import { lastName } from '../world/names.ts';
 import { parseQuery } from '../world/query.ts';
 import type { Clusters } from './clusters.ts';
@@ -26,7 +26,7 @@ export function describeHost(host: Host, { environment, attributes }: Clusters):
   };
 }
 
-export function hostOperations(clusters: Clusters): Service {
+export function hostOperations(clusters: Clusters): AwsService {
   const { environment } = clusters;
   const isVisible = (host: Host | undefined): host is Host =>
     host !== undefined && environment.isVisible(host.registeredAt);

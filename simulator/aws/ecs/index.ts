@@ -1,5 +1,5 @@
 import type { Groups } from '../autoscaling/groups.ts';
-import type { Service } from '../service.ts';
+import type { AwsService } from '../service.ts';
 import { clusterOperations } from './cluster-operations.ts';
 import type { Clusters } from './clusters.ts';
 import { definitionOperations } from './definition-operations.ts';
@@ -8,7 +8,7 @@ import { protectionOperations } from './protection.ts';
 import { serviceOperations } from './service-operations.ts';
 import { taskOperations } from './task-operations.ts';
 
-export function ecsService(clusters: Clusters, groups: Groups): Service {
+export function ecsService(clusters: Clusters, groups: Groups): AwsService {
   return {
     ...clusterOperations(clusters, groups),
     ...definitionOperations(clusters),

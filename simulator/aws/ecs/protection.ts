@@ -1,6 +1,6 @@
 // Task protection. The scheduler stops no protected task for a scale-in, a deployment or a drain.
 import type * as sdk from '@aws-sdk/client-ecs';
-import type { Operation, Service } from '../service.ts';
+import type { AwsService, Operation } from '../service.ts';
 import type { Clusters } from './clusters.ts';
 import { inCluster, invalidParameter, lookUp, RATES } from './requests.ts';
 import type { Task } from './task.ts';
@@ -14,7 +14,7 @@ export function protect(task: Task, seconds: number): void {
   task.cluster.environment.after(seconds, () => service?.wake());
 }
 
-export function protectionOperations(clusters: Clusters): Service {
+export function protectionOperations(clusters: Clusters): AwsService {
   const { world } = clusters.environment;
 
   function serviceTasks(input: sdk.GetTaskProtectionRequest, most: number): { tasks: Task[]; failures: sdk.Failure[] } {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type * as sdk from '@aws-sdk/client-ecs';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import { service as serviceSchema } from '../world/containers.ts';
 import { lastName } from '../world/names.ts';
 import { type Cluster, clusterArnOf } from './cluster.ts';
@@ -31,7 +31,7 @@ const SETTINGS = [
   'propagateTags',
 ] as const;
 
-export function serviceOperations(clusters: Clusters): Service {
+export function serviceOperations(clusters: Clusters): AwsService {
   const { context, world } = clusters.environment;
 
   function check(cluster: Cluster, fields: object): { given: GivenService; definition: Definition } {

@@ -1,7 +1,7 @@
 import type * as sdk from '@aws-sdk/client-ecs';
 import { commandFault } from '../ec2/machines.ts';
 import { arnOf } from '../place.ts';
-import type { Operation, Service } from '../service.ts';
+import type { AwsService, Operation } from '../service.ts';
 import { lastName } from '../world/names.ts';
 import { clusterArnOf } from './cluster.ts';
 import type { Clusters } from './clusters.ts';
@@ -23,7 +23,7 @@ const SHORTAGES = {
   places: undefined,
 };
 
-export function taskOperations(clusters: Clusters): Service {
+export function taskOperations(clusters: Clusters): AwsService {
   const { environment, definitions } = clusters;
   // While no task changes, a listing's later pages do not walk the cluster again.
   const listings = new Map<string, Task[]>();

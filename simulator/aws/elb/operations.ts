@@ -2,13 +2,13 @@ import type * as sdk from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { Context } from '../context.ts';
 import type { Machines } from '../ec2/machines.ts';
 import { pageOf } from '../paging.ts';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import type { TargetGroup, TargetGroups } from './target-groups.ts';
 
 /** https://docs.aws.amazon.com/elasticloadbalancing/latest/userguide/elb-api-permissions.html */
 const READS_TO_REGISTER = ['DescribeInstances', 'DescribeInternetGateways', 'DescribeSubnets', 'DescribeVpcs'];
 
-export function elbService(context: Context, targetGroups: TargetGroups, machines: Machines): Service {
+export function elbService(context: Context, targetGroups: TargetGroups, machines: Machines): AwsService {
   const groupOf = (arn = ''): TargetGroup => {
     const group = targetGroups.get(arn);
     if (!group) throw new AwsError('TargetGroupNotFound', `Target groups '${arn}' not found`);

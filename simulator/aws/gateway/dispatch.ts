@@ -1,6 +1,6 @@
 // What AWS does with a decoded request before and after the service sees it, whatever the protocol.
 import type { Context } from '../context.ts';
-import { AwsError, type Caller, NotModelled, type Operation, type Services } from '../service.ts';
+import { AwsError, type AwsServices, type Caller, NotModelled, type Operation } from '../service.ts';
 import type { Endpoint } from './endpoints.ts';
 import { afterEmptyReads, failureOf, strikesByChance } from './faults.ts';
 import { callerOf, type Principal } from './principal.ts';
@@ -28,7 +28,7 @@ export interface Call {
 
 export type Dispatch = (call: Call) => Promise<{ output: Fields; wrote: boolean }>;
 
-export function createDispatch(services: Services, context: Context, usage: Usage): Dispatch {
+export function createDispatch(services: AwsServices, context: Context, usage: Usage): Dispatch {
   const takeToken = createRateLimits();
 
   function throttle({ endpoint, shape, principal }: Call, operation: Operation): void {
@@ -71,7 +71,7 @@ export function createDispatch(services: Services, context: Context, usage: Usag
   };
 }
 
-function modelOf(services: Services, { endpoint, shape, input }: Call, name: string): Operation {
+function modelOf(services: AwsServices, { endpoint, shape, input }: Call, name: string): Operation {
   const operation = services[endpoint.prefix]?.[shape.name];
   if (!operation) throw new NotModelled(`The simulator does not model ${name}.`);
   const unknown = Object.keys(input).filter((field) => !operation.fields.includes(field));

@@ -1,7 +1,7 @@
 // The seam between real AWS clients and the model: HTTP requests go in, and HTTP replies come out.
 import type { Context } from '../context.ts';
 import { iamArnOf } from '../place.ts';
-import { AwsError, NotModelled, type Services } from '../service.ts';
+import { AwsError, type AwsServices, NotModelled } from '../service.ts';
 import { clientSettingsFor, type SimulatedClientSettings } from './client-settings.ts';
 import { createDispatch, type Dispatch, type Usage } from './dispatch.ts';
 import { type Endpoint, endpointOf } from './endpoints.ts';
@@ -50,7 +50,7 @@ export interface Gateway {
 }
 
 export function createGateway(
-  services: Services,
+  services: AwsServices,
   { context, organisation, dieAfterWrite, onFatal }: GatewayOptions,
 ): Gateway {
   const usage: Usage = { apiCalls: {}, deniedCalls: 0, denials: [], writes: 0 };

@@ -11,7 +11,7 @@ import type {
 import type { Context } from '../context.ts';
 import { pageOf } from '../paging.ts';
 import { arnOf, type Place } from '../place.ts';
-import { AwsError, NotModelled, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, NotModelled, type Operation } from '../service.ts';
 import type { World } from '../world/index.ts';
 import { alarmState } from '../world/platform.ts';
 import { longAgo } from './resources.ts';
@@ -24,7 +24,7 @@ export interface Alarms {
   snapshot(): MetricAlarm[];
 }
 
-export function createCloudWatch(world: World, context: Context): { service: Service; alarms: Alarms } {
+export function createCloudWatch(world: World, context: Context): { service: AwsService; alarms: Alarms } {
   const alarms = new Map<string, MetricAlarm>(
     world.MetricAlarms.map((alarm) => [
       alarm.AlarmName,

@@ -2,7 +2,7 @@ import type * as sdk from '@aws-sdk/client-efs';
 import type { Context } from '../context.ts';
 import { pageOf } from '../paging.ts';
 import { arnOf, type Place } from '../place.ts';
-import { AwsError, type Operation, type Permission, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation, type Permission } from '../service.ts';
 import type { World } from '../world/index.ts';
 import { longAgo } from './resources.ts';
 
@@ -46,7 +46,7 @@ export function efsRecordsOf(world: World): EfsRecords {
   };
 }
 
-export function createEfs({ fileSystems, mountTargets, accessPoints }: EfsRecords, context: Context): Service {
+export function createEfs({ fileSystems, mountTargets, accessPoints }: EfsRecords, context: Context): AwsService {
   const fileSystem = finder('FileSystem', fileSystems);
   const mountTarget = finder('MountTarget', mountTargets);
   const accessPoint = finder('AccessPoint', accessPoints);

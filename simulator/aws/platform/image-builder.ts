@@ -2,7 +2,7 @@ import type * as sdk from '@aws-sdk/client-imagebuilder';
 import type { Context } from '../context.ts';
 import { pageOf } from '../paging.ts';
 import { arnOf, type Place } from '../place.ts';
-import { AwsError, NotModelled, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, NotModelled, type Operation } from '../service.ts';
 import type { World } from '../world/index.ts';
 
 const RECIPE_VERSION = '1.0.0';
@@ -32,7 +32,10 @@ interface Pipeline extends sdk.ImagePipeline {
   builds: Map<string, sdk.ImageSummary>;
 }
 
-export function createImageBuilder(world: World, context: Context): { service: Service; imageBuilder: ImageBuilder } {
+export function createImageBuilder(
+  world: World,
+  context: Context,
+): { service: AwsService; imageBuilder: ImageBuilder } {
   const pipelines: Pipeline[] = world.ImagePipelines.map(({ images: _, ...pipeline }) => ({
     status: 'ENABLED',
     ...pipeline,

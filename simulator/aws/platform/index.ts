@@ -2,7 +2,7 @@
 import type { MetricAlarm } from '@aws-sdk/client-cloudwatch';
 import type { Parameter } from '@aws-sdk/client-ssm';
 import type { Context } from '../context.ts';
-import type { Services } from '../service.ts';
+import type { AwsServices } from '../service.ts';
 import type { World } from '../world/index.ts';
 import { type Alarms, createCloudWatch } from './alarms.ts';
 import { createDynamoDb, type Tables } from './dynamodb/index.ts';
@@ -30,7 +30,7 @@ export interface PlatformSnapshot
 
 export interface Platform {
   /** `ssm` holds only Parameter Store's operations. */
-  services: Services;
+  services: AwsServices;
   tables: Tables;
   parameters: Pick<ParameterStore, 'valueOf' | 'set' | 'install'>;
   alarms: Alarms;

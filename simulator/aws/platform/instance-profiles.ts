@@ -1,6 +1,6 @@
 import type { GetInstanceProfileRequest, GetInstanceProfileResponse } from '@aws-sdk/client-iam';
 import { iamArnOf, type Place } from '../place.ts';
-import type { Operation, Service } from '../service.ts';
+import type { AwsService, Operation } from '../service.ts';
 import type { World } from '../world/index.ts';
 import { lastName } from '../world/names.ts';
 
@@ -24,7 +24,7 @@ export function roleArnsOf(world: Profiles, reference: string): string[] {
   return profileOf(world, reference).Roles.map((role) => roleArnOf(world, role));
 }
 
-export function createIam(world: Profiles): Service {
+export function createIam(world: Profiles): AwsService {
   const arnOfProfile = ({ Arn, Path, InstanceProfileName }: Profile): string =>
     Arn ?? iamArnOf(world, `instance-profile${Path}${InstanceProfileName}`);
 

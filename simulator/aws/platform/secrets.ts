@@ -1,13 +1,13 @@
 import type { GetSecretValueRequest, GetSecretValueResponse } from '@aws-sdk/client-secrets-manager';
 import { arnOf, type Place } from '../place.ts';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 import type { World } from '../world/index.ts';
 import { longAgo } from './resources.ts';
 
 // Secrets Manager ends each ARN with a hyphen and six characters of its own choosing.
 const SUFFIX = '-AbC123';
 
-export function createSecretsManager(world: World): Service {
+export function createSecretsManager(world: World): AwsService {
   const secrets = world.Secrets.map(({ Name, SecretString, ARN = secretArn(world, Name) }) => ({
     Name,
     SecretString,

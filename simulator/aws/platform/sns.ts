@@ -1,7 +1,7 @@
 import type { MessageAttributeValue, PublishInput, PublishResponse } from '@aws-sdk/client-sns';
 import type { Context } from '../context.ts';
 import { type Place, partitionOf } from '../place.ts';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 
 const MAX_MESSAGE_BYTES = 262_144;
 const SUBJECT = /^\P{Cc}{1,99}$/u;
@@ -12,7 +12,7 @@ const MOST_ATTRIBUTES = 10;
 const DEDUPLICATION_MS = 5 * 60_000;
 
 /** A world lists no topics, so every topic in the region exists. */
-export function createSns(context: Context): Service {
+export function createSns(context: Context): AwsService {
   let published = 0;
   const delivered = new Map<string, number>();
 

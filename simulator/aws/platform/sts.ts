@@ -2,11 +2,11 @@ import type * as sdk from '@aws-sdk/client-sts';
 import type { Organisation } from '../gateway/organisation.ts';
 import { principalArnOf, trusts } from '../iam/index.ts';
 import type { Place } from '../place.ts';
-import { AwsError, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, type Operation } from '../service.ts';
 
 const RATE = { burst: 600, perSecond: 600, bucket: 'all' };
 
-export function createSts({ account }: Place): Service {
+export function createSts({ account }: Place): AwsService {
   const GetCallerIdentity: Operation<sdk.GetCallerIdentityRequest, sdk.GetCallerIdentityResponse> = {
     fields: [],
     writes: false,

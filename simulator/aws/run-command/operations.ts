@@ -3,7 +3,7 @@ import type { Machine, Machines } from '../ec2/machines.ts';
 import type { Environment } from '../environment.ts';
 import { pageOf } from '../paging.ts';
 import { arnOf, publicArnOf } from '../place.ts';
-import { AwsError, NotModelled, type Operation, type Service } from '../service.ts';
+import { AwsError, type AwsService, NotModelled, type Operation } from '../service.ts';
 import { resourceTagKeys } from '../tags.ts';
 import { type Command, Invocation } from './invocations.ts';
 
@@ -25,7 +25,7 @@ function check(holds: boolean, message: string): void {
   if (!holds) throw new AwsError('ValidationException', message);
 }
 
-export function runCommandService(environment: Environment, machines: Machines): Service {
+export function runCommandService(environment: Environment, machines: Machines): AwsService {
   const commands = new Map<string, Invocation[]>();
   const byInstance = new Map<string, Invocation[]>();
   machines.on('rebooting', ({ id }) => {

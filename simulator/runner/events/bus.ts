@@ -1,7 +1,7 @@
 import type { PutEventsCommandInput, PutEventsCommandOutput } from '@aws-sdk/client-eventbridge';
 import type { BusEvent, Context } from '../../aws/context.ts';
 import { arnOf, type Place } from '../../aws/place.ts';
-import { AwsError, NotModelled, type Operation, type Service } from '../../aws/service.ts';
+import { AwsError, type AwsService, NotModelled, type Operation } from '../../aws/service.ts';
 import type { Lambda } from '../lambda/lambda.ts';
 import type { StackRule } from '../stack/types.ts';
 import { matches } from './pattern.ts';
@@ -18,7 +18,7 @@ export interface BusSupplies {
 
 /** EventBridge's default bus. */
 export interface Bus {
-  service: Service;
+  service: AwsService;
   /** A schedule counts from the moment of its deployment. */
   deploy(rules: StackRule[]): void;
   emit(event: BusEvent): void;

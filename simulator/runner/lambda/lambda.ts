@@ -6,7 +6,7 @@ import type {
 } from '@aws-sdk/client-lambda';
 import { matchesArn } from '../../aws/iam/patterns.ts';
 import { arnOf, type Place } from '../../aws/place.ts';
-import { AwsError, type Operation, type Service } from '../../aws/service.ts';
+import { AwsError, type AwsService, type Operation } from '../../aws/service.ts';
 import type { Activity } from '../activity.ts';
 import { sleep } from '../clock.ts';
 import type { StackFunction } from '../stack/types.ts';
@@ -27,7 +27,7 @@ export interface LambdaSupplies extends SandboxSupplies {
 }
 
 export interface Lambda {
-  service: Service;
+  service: AwsService;
   usage: { invocations: number; milliseconds: number };
   /** Invocations under way end on the code that they began with. */
   deploy(functions: StackFunction[]): void;

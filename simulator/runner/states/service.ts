@@ -1,12 +1,12 @@
 import type * as Sfn from '@aws-sdk/client-sfn';
 import type { Context } from '../../aws/context.ts';
 import { pageOf } from '../../aws/paging.ts';
-import type { Operation, Service } from '../../aws/service.ts';
+import type { AwsService, Operation } from '../../aws/service.ts';
 import { type Execution, type Executions, parsePayload, statusOf } from './executions.ts';
 import type { Tokens } from './tokens.ts';
 
 /** The Step Functions API. Rates are the lower of those that AWS publishes for its regions. */
-export function statesService(executions: Executions, tokens: Tokens, context: Pick<Context, 'pageSize'>): Service {
+export function statesService(executions: Executions, tokens: Tokens, context: Pick<Context, 'pageSize'>): AwsService {
   const creationDate = new Date();
   const ListStateMachines: Operation<Sfn.ListStateMachinesInput, Sfn.ListStateMachinesOutput> = {
     fields: ['maxResults', 'nextToken'],

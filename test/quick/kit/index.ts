@@ -3,7 +3,7 @@
 import type { Fleet } from '../../../core/model/fleet.ts';
 import type { Notice } from '../../../core/model/notice.ts';
 import { openTable } from '../../../core/store/table.ts';
-import type { Service, ServiceAddress } from '../../../core/workflow/service.ts';
+import type { RefreshService, ServiceAddress } from '../../../core/workflow/service.ts';
 import { sleep } from '../../../simulator/runner/clock.ts';
 import { type Cloud, withCloud } from '../../../simulator/runner/cloud.ts';
 import { schedule, scheduleEvents } from '../../../simulator/runner/world-events.ts';
@@ -34,7 +34,7 @@ const IDLE_DEFINITION = { StartAt: 'Idle', States: { Idle: { Type: 'Wait', Secon
 /** A test that has fired this many timers waits for something that will not come. */
 const MOST_TIMERS = 5000;
 
-export interface Bench extends Service {
+export interface Bench extends RefreshService {
   cloud: Cloud;
   /** The first of the fleet file. */
   fleet: Fleet;
@@ -88,7 +88,7 @@ export function onBench<Result>(edits: Edit[], body: (bench: Bench) => Promise<R
   });
 }
 
-function benchOf(cloud: Cloud, deployment: Service['deployment']): Bench {
+function benchOf(cloud: Cloud, deployment: RefreshService['deployment']): Bench {
   const interceptors = new Map<string, Interceptor>();
   const calls: Call[] = [];
   const aws = connectDirectly(cloud, calls, interceptors);

@@ -4,7 +4,7 @@ import { readGroups } from '../../../core/aws/groups.ts';
 import { readLatest } from '../../../core/triggers/dispatch/latest.ts';
 import { needsPin, nextFor } from '../../../core/triggers/dispatch/next.ts';
 import { EMPTY_LEDGER } from '../../../core/workflow/documents/ledger.ts';
-import { hasBeenGated } from '../../../core/workflow/ledger/attempts.ts';
+import { wasAttemptedByRefresh } from '../../../core/workflow/ledger/attempts.ts';
 import { withEndedRun } from '../../../core/workflow/ledger/ended-run.ts';
 import { withQuarantine } from '../../../core/workflow/ledger/facts.ts';
 import { NEW_AMI, OLD_AMI, Scenario } from '../../support/scenario.ts';
@@ -146,7 +146,7 @@ test.each([
 
 test('a broken change that leaves the AMI alone does not cost the AMI its proof', () => {
   expect(ledgerOf(['B2', GOOD], ['C3', BROKEN], ['D4', GOOD], 'rollback').proofs).toMatchObject([{ soakingSince: 1 }]);
-  expect(hasBeenGated(ledgerOf(['B2', BROKEN]), 'ami')).toBe(false);
+  expect(wasAttemptedByRefresh(ledgerOf(['B2', BROKEN]), 'ami')).toBe(false);
 });
 
 test('a group is pinned unless only people may start its refreshes', () => {

@@ -3,7 +3,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nextFor } from '../../../core/triggers/dispatch/next.ts';
-import { observe } from '../../../core/triggers/dispatch/observe.ts';
+import { observedLedgerEdit } from '../../../core/triggers/dispatch/observe.ts';
 import { withAssessment } from '../../../core/triggers/dispatch/soak/clock.ts';
 import { EMPTY_LEDGER, type Ledger } from '../../../core/workflow/documents/ledger.ts';
 import { withEndedRun } from '../../../core/workflow/ledger/ended-run.ts';
@@ -214,7 +214,7 @@ class Stack {
     for (const fleet of FLEETS) {
       const groups = [{ desired: 1, steady: true, images: new Map([[this.runs(fleet.name), 1]]) }];
       const subject: Loose = { fleet, groups, candidates, ledger: this.ledgers[fleet.name] };
-      this.ledgers[fleet.name] = observe(snapshot, subject, FLEETS)(subject.ledger);
+      this.ledgers[fleet.name] = observedLedgerEdit(snapshot, subject, FLEETS)(subject.ledger);
       snapshot.fleets.set(fleet.name, { ...subject, ledger: this.ledgers[fleet.name] });
     }
     return snapshot;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { Fleet } from '../../../core/model/fleet.ts';
 import { nextFor } from '../../../core/triggers/dispatch/next.ts';
-import { observe } from '../../../core/triggers/dispatch/observe.ts';
+import { observedLedgerEdit } from '../../../core/triggers/dispatch/observe.ts';
 import type { FleetSnapshot, StackSnapshot } from '../../../core/triggers/dispatch/types.ts';
 import type { Lock } from '../../../core/workflow/documents/fleet-state.ts';
 import { type Attempt, EMPTY_LEDGER } from '../../../core/workflow/documents/ledger.ts';
@@ -54,7 +54,8 @@ function next(given: Given, staging: Given = {}, state: Partial<StackSnapshot> =
   };
   // The dispatcher first saw all this a day ago.
   const rules = fleets.map((each) => each.fleet);
-  for (const each of fleets) each.ledger = observe({ ...snapshot, now: NOW - DAY_MS }, each, rules)(each.ledger);
+  for (const each of fleets)
+    each.ledger = observedLedgerEdit({ ...snapshot, now: NOW - DAY_MS }, each, rules)(each.ledger);
   const byName = new Map(fleets.map((each) => [each.fleet.name, each]));
   const { imageId, blocker } = nextFor({ ...snapshot, fleets: byName }, fleets[0]);
   return [imageId, blocker?.code].filter(Boolean).join(' ');

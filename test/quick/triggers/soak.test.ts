@@ -1,6 +1,6 @@
 // The dispatcher's watch of a fleet that is soaking or unproven.
 import { describe, expect, test } from 'vitest';
-import { assess } from '../../../core/triggers/dispatch/soak/assess.ts';
+import { assessSoak } from '../../../core/triggers/dispatch/soak/assess.ts';
 import { withAssessment } from '../../../core/triggers/dispatch/soak/clock.ts';
 import { goodRevisionsOf, isClearlyWorse, measureCrashRates } from '../../../core/triggers/dispatch/soak/crashes.ts';
 import { degradedAmong } from '../../../core/triggers/dispatch/soak/health-reading.ts';
@@ -39,7 +39,7 @@ describe('one health check', () => {
       ...look,
     };
     const before = { imageId: 'B', since: SINCE, crashRates: { api: { crashes: 0, taskSeconds: 36_000 } }, ...watch };
-    return assess(
+    return assessSoak(
       { cluster: 'c', rollout: { alarms: [], trial: {}, ...rollout }, ...fleet },
       before,
       seen,

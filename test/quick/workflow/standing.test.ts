@@ -1,7 +1,7 @@
 // The ledger's pure rules: what a fact covers, how facts change, and who may take what.
 import { describe, expect, test } from 'vitest';
 import { LEDGER_MIGRATIONS } from '../../../core/workflow/documents/ledger-migrations.ts';
-import { hasBeenGated, isDoneWith } from '../../../core/workflow/ledger/attempts.ts';
+import { isDoneWith, wasAttemptedByRefresh } from '../../../core/workflow/ledger/attempts.ts';
 import { shouldReport, withEndedRun } from '../../../core/workflow/ledger/ended-run.ts';
 import * as facts from '../../../core/workflow/ledger/facts.ts';
 import { objectionsTo, whyNotTake } from '../../../core/workflow/ledger/may-take.ts';
@@ -260,8 +260,8 @@ describe('a run that has ended', () => {
     expect(ledger.quarantines).toEqual([
       { imageId: 'B', userDataDigest: 'x', code: 'alarm', scope, at: 5, by: 'fleet-refresh', reason: 'alarm in run' },
     ]);
-    expect(hasBeenGated(ledger, 'B')).toBe(isGated);
-    expect(hasBeenGated(ledger, 'A')).toBe(false);
+    expect(wasAttemptedByRefresh(ledger, 'B')).toBe(isGated);
+    expect(wasAttemptedByRefresh(ledger, 'A')).toBe(false);
   });
 
   test.each([
@@ -270,7 +270,7 @@ describe('a run that has ended', () => {
     ['succeeded', { keptImage: true }, false],
   ])('with new user data after one that ended %s %j leaves the AMI as gated as it was', (outcome, more, isGated) => {
     const attempts = [attempt('B', outcome, more), attempt('A')];
-    expect(hasBeenGated(after({ attempts }, GOOD, { changes: ['UserData'] }), 'B')).toBe(isGated);
+    expect(wasAttemptedByRefresh(after({ attempts }, GOOD, { changes: ['UserData'] }), 'B')).toBe(isGated);
   });
 
   test("is quarantined in a person's name if they rolled it back, however it ended, once it had begun", () => {

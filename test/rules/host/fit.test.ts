@@ -1,5 +1,5 @@
 import { describe } from 'vitest';
-import type { Needs } from '../../../core/rollout/state/rollout.ts';
+import type { HostRequirements } from '../../../core/rollout/state/rollout.ts';
 import { ago, RESTORED } from '../kit/index.ts';
 import { saying } from '../kit/table.ts';
 import { ABSENT, type Given, launched, NO_CLUSTER, table } from './support.ts';
@@ -15,7 +15,7 @@ const joined = (seconds: number, more: Given = {}): Given =>
   launched(100, { state: { is: 'proving', since: ago(seconds), passed: ['boot', 'join'] }, ...more });
 
 /** A host of this type that registered 30 seconds ago. */
-const offering = (offers: object, needs: Partial<Needs>, instanceType = 'm5.large', seconds = 30): Given =>
+const offering = (offers: object, needs: Partial<HostRequirements>, instanceType = 'm5.large', seconds = 30): Given =>
   joined(seconds, {
     instance: { instanceType },
     node: { offers: { ...ENOUGH, ...offers } },
@@ -25,7 +25,7 @@ const offering = (offers: object, needs: Partial<Needs>, instanceType = 'm5.larg
 const FIT = { is: 'held' };
 const unfit = (...words: string[]) => ({ is: 'failed', code: 'host-unfit', symptom: saying(...words) });
 const WAITS = { is: 'proving' };
-const withEni = (type: Needs['types'][number]): typeof type => ({ ...type, attributes: [[ENI, 'api']] });
+const withEni = (type: HostRequirements['types'][number]): typeof type => ({ ...type, attributes: [[ENI, 'api']] });
 const NEEDS_ENI = { types: [withEni(LARGE)] };
 const BARE = { attributes: [] };
 

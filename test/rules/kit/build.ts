@@ -3,17 +3,17 @@
 import type { Refresh } from '../../../core/aws/refreshes.ts';
 import type { Group, Instance } from '../../../core/model/group.ts';
 import { known, NOT_READ, unknown } from '../../../core/model/read.ts';
-import type { Crash, Service, Task } from '../../../core/orchestrators/types.ts';
+import type { ClusterService, Crash, Task } from '../../../core/orchestrators/types.ts';
 import type { GroupConfig, RolloutConfig } from '../../../core/rollout/config.ts';
 import type { GroupReads, Snapshot } from '../../../core/rollout/snapshot.ts';
 import {
-  type Change,
   type Clock,
   type Evidence,
   type GroupProgress,
   newRollout,
   type Phase,
   type Rollout,
+  type TemporaryChange,
 } from '../../../core/rollout/state/rollout.ts';
 import { ago, asked, type HostSpec, NEW, NOW, OLD, PASSED, record, refresh, rolling, service } from './parts.ts';
 
@@ -41,11 +41,11 @@ export interface Given {
   /** A second group, which rolls after `web`. */
   jobs?: GroupSpec;
   /** Left out, each service that has a task on the hosts is whole. */
-  services?: Service[] | 'unknown';
+  services?: ClusterService[] | 'unknown';
   /** Those that this poll reports. */
   crashes?: Crash[];
   /** Besides the gates. */
-  undo?: Change[];
+  undo?: TemporaryChange[];
   evidence?: Partial<Evidence>;
   clock?: Partial<Clock>;
   rollout?: Partial<Rollout>;
@@ -62,7 +62,7 @@ const sizeOf = (given: Given, name: string): number =>
   given[name as 'web']?.desired ??
   hostsOf(given).filter(({ group, lifecycle }) => group === name && lifecycle === 'InService').length;
 
-function servicesOf(given: Given): Service[] {
+function servicesOf(given: Given): ClusterService[] {
   if (Array.isArray(given.services)) return given.services;
   const names = hostsOf(given).flatMap((host) => liveTasks(host).flatMap((task) => task.service || []));
   return [...new Set(names)].map((name) => {
@@ -107,7 +107,7 @@ export function configFor(given: Given = {}): RolloutConfig {
 export function rolloutFor(given: Given = {}): Rollout {
   const blank = newRollout([], NOW);
   const groups = groupsOf(given);
-  const gates = groups.flatMap(([group, { gated = true }]): Change[] =>
+  const gates = groups.flatMap(([group, { gated = true }]): TemporaryChange[] =>
     gated ? [{ of: 'hooks', group, made: true, seen: true }] : [],
   );
   const hosts = hostsOf(given).flatMap(({ listed, unmet, instance, node, tasks, online, target, ...host }) =>

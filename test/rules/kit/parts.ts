@@ -1,7 +1,7 @@
 // The pieces that a row is made of. Every time is given in seconds before the poll.
 import type { Refresh, RefreshTerms } from '../../../core/aws/refreshes.ts';
 import type { Instance } from '../../../core/model/group.ts';
-import type { Crash, Node, Service, Task } from '../../../core/orchestrators/types.ts';
+import type { ClusterService, Crash, Node, Task } from '../../../core/orchestrators/types.ts';
 import { ACTION_ORDER } from '../../../core/rollout/actions.ts';
 import { callOf } from '../../../core/rollout/failing-calls.ts';
 import type { Draining, Failure, Host } from '../../../core/rollout/state/host.ts';
@@ -120,7 +120,7 @@ export const task = (service = 'api', healthyFor = 2000, more: Partial<Task> = {
 export const starting = (service = 'api', seconds = 5, more: Partial<Task> = {}): Task =>
   task(service, 0, { state: { is: 'starting', since: ago(seconds), status: 'RUNNING', running: true }, ...more });
 
-export const service = (name = 'api', more: Partial<Service> = {}): Service => ({
+export const service = (name = 'api', more: Partial<ClusterService> = {}): ClusterService => ({
   name,
   isDaemon: false,
   desired: 1,

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import type { Change, Phase, Verdict } from '../../../core/rollout/state/rollout.ts';
+import type { Phase, TemporaryChange, Verdict } from '../../../core/rollout/state/rollout.ts';
 import type { Cursor } from '../../../core/workflow/cursor.ts';
 import type { Run } from '../../../core/workflow/documents/runs.ts';
 import { noteOutageStep } from '../../../core/workflow/ending.ts';
 import { failSafePlanOf, needsMoreUndoing } from '../../../core/workflow/fail-safe.ts';
-import type { Connected } from '../../../core/workflow/service.ts';
+import type { ServiceConnection } from '../../../core/workflow/service.ts';
 import {
   admitted,
   configFor,
@@ -40,9 +40,9 @@ function runFor(given: Given = {}, more: object = {}): Run {
 }
 
 const plansFor = (given?: Given, more?: object) => failSafePlanOf(runFor(given, more), NOW)?.groups ?? [];
-const drain = (host: string): Change => ({ of: 'drain', group: 'web', host });
-const protection = (host: string, from = false): Change => ({ of: 'protection', group: 'web', host, from });
-const SUSPENDED: Change = { of: 'process', group: 'web', name: 'AlarmNotification' };
+const drain = (host: string): TemporaryChange => ({ of: 'drain', group: 'web', host });
+const protection = (host: string, from = false): TemporaryChange => ({ of: 'protection', group: 'web', host, from });
+const SUSPENDED: TemporaryChange = { of: 'process', group: 'web', name: 'AlarmNotification' };
 
 describe('the plan', () => {
   test('of a healthy rollout cancels the refresh and points back, after ten minutes', () => {
@@ -165,7 +165,7 @@ describe('the plan', () => {
 
 test('a plan needs replacing only when there is more to undo', () => {
   const hosts = { o1: onTrial(), o2: onTrial() };
-  const withUndo = (...undo: Change[]): Run => runFor({ hosts, undo });
+  const withUndo = (...undo: TemporaryChange[]): Run => runFor({ hosts, undo });
   expect(needsMoreUndoing(withUndo(drain('o1')), withUndo(drain('o1'), drain('o2')))).toBe(true);
   expect(needsMoreUndoing(runFor({}, { launch: undefined }), withUndo(SUSPENDED))).toBe(true);
   expect(needsMoreUndoing(withUndo(drain('o1'), SUSPENDED), withUndo(drain('o1')))).toBe(false);
@@ -177,7 +177,7 @@ describe('after the fail-safe', () => {
   async function note(before: Run, cursor: Partial<Cursor> = {}) {
     const owned = { run: before, save: async (change: Partial<Run>) => void Object.assign(owned.run, change) };
     const state = { runId: 'run-1', error: { Error: 'Boom' }, failSafe: failSafePlanOf(before, NOW), ...cursor };
-    const { next } = await noteOutageStep({} as Connected, owned, state);
+    const { next } = await noteOutageStep({} as ServiceConnection, owned, state);
     return { next, ...owned.run, phase: owned.run.progress?.phase };
   }
 

@@ -6,8 +6,8 @@ import { ifKnown } from '../../../model/read.ts';
 import { excerpt } from '../../diagnosis/quote.ts';
 import { type Effect, secondsBetween, setGroup, wakeIn, warn } from '../../effects.ts';
 import type { Symptom } from '../../state/host.ts';
-import { askForReport, bootAgentOf, dutiesOfHost, type Unanswered } from '../ask-host.ts';
-import { type Answer, type Check, type CheckInput, PASSED, within } from './types.ts';
+import { askForReport, bootAgentOf, expectationsOfHost, type Unanswered } from '../ask-host.ts';
+import { type Answer, type Check, type CheckInput, PASSED, withinReadyTimeout } from './types.ts';
 
 /** A boot counts as hanging only once the command has had this long. Failed polls may have delayed sending it. */
 const ANSWERED_WITHIN_SECONDS = 30;
@@ -28,7 +28,7 @@ export const bootsCleanly: Check = (input) => {
 
 /** A boot problem fails the host unless the old hosts have it too. In that case the boot proves nothing either way. */
 function judge(report: HostReport, { host, groupFacts: { config, bootBaseline } }: CheckInput): Answer {
-  const problems = bootProblemsOf(report, bootAgentOf(config), dutiesOfHost(host, config));
+  const problems = bootProblemsOf(report, bootAgentOf(config), expectationsOfHost(host, config));
   const own = problems.find(({ id }) => !bootBaseline?.problems.includes(id));
   if (own) return { is: 'failed', symptom: failed(own.symptom, { output: excerpt(report.log), next: own.next }) };
   const [shared] = problems;
@@ -43,7 +43,7 @@ function judgeConsole(input: CheckInput): Answer {
   const report = ifKnown(observed.console);
   if (report) return judge(report, input);
   const silent = failed(
-    `did not show the end of cloud-init on its console ${within(groupFacts.config)}, as the current instances do`,
+    `did not show the end of cloud-init on its console ${withinReadyTimeout(groupFacts.config)}, as the current instances do`,
   );
   // Consoles are read only at a survey. One that cannot be read is a failing call, which has its own deadline.
   const late = observed.console.known ? silent : undefined;
@@ -64,13 +64,18 @@ export function withoutReport(request: Unanswered, { host, observed, groupFacts:
     const isHanging = job.ref !== undefined && secondsBetween(job.askedAt, observed.now) >= ANSWERED_WITHIN_SECONDS;
     const isRead = observed.jobs.some(({ result }) => result.known);
     const late =
-      isHanging && isRead ? failed(`hung in its user data: ${agent} did not end ${within(config)}`) : undefined;
+      isHanging && isRead
+        ? failed(`hung in its user data: ${agent} did not end ${withinReadyTimeout(config)}`)
+        : undefined;
     return { is: 'waiting', what: `${agent} to end`, late, effects };
   }
   const silent: Symptom =
     ifKnown(observed.node)?.standing === 'absent'
-      ? { code: 'never-registered', symptom: `reached neither SSM nor the cluster ${config.cluster} ${within(config)}` }
-      : failed(`did not come online in SSM ${within(config)}, as the current instances do`);
+      ? {
+          code: 'never-registered',
+          symptom: `reached neither SSM nor the cluster ${config.cluster} ${withinReadyTimeout(config)}`,
+        }
+      : failed(`did not come online in SSM ${withinReadyTimeout(config)}, as the current instances do`);
   const late = ifKnown(observed.online) === false && !job.setback ? silent : undefined;
   const expected: Effect = { type: 'expect', milestone: 'online', since: host.times.launched ?? job.since };
   return { is: 'waiting', what: 'its boot', late, effects: [...effects, expected] };

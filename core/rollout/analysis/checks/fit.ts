@@ -2,14 +2,18 @@
 
 import type { Node } from '../../../orchestrators/types.ts';
 import { secondsBetween } from '../../effects.ts';
-import type { Needs } from '../../state/rollout.ts';
+import type { HostRequirements } from '../../state/rollout.ts';
 import { ATTRIBUTE_GRACE_SECONDS, findUnmetConstraint } from '../constraints.ts';
 import { type Check, PASSED } from './types.ts';
 
 const UNITS = { gpus: 'GPUs', memory: 'MiB of memory', cpu: 'CPU units' } as const;
 
 /** What the host lacks, as the end of a sentence about it, or undefined if it lacks nothing. */
-function whyUnfit(offers: NonNullable<Node['offers']>, type: string | undefined, needs: Needs): string | undefined {
+function whyUnfit(
+  offers: NonNullable<Node['offers']>,
+  type: string | undefined,
+  needs: HostRequirements,
+): string | undefined {
   const sameType = needs.types.find((each) => each.type === type);
   // A host is compared with the old hosts of its instance type. If there are none, it needs only the attributes that
   // all types share, and room for the tasks of any one type.

@@ -2,7 +2,7 @@
 import { missingMountsOf, mountProblemOf } from '../../../host-report/judge.ts';
 import { excerpt } from '../../diagnosis/quote.ts';
 import { secondsBetween } from '../../effects.ts';
-import { askAgainIn, askForReport, dutiesOfHost } from '../ask-host.ts';
+import { askAgainIn, askForReport, expectationsOfHost } from '../ask-host.ts';
 import { withoutReport } from './boot.ts';
 import { type Check, PASSED } from './types.ts';
 
@@ -15,7 +15,7 @@ export const hasMounts: Check = (input) => {
   const { config, bootBaseline } = groupFacts;
   const request = askForReport(host, config, observed);
   if (request.is !== 'reported') return withoutReport(request, input);
-  const missing = missingMountsOf(request.report, dutiesOfHost(host, config), bootBaseline?.mounts ?? []);
+  const missing = missingMountsOf(request.report, expectationsOfHost(host, config), bootBaseline?.mounts ?? []);
   if (missing.length === 0) return PASSED;
   // The grace is measured to when the report was asked for, since a poll may read an early report late.
   if (secondsBetween(since, request.job.askedAt ?? since) < GRACE_SECONDS) {

@@ -3,7 +3,7 @@ import { AGENT_FAILED } from '../../../host-report/judge.ts';
 import { excerpt } from '../../diagnosis/quote.ts';
 import type { Symptom } from '../../state/host.ts';
 import { askAgainIn, askForReport } from '../ask-host.ts';
-import { type Answer, type Check, type CheckInput, PASSED, within } from './types.ts';
+import { type Answer, type Check, type CheckInput, PASSED, withinReadyTimeout } from './types.ts';
 
 /**
  * How often a host is asked about its agent. Once another host has passed, few will fail, so SSM is asked less often.
@@ -22,7 +22,7 @@ export const joins: Check = (input) => {
 /** The host has until `readyTimeout` to register, unless systemd has stopped restarting its agent. */
 function awaitAgent(problem: Symptom, { host, observed, groupFacts }: CheckInput): Answer {
   const { config, bootCheck, bootBaseline, hasProvenHost } = groupFacts;
-  const late = { ...problem, symptom: `${problem.symptom} ${within(config)}` };
+  const late = { ...problem, symptom: `${problem.symptom} ${withinReadyTimeout(config)}` };
   const waiting = { is: 'waiting', what: `the cluster ${config.cluster}`, late } as const;
   // If the agent's systemd unit has failed on the old hosts too, the fleet runs its agent in some other way.
   if (!bootCheck || config.platform !== 'linux' || bootBaseline?.problems.includes(AGENT_FAILED)) return waiting;

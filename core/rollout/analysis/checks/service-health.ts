@@ -1,13 +1,13 @@
 // Finds the launched hosts on which services do clearly worse than on the old ones: their tasks crash, or never start.
 import { formatDuration } from '../../../config/duration.ts';
-import { listOf } from '../../../config/wording.ts';
+import { abridgedList } from '../../../config/wording.ts';
 import type { Crash } from '../../../orchestrators/types.ts';
 import { ageOf, type Context } from '../../context.ts';
 import { secondsBetween } from '../../effects.ts';
 import type { Failure, Host } from '../../state/host.ts';
 import { secondsToOutlive } from '../outlive.ts';
 import { type Baseline, clearlyWorse } from '../services/compare.ts';
-import type { Placed } from '../services/note.ts';
+import type { PlacedTask } from '../services/note.ts';
 import { longestHealthy, type ServiceStatistics, statisticsOf } from '../services/statistics.ts';
 
 /**
@@ -111,7 +111,7 @@ function findCrashLoop(
  * kills tasks that had run well, and then ends. A fault of the host kills their replacements too, and no task lasts
  * much longer than the others.
  */
-function keepsComing(context: Context, pattern: Crash[], crashes: Crash[], running: Placed[]): boolean {
+function keepsComing(context: Context, pattern: Crash[], crashes: Crash[], running: PlacedTask[]): boolean {
   const [first, last] = [pattern[0], pattern.at(-1)];
   if (!first || !last) return false;
   const isInBetween = ({ at }: Crash): boolean =>
@@ -159,7 +159,7 @@ interface StuckTask {
 }
 
 /** The tasks that are still starting after `readyTimeout`, and after twice as long as any took on an old host. */
-export function stuckTasks(context: Context, { record }: ServiceStatistics, tasks: Placed[]): StuckTask[] {
+export function stuckTasks(context: Context, { record }: ServiceStatistics, tasks: PlacedTask[]): StuckTask[] {
   const limitSeconds = Math.max(context.config.readyTimeout, 2 * record.slowestStart);
   return tasks.flatMap(({ host, task: { state, revision } }) =>
     state.is === 'starting' && record.trusted.includes(revision) && ageOf(context, state.since) >= limitSeconds
@@ -174,7 +174,7 @@ function describeCrashes(crashes: Crash[]): TaskFailure['failure'] | undefined {
   const last = crashes.at(-1);
   if (!last) return undefined;
   const services = servicesOf(crashes);
-  const symptom = `could not keep tasks of the service${services.length > 1 ? 's' : ''} ${listOf(services)} running`;
+  const symptom = `could not keep tasks of the service${services.length > 1 ? 's' : ''} ${abridgedList(services)} running`;
   return { check: 'tasks', code: 'tasks-failing', symptom, output: last.reason, services, afterSeconds: last.ranFor };
 }
 

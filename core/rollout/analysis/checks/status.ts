@@ -2,14 +2,17 @@
 
 import { type Host, isWarm, type Symptom } from '../../state/host.ts';
 import type { GroupFacts } from '../host-facts.ts';
-import { type Check, PASSED, within } from './types.ts';
+import { type Check, PASSED, withinReadyTimeout } from './types.ts';
 
 /** Used only where no better check exists: status checks show that the operating system is up, and no more. */
 export const passesStatusChecks: Check = ({ host, observed: { passesStatusChecks }, groupFacts }) => {
   if (!needsStatusChecks(host, groupFacts)) return PASSED;
   const what = 'its EC2 status checks';
   if (!passesStatusChecks.known) return { is: 'unknown', what, why: passesStatusChecks.why };
-  const late: Symptom = { code: 'boot-failed', symptom: `did not pass ${what} ${within(groupFacts.config)}` };
+  const late: Symptom = {
+    code: 'boot-failed',
+    symptom: `did not pass ${what} ${withinReadyTimeout(groupFacts.config)}`,
+  };
   return passesStatusChecks.value ? PASSED : { is: 'waiting', what, late };
 };
 

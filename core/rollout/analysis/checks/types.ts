@@ -34,4 +34,4 @@ export type Check = (input: CheckInput) => Answer;
 
 export const PASSED: Answer = { is: 'passed' };
 
-export const within = ({ readyTimeout }: RolloutConfig): string => `within ${formatDuration(readyTimeout)}`;
+export const withinReadyTimeout = ({ readyTimeout }: RolloutConfig): string => `within ${formatDuration(readyTimeout)}`;

@@ -18,14 +18,14 @@ const HEALTHY_AFTER_SECONDS = 40;
 const LONGEST_START_SECONDS = 3600;
 const CRASHES_IN_A_LOOP = 3;
 
-export interface Placed {
+export interface PlacedTask {
   host: Host;
   task: Task;
 }
 
 /** The services' tasks on these hosts, where they are known, by service. */
-export function tasksByService(context: Context, hosts: Host[]): Map<string, Placed[]> {
-  const placed = new Map<string, Placed[]>();
+export function tasksByService(context: Context, hosts: Host[]): Map<string, PlacedTask[]> {
+  const placed = new Map<string, PlacedTask[]>();
   for (const host of hosts) {
     for (const task of ifKnown(tasksOf(context, host)) ?? []) {
       if (!task.service || task.state.is === 'stopping') continue;
@@ -141,7 +141,7 @@ function withWork(context: Context, evidence: Evidence): Evidence {
 }
 
 /** Updates what is known of a service on old hosts: its working revisions, its running time and its slowest start. */
-function withOldWork(context: Context, record: ServiceRecord, all: Placed[]): ServiceRecord {
+function withOldWork(context: Context, record: ServiceRecord, all: PlacedTask[]): ServiceRecord {
   const { countedAt = context.now } = context.rollout.evidence;
   const isBaseline = context.rollout.evidence.countedAt === undefined;
   const seconds = isBaseline ? BASELINE_SECONDS : ageOf(context, countedAt);

@@ -1,21 +1,21 @@
 // How each service is doing on the hosts that run the change, beside how it does on the old ones.
 import { ifKnown } from '../../../model/read.ts';
-import type { Crash, Service } from '../../../orchestrators/types.ts';
+import type { ClusterService, Crash } from '../../../orchestrators/types.ts';
 import { ageOf, type Context } from '../../context.ts';
 import type { Host } from '../../state/host.ts';
 import type { ServiceRecord } from '../../state/rollout.ts';
 import type { Baseline } from './compare.ts';
-import { type Placed, tasksByService } from './note.ts';
+import { type PlacedTask, tasksByService } from './note.ts';
 
 export interface ServiceStatistics {
   record: ServiceRecord;
   /** The service as ECS describes it. Unset if this poll did not read it, or it has been deleted. */
-  service?: Service;
+  service?: ClusterService;
   /** Its crashes on new and restored hosts since it last recovered, oldest first. */
   crashes: Crash[];
   /** Its tasks on new and restored hosts, and on the old ones. */
-  launched: Placed[];
-  old: Placed[];
+  launched: PlacedTask[];
+  old: PlacedTask[];
   baseline: Baseline;
 }
 
@@ -56,7 +56,7 @@ export const isWorkingNewHost = ({ side, failure }: Host): boolean => side === '
 /** The seconds for which the oldest of these tasks on the counted hosts has been healthy. Undefined if none is. */
 export function longestHealthy(
   context: Context,
-  tasks: Placed[],
+  tasks: PlacedTask[],
   isCounted: (host: Host) => boolean,
 ): number | undefined {
   let earliest: number | undefined;

@@ -6,7 +6,7 @@ import { ageOf, type Context, type GroupContext, nodeOf } from '../../context.ts
 import { act, wakeIn } from '../../effects.ts';
 import { actionOf, FAILING_CALL_LIMIT_SECONDS, longFailingCalls, secondsWithoutProgress } from '../../failing-calls.ts';
 import { type Host, isDraining, isLaunching } from '../../state/host.ts';
-import type { Change } from '../../state/rollout.ts';
+import type { TemporaryChange } from '../../state/rollout.ts';
 import { type ChangeOf, type ChangePlan, NOTHING } from './types.ts';
 
 /** How long the hooks stay on for Auto Scaling to terminate surplus hosts, so that those are drained first. */
@@ -16,7 +16,7 @@ export function keepHooks(
   context: Context,
   group: GroupContext,
   change: ChangeOf<'hooks'> | undefined,
-  others: Change[],
+  others: TemporaryChange[],
 ): ChangePlan {
   const { phase } = context.rollout;
   if (!change && !('group' in phase)) return NOTHING;
@@ -36,7 +36,7 @@ export function keepHooks(
   }
   const names = ifKnown(group.hooks);
   const areOn = names && Object.values(HOOK_NAMES).every((name) => names.includes(name));
-  const kept: Change = { ...change, of: 'hooks', group: group.name, seen: change?.seen || areOn };
+  const kept: TemporaryChange = { ...change, of: 'hooks', group: group.name, seen: change?.seen || areOn };
   return { changes: [kept], effects: (areOn ?? change?.made) ? [] : [act({ type: 'put-hooks', group: group.name })] };
 }
 

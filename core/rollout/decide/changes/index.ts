@@ -5,7 +5,7 @@ import { HEARTBEAT_SECONDS } from '../../../model/hooks.ts';
 import { ageOf, type Context, type Rule } from '../../context.ts';
 import { actOn, setRollout } from '../../effects.ts';
 import { isLaunching, isOnHook } from '../../state/host.ts';
-import type { Change } from '../../state/rollout.ts';
+import type { TemporaryChange } from '../../state/rollout.ts';
 import { keepCanary, keepsCanary } from './canary.ts';
 import { keepDrains } from './drains.ts';
 import { keepHooks } from './hooks.ts';
@@ -17,8 +17,8 @@ export const keepChanges: Rule = (context) => {
   const { undo } = context.rollout;
   const kept = context.groups.flatMap((group): ChangePlan[] => {
     const journal = undo.filter((change) => change.group === group.name);
-    const of = <Kind extends Change['of']>(kind: Kind): Extract<Change, { of: Kind }>[] =>
-      journal.filter((change): change is Extract<Change, { of: Kind }> => change.of === kind);
+    const of = <Kind extends TemporaryChange['of']>(kind: Kind): Extract<TemporaryChange, { of: Kind }>[] =>
+      journal.filter((change): change is Extract<TemporaryChange, { of: Kind }> => change.of === kind);
     const maxSize = keepMaxSize(context, group, of('max-size')[0]);
     const others = [
       maxSize,
@@ -45,7 +45,7 @@ export const keepChanges: Rule = (context) => {
 };
 
 /** Every temporary change is undone before the bake, except a canary, which stays to be watched in it. */
-export const staysThroughBake = (context: Context, { of, group }: Change): boolean =>
+export const staysThroughBake = (context: Context, { of, group }: TemporaryChange): boolean =>
   of === 'canary' && keepsCanary(context, { name: group });
 
 /**

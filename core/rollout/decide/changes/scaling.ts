@@ -6,7 +6,7 @@ import type { Process } from '../../actions.ts';
 import { type Context, type GroupContext, nodeOf } from '../../context.ts';
 import { act, warn } from '../../effects.ts';
 import { type Host, isCandidate, isInService, isLaunching } from '../../state/host.ts';
-import type { Change } from '../../state/rollout.ts';
+import type { TemporaryChange } from '../../state/rollout.ts';
 import { isAtRest, termsOf } from '../group/refresh.ts';
 import { isCurrent, needsRefresh, workOf } from '../group/replacement.ts';
 import { type ChangeOf, type ChangePlan, NOTHING, together } from './types.ts';
@@ -30,7 +30,12 @@ export function keepMaxSize(
     const hasNoRoom = surge > 0 && group.desired >= group.maxSize && !own.hosts.some(isLaunching);
     const needed = Math.max(size + surge, hasNoRoom ? group.desired + 1 : 0);
     if (group.maxSize >= needed) return { changes: ours ? [ours] : [], effects: [] };
-    const change: Change = { of: 'max-size', group: name, from, to: [...new Set([...(ours?.to ?? []), needed])] };
+    const change: TemporaryChange = {
+      of: 'max-size',
+      group: name,
+      from,
+      to: [...new Set([...(ours?.to ?? []), needed])],
+    };
     return { changes: [change], effects: [act({ type: 'set-max-size', group: name, maxSize: needed })] };
   }
   if (!ours || group.minSize > from) return NOTHING;
@@ -47,7 +52,7 @@ export function keepProcesses(
   context: Context,
   group: GroupContext,
   journal: ChangeOf<'process'>[],
-  maxSize: Change[],
+  maxSize: TemporaryChange[],
 ): ChangePlan {
   // An undefined `isWanted` means that this poll cannot tell, so the process stays as the journal has it.
   const keep = (process: Process, isWanted: boolean | undefined): ChangePlan => {

@@ -1,13 +1,13 @@
 import type { Effect } from '../../effects.ts';
-import type { Change } from '../../state/rollout.ts';
+import type { TemporaryChange } from '../../state/rollout.ts';
 
 /** The journal's entries of one kind for one group, and the actions that make or undo them. */
 export interface ChangePlan {
-  changes: Change[];
+  changes: TemporaryChange[];
   effects: Effect[];
 }
 
-export type ChangeOf<Kind extends Change['of']> = Extract<Change, { of: Kind }>;
+export type ChangeOf<Kind extends TemporaryChange['of']> = Extract<TemporaryChange, { of: Kind }>;
 
 export const NOTHING: ChangePlan = { changes: [], effects: [] };
 

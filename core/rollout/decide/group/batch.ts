@@ -2,7 +2,7 @@
 // hosts. The next batch waits until the tasks that the last one moved have "landed": they are healthy again.
 
 import { formatDuration } from '../../../config/duration.ts';
-import { listOf } from '../../../config/wording.ts';
+import { abridgedList } from '../../../config/wording.ts';
 import { ifKnown } from '../../../model/read.ts';
 import { healthyTasks, type Landing, stillLanding } from '../../analysis/services/landing.ts';
 import { ageOf, type Context, type GroupContext, type Rule, replicasOf } from '../../context.ts';
@@ -52,7 +52,7 @@ export const followBatch = inBatch((context, group, phase) => {
   const landed = [...healthy.keys()].filter((name) => !missing.includes(name));
   return next(
     { ...batch, landed },
-    waitFor(`tasks of ${listOf(missing)} to turn healthy`),
+    waitFor(`tasks of ${abridgedList(missing)} to turn healthy`),
     ...surveySoon(context, group),
   );
 });
@@ -89,7 +89,7 @@ function notLanded(context: Context, services: string[], limitSeconds: number): 
   const events = ifKnown(context.snapshot.workload.services)?.flatMap(
     ({ name, event }) => (services.includes(name) && event) || [],
   );
-  const happened = `The service ${listOf(services)} was still short of healthy tasks ${formatDuration(limitSeconds)} after the last batch.`;
+  const happened = `The service ${abridgedList(services)} was still short of healthy tasks ${formatDuration(limitSeconds)} after the last batch.`;
   const next =
     "No new instance failed a check. Read the service's events, and start the refresh again once all its tasks are healthy.";
   return rollBack('drain-timeout', `${happened}${quoteLines(events?.join('\n'), 4)}\n${next}`);

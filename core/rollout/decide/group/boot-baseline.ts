@@ -4,7 +4,7 @@ import { BOOT_AGENTS } from '../../../host-report/command.ts';
 import { AGENT_FAILED, bootProblemsOf, lastingMountsOf } from '../../../host-report/judge.ts';
 import type { HostReport } from '../../../host-report/report.ts';
 import { entryOf, ifKnown } from '../../../model/read.ts';
-import { askForReport, bootAgentOf, dutiesOfHost, type ReportRequest } from '../../analysis/ask-host.ts';
+import { askForReport, bootAgentOf, expectationsOfHost, type ReportRequest } from '../../analysis/ask-host.ts';
 import { goesBackWithoutReads, hostObserver } from '../../analysis/host-facts.ts';
 import { ageOf, type Context, forEachGroup, type GroupContext } from '../../context.ts';
 import { quoteLines } from '../../diagnosis/quote.ts';
@@ -167,7 +167,7 @@ function giveUp(group: GroupContext, { setback }: Search): Effect[] {
 
 /** A problem counts if every old host has it, and a mount if most do: one host may have been changed by hand. */
 function baselineOf({ config }: Context, { name }: GroupContext, reports: HostReport[]): BootBaseline {
-  const duties = dutiesOfHost({ group: name, side: 'old' }, config);
+  const duties = expectationsOfHost({ group: name, side: 'old' }, config);
   const problems = reports.map((report) => [
     ...bootProblemsOf(report, bootAgentOf(config), duties).map(({ id }) => id),
     ...(report.hasAgentFailed ? [AGENT_FAILED] : []),

@@ -6,7 +6,7 @@ import { keyOf, runSteps, warnOfStep } from '../../analysis/jobs.ts';
 import type { RolloutConfig } from '../../config.ts';
 import { diagnoseHost } from '../../diagnosis/diagnose.ts';
 import { type Effect, rollBack, secondsBetween, wakeIn } from '../../effects.ts';
-import type { Draining, Host, Kept, Symptom } from '../../state/host.ts';
+import type { Draining, Host, KeptForRetry, Symptom } from '../../state/host.ts';
 
 const FIRST_RETRY_SECONDS = 15;
 const LONGEST_RETRY_SECONDS = 300;
@@ -53,12 +53,18 @@ export function handOver(
 
   const failures = (kept?.failures ?? 0) + 1;
   const retryIn = Math.min(FIRST_RETRY_SECONDS * 2 ** (failures - 1), LONGEST_RETRY_SECONDS);
-  const next: Kept = { since: kept?.since ?? now, failures, retryAt: now + retryIn * 1000, failure };
+  const next: KeptForRetry = { since: kept?.since ?? now, failures, retryAt: now + retryIn * 1000, failure };
   const keeping = keep(host, passed, next, observed, groupFacts);
   return { ...keeping, effects: [...run.effects, ...(kept ? [] : [warnOfStep(host, failure)]), ...keeping.effects] };
 }
 
-function keep(host: Host, passed: string[], kept: Kept, { now }: HostObservation, { goingBack }: GroupFacts): HandOver {
+function keep(
+  host: Host,
+  passed: string[],
+  kept: KeptForRetry,
+  { now }: HostObservation,
+  { goingBack }: GroupFacts,
+): HandOver {
   const isHopeless = !goingBack && secondsBetween(kept.since, now) >= GO_BACK_AFTER_SECONDS;
   const effects = [wakeIn(secondsBetween(now, kept.retryAt)), ...(isHopeless ? [goBack(host, kept.failure)] : [])];
   return { passed, kept, waitingFor: 'its failed terminate step to be tried again', effects };

@@ -18,7 +18,7 @@ export const AGENT_GRACE_SECONDS = 90;
 
 type ProvingState = Extract<HostState, { is: 'proving' }>;
 
-export function fail(host: Host, symptom: Omit<Failure, 'at'>, now: number, effects: Effect[] = []): HostUpdate {
+export function failHost(host: Host, symptom: Omit<Failure, 'at'>, now: number, effects: Effect[] = []): HostUpdate {
   const failure = { ...symptom, at: now };
   // An admission cannot be taken back, so an admitted host goes on into service, and is replaced from there.
   const state: HostState = host.state.is === 'admitted' ? host.state : { is: 'failed' };
@@ -30,7 +30,7 @@ export function prove(host: Host, state: ProvingState, observed: HostObservation
   const { now } = observed;
   const node = ifKnown(observed.node);
   if (node?.standing === 'refused' && node.problem && !isWarm(host))
-    return fail(host, { ...node.problem, check: 'join' }, now);
+    return failHost(host, { ...node.problem, check: 'join' }, now);
   const [name, check] = checksOf(host, groupFacts).find(([each]) => !state.passed.includes(each)) ?? [];
   if (!name || !check) return proven(host, now);
 
@@ -45,7 +45,7 @@ export function prove(host: Host, state: ProvingState, observed: HostObservation
     const next = prove(checked, { is: 'proving', since: now, passed: [...passed, name] }, observed, groupFacts);
     return { host: next.host, effects: [...effects, ...next.effects] };
   }
-  if (symptom) return fail(host, { ...symptom, check: name }, now, effects);
+  if (symptom) return failHost(host, { ...symptom, check: name }, now, effects);
 
   const times = answer.targeted ? { targeted: now, ...host.times } : host.times;
   const waitingFor = 'what' in answer ? answer.what : undefined;
@@ -95,7 +95,7 @@ export function watch(host: Host, observed: HostObservation): HostUpdate {
   const degraded = { host: { ...host, unwellSince }, effects: [wakeIn(10)] };
   if (secondsBetween(unwellSince, now) < grace) return degraded;
   const symptom = `${healthProblem.value.symptom} for ${formatDuration(grace)}`;
-  return fail(
+  return failHost(
     host,
     { ...healthProblem.value, check: 'health', symptom, afterSeconds: secondsHealthy(observed, host) },
     now,

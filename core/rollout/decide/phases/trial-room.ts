@@ -2,7 +2,7 @@
 // such services, so that the refresh can go back if the shortage lasts.
 
 import { formatDuration } from '../../../config/duration.ts';
-import { listOf } from '../../../config/wording.ts';
+import { abridgedList } from '../../../config/wording.ts';
 import { healthyTasks } from '../../analysis/services/landing.ts';
 import { type ServiceStatistics, statisticsOf } from '../../analysis/services/statistics.ts';
 import type { Context } from '../../context.ts';
@@ -26,7 +26,7 @@ export function shortServices(context: Context, { healthy: before = [] }: Trial)
 }
 
 export function giveUpOn(short: ServiceStatistics[], seconds: number): Effect {
-  const names = listOf(short.map(({ record }) => record.name));
+  const names = abridgedList(short.map(({ record }) => record.name));
   const crash = short.flatMap(({ crashes }) => crashes).at(-1);
   const happened = `The trial stopped tasks of the service ${names}, and no new instance ran them within ${formatDuration(seconds)}.`;
   const evidence = crash?.reason ?? short.flatMap(({ service }) => service?.event ?? []).join('\n');

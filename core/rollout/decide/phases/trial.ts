@@ -2,7 +2,7 @@
 // launch hook, and can be rejected at no cost, old hosts are drained to move each unproven service onto them.
 
 import { formatDuration } from '../../../config/duration.ts';
-import { listOf } from '../../../config/wording.ts';
+import { abridgedList } from '../../../config/wording.ts';
 import { healthyTasks } from '../../analysis/services/landing.ts';
 import { seesAllWork, tasksByService } from '../../analysis/services/note.ts';
 import { unprovenServices } from '../../analysis/services/proof.ts';
@@ -108,7 +108,7 @@ function waitOf(
   return left > 0 ? wait(`the trial of ${formatDuration(duration)}`, left) : undefined;
 }
 
-const namesOf = (services: ServiceStatistics[]): string => listOf(services.map(({ record }) => record.name));
+const namesOf = (services: ServiceStatistics[]): string => abridgedList(services.map(({ record }) => record.name));
 
 /**
  * Whether a task of the service is starting on these hosts. One that never turns healthy fails its host in the end. A

@@ -10,7 +10,7 @@ import { summarize } from '../../diagnosis/diagnose.ts';
 import { explainAlarm } from '../../diagnosis/explain.ts';
 import { type Effect, goBack, setHost, setRollout } from '../../effects.ts';
 import type { FailedCheck, Verdict } from '../../state/rollout.ts';
-import { fail } from '../host/prove.ts';
+import { failHost } from '../host/prove.ts';
 
 export const failHostsForTasks: Rule = (context) => {
   const failures = findTaskFailures(context);
@@ -21,7 +21,7 @@ export const failHostsForTasks: Rule = (context) => {
   const services = evidence.services.map((record) =>
     reopened.includes(record.name) ? { ...record, healthySeconds: 0, hasPassed: false } : record,
   );
-  const updates = failures.map(({ host, failure }) => fail(host, failure, context.now));
+  const updates = failures.map(({ host, failure }) => failHost(host, failure, context.now));
   return [
     setRollout({ evidence: { ...evidence, services } }),
     ...updates.flatMap(({ host, effects }) => [setHost(host), ...effects]),

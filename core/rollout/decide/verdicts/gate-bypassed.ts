@@ -1,7 +1,7 @@
 // Stops the refresh if old hosts are terminated without proven replacements. The gate relies on a launch hook holding
 // up an instance refresh. That is inferred from AWS's documentation and not promised by it, so every poll checks it.
 
-import { listOf } from '../../../config/wording.ts';
+import { abridgedList } from '../../../config/wording.ts';
 import { type Group, leastHealthy } from '../../../model/group.ts';
 import { HOOK_NAMES } from '../../../model/hooks.ts';
 import { ifKnown } from '../../../model/read.ts';
@@ -54,7 +54,7 @@ export const watchGate = forEachGroup((context, group) => {
   const unexpected = unexpectedTerminationsOf(config, rollout, group.progress, group.group);
   // Wait for the scaling activities to give each termination cause: it may be a person or a Spot reclaim.
   if (unexpected.length === 0 || unexpected.some(({ takenBy, state }) => !takenBy && state.is !== 'gone')) return [];
-  const ids = listOf(unexpected.flatMap(({ id, takenBy }) => (takenBy ? id : [])).slice(-10));
+  const ids = abridgedList(unexpected.flatMap(({ id, takenBy }) => (takenBy ? id : [])).slice(-10));
   if (!ids) return [];
   const next =
     'A launch lifecycle hook should stop an instance refresh from terminating old instances, and here it did not. Do not refresh this group again until you know why.';

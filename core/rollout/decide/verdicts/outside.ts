@@ -7,7 +7,7 @@ import { ageOf, type Rule } from '../../context.ts';
 import { quoteLines } from '../../diagnosis/quote.ts';
 import { cancel, type Effect, rollBack, secondsBetween, setGroup, setHost, setRollout, wakeIn } from '../../effects.ts';
 import { actionOf, FAILING_CALL_LIMIT_SECONDS, isEssential, longFailingCalls } from '../../failing-calls.ts';
-import { follow } from '../../state/follow.ts';
+import { withLifecycleState } from '../../state/lifecycle-state.ts';
 import { type FailingCall, verdictOf } from '../../state/rollout.ts';
 import { REJECTION_LIMIT_SECONDS } from '../group/launch-setting.ts';
 
@@ -83,7 +83,7 @@ export const watchGroups: Rule = (context) => {
     return [
       setGroup(progress, { deleted: true, launch: { is: 'left' } }),
       setRollout({ undo: rollout.undo.filter(({ group }) => group !== name) }),
-      ...hosts.map((host) => setHost(follow(host, 'Terminated', now))),
+      ...hosts.map((host) => setHost(withLifecycleState(host, 'Terminated', now))),
       rollBack(
         'rollback-failed',
         `The group ${name} no longer exists. If it was replaced, start a refresh of its successor.`,

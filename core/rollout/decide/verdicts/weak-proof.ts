@@ -1,7 +1,7 @@
 // Preflight refuses a fleet whose checks cannot tell a broken host from a working one. This asks the same again, once
 // it is known which checks the hosts really answer.
 import { OR_ACCEPT_WEAK_PROOF, whyProofIsWeak } from '../../../host-report/weak-proof.ts';
-import { dutiesOfHost } from '../../analysis/ask-host.ts';
+import { expectationsOfHost } from '../../analysis/ask-host.ts';
 import { targetGroupsOf } from '../../analysis/host-facts.ts';
 import { forEachGroup } from '../../context.ts';
 import { rollBack, setGroup } from '../../effects.ts';
@@ -21,7 +21,8 @@ export const requireProof = forEachGroup(({ config, rollout }, { name, group, pr
     group,
     steps: config.steps,
     showsHostWorks: bootIsProof || config.cluster !== undefined || hasTargets,
-    hasUnaskedMounts: dutiesOfHost({ group: name, side: 'new' }, config).mountsFileSystem && !(isAsked && isLinux),
+    hasUnaskedMounts:
+      expectationsOfHost({ group: name, side: 'new' }, config).mountsFileSystem && !(isAsked && isLinux),
   });
   if (!weakness) return [];
   if (config.isRollback || config.acceptWeakProof !== false) return [setGroup({ name }, { hasWeakProof: true })];

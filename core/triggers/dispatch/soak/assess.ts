@@ -1,6 +1,6 @@
 // Judges a fleet's health from one reading of its hosts, services and alarms. Times are epoch milliseconds.
 import type { EcsTask } from '../../../aws/tasks.ts';
-import { listOf } from '../../../config/wording.ts';
+import { abridgedList } from '../../../config/wording.ts';
 import type { Fleet } from '../../../model/fleet.ts';
 import type { Watch } from '../../../workflow/documents/ledger.ts';
 import { crashesSince, findCrashingService, goodRevisionsOf, measureCrashRates } from './crashes.ts';
@@ -22,18 +22,18 @@ export type Health =
   /** `subject` names the host, alarm or service. */
   | { is: 'failed'; subject: string; why: string };
 
-export interface Assessment {
+export interface SoakAssessment {
   health: Health;
   watch: Watch;
 }
 
-export function assess(
+export function assessSoak(
   fleet: Fleet,
   before: Watch,
   reading: HealthReading,
   isProven: boolean,
   now: number,
-): Assessment {
+): SoakAssessment {
   const watch: Watch = {
     ...before,
     lookedAt: now,
@@ -56,7 +56,7 @@ type Failure = { subject: string; why: string } | undefined;
 function failedHost({ rollout }: Fleet, watch: Watch, { degraded, replaced }: HealthReading, now: number): Failure {
   const [firstReplaced] = replaced;
   if (firstReplaced)
-    return { subject: firstReplaced, why: `Auto Scaling replaced ${listOf(replaced)} for a failed health check` };
+    return { subject: firstReplaced, why: `Auto Scaling replaced ${abridgedList(replaced)} for a failed health check` };
   const bootGraceMs = rollout.readyTimeout === undefined ? BOOT_GRACE_MS : rollout.readyTimeout * 1000;
   const isOverdue = ({ id, mayBeBooting }: DegradedHost): boolean =>
     now - (watch.degradedSince?.[id] ?? now) >= (mayBeBooting ? bootGraceMs : AGENT_GRACE_MS);

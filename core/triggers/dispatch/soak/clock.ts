@@ -1,13 +1,13 @@
 // Applies a health assessment to the ledger. A soak is time spent healthy, so a failure restarts it. An unproven AMI
 // earns its proof once the fleet's workload has run well for long enough.
-import { type Ledger, type Proof, SERVICE } from '../../../workflow/documents/ledger.ts';
+import { type ImageProof, type Ledger, SERVICE } from '../../../workflow/documents/ledger.ts';
 import { withProof } from '../../../workflow/ledger/facts.ts';
-import type { Assessment, Health } from './assess.ts';
+import type { Health, SoakAssessment } from './assess.ts';
 
 /** How long the workload must run well to prove an AMI. This is the default bake time of a refresh. */
 const PROVING_MS = 15 * 60_000;
 
-export function withAssessment(ledger: Ledger, { health, watch }: Assessment, now: number): Ledger {
+export function withAssessment(ledger: Ledger, { health, watch }: SoakAssessment, now: number): Ledger {
   const { imageId } = watch;
   if (ledger.proofs.some((proof) => proof.imageId === imageId)) {
     const proofs = ledger.proofs.map((proof) => (proof.imageId === imageId ? advanceSoak(proof, health, now) : proof));
@@ -20,7 +20,7 @@ export function withAssessment(ledger: Ledger, { health, watch }: Assessment, no
   return withProof(watched, { imageId, source: 'watch', at: now, by: SERVICE, reason: "the fleet's work ran well" });
 }
 
-function advanceSoak(proof: Proof, health: Health, now: number): Proof {
+function advanceSoak(proof: ImageProof, health: Health, now: number): ImageProof {
   const hasFailed = proof.hold?.is === 'failed';
   switch (health.is) {
     case 'failed':

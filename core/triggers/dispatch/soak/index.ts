@@ -7,14 +7,14 @@ import type { Fleet } from '../../../model/fleet.ts';
 import type { Alert } from '../../../model/notice.ts';
 import { announce } from '../../../workflow/announce.ts';
 import type { Ledger, Watch } from '../../../workflow/documents/ledger.ts';
-import { hasBeenGated } from '../../../workflow/ledger/attempts.ts';
+import { wasAttemptedByRefresh } from '../../../workflow/ledger/attempts.ts';
 import { proofOf, restrictionOnImage } from '../../../workflow/ledger/standing.ts';
 import { changeLedger } from '../../../workflow/promotion.ts';
-import type { Service } from '../../../workflow/service.ts';
+import type { RefreshService } from '../../../workflow/service.ts';
 import { isWaitingFor } from '../next.ts';
 import { runningImages } from '../running.ts';
 import type { FleetSnapshot, StackSnapshot } from '../types.ts';
-import { type Assessment, assess, type Health } from './assess.ts';
+import { assessSoak, type Health, type SoakAssessment } from './assess.ts';
 import { withAssessment } from './clock.ts';
 import { STOPPED_TASK_RETENTION_MS } from './crashes.ts';
 import { type HealthReading, readHealth } from './health-reading.ts';
@@ -36,7 +36,7 @@ export function imageToWatch(
   const proof = proofOf(ledger, snapshot.bans, imageId);
   if (!proof) {
     // `awaitedFor` is set if a later environment waits for this fleet, and says for how many seconds it may wait.
-    // `hasBeenGated` is true if one of our refreshes brought the AMI to the fleet, or tried to.
+    // `wasAttemptedByRefresh` is true if one of our refreshes brought the AMI to the fleet, or tried to.
     const isProofOfUse = fleet.publish !== undefined || fleet.awaitedFor !== undefined || followers.length > 0;
     // A refresh that did not succeed can still leave every host on its AMI, which nobody chose to keep.
     const { outcome } = ledger.attempts.findLast((attempt) => attempt.imageId === imageId) ?? {};
@@ -44,7 +44,7 @@ export function imageToWatch(
     const canBeProven =
       !otherImageId &&
       !wasLeftBehind &&
-      hasBeenGated(ledger, imageId) &&
+      wasAttemptedByRefresh(ledger, imageId) &&
       !restrictionOnImage(ledger, snapshot.bans, imageId);
     return isProofOfUse && canBeProven ? imageId : undefined;
   }
@@ -64,7 +64,7 @@ export function imageToWatch(
  * Checks the fleet's health, and returns the updated ledger. A check that has not ended by `deadline` is inconclusive.
  */
 export async function watchFleet(
-  service: Service,
+  service: RefreshService,
   subject: FleetSnapshot,
   imageId: string,
   deadline: number,
@@ -92,16 +92,22 @@ export async function watchFleet(
 }
 
 async function readAndAssess(
-  { aws, log }: Service,
+  { aws, log }: RefreshService,
   subject: FleetSnapshot,
   watch: Watch,
   isProven: boolean,
   { now, deadline }: { now: number; deadline: number },
-): Promise<Assessment> {
+): Promise<SoakAssessment> {
   const since = Math.max(watch.lookedAt ?? watch.since, now - STOPPED_TASK_RETENTION_MS);
   const query = { imageId: watch.imageId, since, services: isProven ? [] : Object.keys(watch.crashRates ?? {}) };
   try {
-    return assess(subject.fleet, watch, await beforeDeadline(readHealth(aws, subject, query), deadline), isProven, now);
+    return assessSoak(
+      subject.fleet,
+      watch,
+      await beforeDeadline(readHealth(aws, subject, query), deadline),
+      isProven,
+      now,
+    );
   } catch (error) {
     const why = `it could not be read (${messageOf(error)})`;
     log('WARN', `The health of ${subject.fleet.name} is unknown: ${why}`);

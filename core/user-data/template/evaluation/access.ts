@@ -1,6 +1,6 @@
 import { fail, listNames } from '../failure.ts';
 import { spend } from '../limits.ts';
-import type { Step } from '../syntax/ast.ts';
+import type { TraversalStep } from '../syntax/ast.ts';
 import { asNumber, asString, sharedType } from '../values/convert.ts';
 import { DYNAMIC, isSequenceType, listOf, memberType, memberTypes, type Type } from '../values/types.ts';
 import {
@@ -15,10 +15,15 @@ import {
   Unknown,
   type Value,
 } from '../values/value.ts';
-import type { Context, Scope } from './context.ts';
+import type { EvaluationContext, Scope } from './context.ts';
 
 /** Applies attribute, index and splat steps to what `source` evaluates to. */
-export function applySteps(context: Context, source: () => Value, steps: readonly Step[], scope: Scope): Value {
+export function applySteps(
+  context: EvaluationContext,
+  source: () => Value,
+  steps: readonly TraversalStep[],
+  scope: Scope,
+): Value {
   const before = context.failureCount;
   let value = source();
   for (const step of steps) {
@@ -74,7 +79,7 @@ function missing(from: Value, reason: string): never {
 }
 
 /** A splat treats null as no elements and any other single value as one. */
-function splat(context: Context, from: Value, each: (item: Value) => Value): Value {
+function splat(context: EvaluationContext, from: Value, each: (item: Value) => Value): Value {
   const isSequence = isSequenceType(typeOf(from));
   if (from instanceof Null) return isSequence ? fail('Cannot apply [*] to a null list.') : tuple([]);
   if (from instanceof Unknown && !isSequence) return UNKNOWN;

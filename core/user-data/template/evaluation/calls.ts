@@ -1,13 +1,13 @@
-import { Failure, fail } from '../failure.ts';
+import { fail, TemplateFailure } from '../failure.ts';
 import { findFunctionProblem, functionNamed, shortName } from '../functions/index.ts';
-import type { Call, Expression } from '../syntax/ast.ts';
+import type { Expression, FunctionCall } from '../syntax/ast.ts';
 import { mismatch } from '../values/convert.ts';
 import { BOOL } from '../values/types.ts';
 import { normalize } from '../values/unicode.ts';
 import { isKnown, Sequence, UNKNOWN, Unknown, type Value } from '../values/value.ts';
-import type { Context, Scope } from './context.ts';
+import type { EvaluationContext, Scope } from './context.ts';
 
-export function evaluateCall(context: Context, call: Call, scope: Scope): Value {
+export function evaluateCall(context: EvaluationContext, call: FunctionCall, scope: Scope): Value {
   const name = shortName(call.name);
   const callee = functionNamed(name);
   if (!callee && name !== 'try' && name !== 'can') throw findFunctionProblem(call.name);
@@ -21,7 +21,7 @@ export function evaluateCall(context: Context, call: Call, scope: Scope): Value 
     const result = callee(values, context);
     return typeof result === 'string' ? normalize(result) : result;
   } catch (error) {
-    if (error instanceof Failure) {
+    if (error instanceof TemplateFailure) {
       error.reason = `In ${name}(): ${error.reason}`;
       // A failure inside a function has an offset into one of its arguments, which means nothing in this template.
       error.at = call.at;
@@ -31,7 +31,11 @@ export function evaluateCall(context: Context, call: Call, scope: Scope): Value 
 }
 
 /** Spreads the last argument of `f(list...)`. Gives undefined if that is unknown. */
-function expandArguments(context: Context, call: Call, scope: Scope): readonly Expression[] | undefined {
+function expandArguments(
+  context: EvaluationContext,
+  call: FunctionCall,
+  scope: Scope,
+): readonly Expression[] | undefined {
   const last = call.args.at(-1);
   if (!call.expandsLast || !last) return call.args;
   const before = context.failureCount;
@@ -44,7 +48,7 @@ function expandArguments(context: Context, call: Call, scope: Scope): readonly E
   ];
 }
 
-function evaluateTry(context: Context, args: readonly Expression[], scope: Scope): Value {
+function evaluateTry(context: EvaluationContext, args: readonly Expression[], scope: Scope): Value {
   let reason = 'There are none.';
   for (const arg of args) {
     const { value, failure } = context.attempt(() => context.evaluate(arg, scope));
@@ -54,7 +58,7 @@ function evaluateTry(context: Context, args: readonly Expression[], scope: Scope
   return fail(`No argument of try() succeeded. ${reason}`);
 }
 
-function evaluateCan(context: Context, [arg, extra]: readonly Expression[], scope: Scope): Value {
+function evaluateCan(context: EvaluationContext, [arg, extra]: readonly Expression[], scope: Scope): Value {
   if (!arg || extra) fail('can() takes one argument.');
   const { value, failure } = context.attempt(() => context.evaluate(arg, scope));
   return failure || isKnown(value) ? !failure : new Unknown(BOOL);

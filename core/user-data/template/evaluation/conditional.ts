@@ -4,10 +4,10 @@ import { asBool, convert, sharedType } from '../values/convert.ts';
 import { DYNAMIC, isPrimitive, memberTypes, sameType, type Type } from '../values/types.ts';
 import { unify } from '../values/unify.ts';
 import { describe, Null, typeOf, Unknown, type Value } from '../values/value.ts';
-import type { Context, Scope } from './context.ts';
+import type { EvaluationContext, Scope } from './context.ts';
 
 /** Both branches are evaluated, because the result takes a type that fits both. */
-export function evaluateConditional(context: Context, node: Conditional, scope: Scope): Value {
+export function evaluateConditional(context: EvaluationContext, node: Conditional, scope: Scope): Value {
   const whenTrue = context.attempt(() => context.evaluate(node.whenTrue, scope));
   const whenFalse = context.attempt(() => context.evaluate(node.whenFalse, scope));
   const type = commonType(whenTrue.value, whenFalse.value);

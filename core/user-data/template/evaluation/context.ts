@@ -1,4 +1,4 @@
-import type { Failure } from '../failure.ts';
+import type { TemplateFailure } from '../failure.ts';
 import type { Expression } from '../syntax/ast.ts';
 import type { Type } from '../values/types.ts';
 import type { Value } from '../values/value.ts';
@@ -6,21 +6,21 @@ import type { Value } from '../values/value.ts';
 /** The loop variables in reach, innermost first. */
 export type Scope = { readonly name: string; readonly value: Value; readonly outer: Scope } | undefined;
 
-export interface Attempt {
+export interface AttemptedValue {
   readonly value: Value;
-  readonly failure?: Failure;
+  readonly failure?: TemplateFailure;
 }
 
 /** What each kind of expression needs from the evaluator. */
-export interface Context {
+export interface EvaluationContext {
   /**
    * Within `attempt`, records the failure and returns an unknown value, so that evaluation goes on. Elsewhere it
    * throws.
    */
   evaluate(expression: Expression, scope: Scope): Value;
   /** Runs work whose failure the caller may drop, or pass on to `report`. */
-  attempt(work: () => Value): Attempt;
-  report(failure: Failure | undefined): void;
+  attempt(work: () => Value): AttemptedValue;
+  report(failure: TemplateFailure | undefined): void;
   /** Treats a failure of `work` as one at `at`, of an expression of the given type. */
   guard(at: number, type: Type, work: () => Value): Value;
   /** Increases each time a failure is recorded, so a caller can tell whether some work failed. */

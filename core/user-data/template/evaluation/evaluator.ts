@@ -1,4 +1,4 @@
-import { Failure, fail, refuse, Unsupported } from '../failure.ts';
+import { fail, refuse, TemplateFailure, Unsupported } from '../failure.ts';
 import { spend } from '../limits.ts';
 import type { Expression, ObjectItem } from '../syntax/ast.ts';
 import { findReferences } from '../syntax/references.ts';
@@ -10,7 +10,7 @@ import { Mapping, object, tuple, UNKNOWN, Unknown, type Value } from '../values/
 import { applySteps } from './access.ts';
 import { evaluateCall } from './calls.ts';
 import { evaluateConditional } from './conditional.ts';
-import type { Attempt, Context, Scope } from './context.ts';
+import type { AttemptedValue, EvaluationContext, Scope } from './context.ts';
 import { evaluateFor, renderParts } from './loops.ts';
 import { applyUnary, evaluateOperations } from './operators.ts';
 
@@ -26,8 +26,8 @@ export function checkVariableNames({ entries }: Mapping): void {
 }
 
 /** The caller has checked that every variable that the template names is given. */
-export class Evaluator implements Context {
-  private readonly failures: Failure[] = [];
+export class Evaluator implements EvaluationContext {
+  private readonly failures: TemplateFailure[] = [];
   private openAttempts = 0;
 
   constructor(
@@ -56,7 +56,7 @@ export class Evaluator implements Context {
     }
   }
 
-  attempt(work: () => Value): Attempt {
+  attempt(work: () => Value): AttemptedValue {
     const before = this.failures.length;
     this.openAttempts++;
     const value = work();
@@ -66,7 +66,7 @@ export class Evaluator implements Context {
     return { value, failure };
   }
 
-  report(failure: Failure | undefined): void {
+  report(failure: TemplateFailure | undefined): void {
     if (!failure) return;
     if (failure instanceof Unsupported || this.openAttempts === 0) throw failure;
     spend(FAILURE_COST);
@@ -86,7 +86,7 @@ export class Evaluator implements Context {
   }
 
   private recover(error: unknown, at: number, type: Type): Value {
-    if (!(error instanceof Failure)) throw error;
+    if (!(error instanceof TemplateFailure)) throw error;
     error.at ??= at;
     this.report(error);
     return new Unknown(type);

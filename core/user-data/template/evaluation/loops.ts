@@ -6,15 +6,15 @@ import { fromCount } from '../values/number.ts';
 import { DYNAMIC, STRING } from '../values/types.ts';
 import { normalize } from '../values/unicode.ts';
 import { Mapping, object, Sequence, sizeOf, tuple, UNKNOWN, Unknown, type Value } from '../values/value.ts';
-import type { Context, Scope } from './context.ts';
+import type { EvaluationContext, Scope } from './context.ts';
 
-export function renderParts(context: Context, parts: readonly Part[], scope: Scope): Value {
+export function renderParts(context: EvaluationContext, parts: readonly Part[], scope: Scope): Value {
   const output = new TextBuilder();
   return writeParts(context, parts, scope, output) ? normalize(output.text) : new Unknown(STRING);
 }
 
 /** Returns whether all of the text is known. */
-function writeParts(context: Context, parts: readonly Part[], scope: Scope, output: TextBuilder): boolean {
+function writeParts(context: EvaluationContext, parts: readonly Part[], scope: Scope, output: TextBuilder): boolean {
   let isKnown = true;
   for (const part of parts) {
     if (context.guard(part.at, STRING, () => writePart(context, part, scope, output)) !== true) isKnown = false;
@@ -22,7 +22,7 @@ function writeParts(context: Context, parts: readonly Part[], scope: Scope, outp
   return isKnown;
 }
 
-function writePart(context: Context, part: Part, scope: Scope, output: TextBuilder): boolean {
+function writePart(context: EvaluationContext, part: Part, scope: Scope, output: TextBuilder): boolean {
   switch (part.kind) {
     case 'text':
       spend(1);
@@ -44,7 +44,7 @@ function writePart(context: Context, part: Part, scope: Scope, output: TextBuild
   }
 }
 
-export function evaluateFor(context: Context, node: ForExpression, scope: Scope): Value {
+export function evaluateFor(context: EvaluationContext, node: ForExpression, scope: Scope): Value {
   const { filter } = node;
   const collection = evaluateAs(context, node.collection, scope, asIterable);
   if (!collection) return UNKNOWN;
@@ -77,7 +77,7 @@ export function evaluateFor(context: Context, node: ForExpression, scope: Scope)
 
 /** Gives undefined where the value is unknown. A failure to convert is placed at the expression. */
 function evaluateAs<T extends Value>(
-  context: Context,
+  context: EvaluationContext,
   expression: Expression,
   scope: Scope,
   as: (value: Value) => T,

@@ -4,7 +4,7 @@ import { equals } from '../values/equality.ts';
 import { add, type BigFloat, compareNumbers, divide, multiply, remainder, subtract } from '../values/number.ts';
 import { BOOL, NUMBER } from '../values/types.ts';
 import { isKnown, Unknown, type Value } from '../values/value.ts';
-import type { Attempt, Context, Scope } from './context.ts';
+import type { AttemptedValue, EvaluationContext, Scope } from './context.ts';
 
 type Numeric = Exclude<BinaryOperator, '&&' | '||' | '==' | '!='>;
 
@@ -32,7 +32,7 @@ export function applyUnary(operator: '-' | '!', operand: Value): Value {
 
 /** All operators of one chain have the same precedence. */
 export function evaluateOperations(
-  context: Context,
+  context: EvaluationContext,
   first: Expression,
   rest: readonly Operation[],
   scope: Scope,
@@ -55,7 +55,7 @@ export function evaluateOperations(
 }
 
 function evaluateLogic(
-  context: Context,
+  context: EvaluationContext,
   decisive: boolean,
   first: Expression,
   rest: readonly Operation[],
@@ -71,7 +71,7 @@ function evaluateLogic(
 }
 
 /** Either side can decide the result, and then a failure of the other is dropped: `x != null && x.enabled`. */
-function combine(context: Context, decisive: boolean, left: Attempt, right: Attempt): Value {
+function combine(context: EvaluationContext, decisive: boolean, left: AttemptedValue, right: AttemptedValue): Value {
   const [a, b] = [convert(left.value, BOOL), convert(right.value, BOOL)];
   const decides = (value: Value): boolean => isKnown(value) && (value === true) === decisive;
   if (decides(a) || decides(b)) {

@@ -1,4 +1,4 @@
-import { Failure, fail, Unsupported } from '../failure.ts';
+import { fail, TemplateFailure, Unsupported } from '../failure.ts';
 import { checkSize, spend } from '../limits.ts';
 import { convert, mismatch } from '../values/convert.ts';
 import { identity } from '../values/equality.ts';
@@ -146,7 +146,7 @@ function convertOrNull(value: Value, type: Type): Value {
   try {
     return convert(value, type);
   } catch (error) {
-    if (error instanceof Failure && !(error instanceof Unsupported)) return new Null(type);
+    if (error instanceof TemplateFailure && !(error instanceof Unsupported)) return new Null(type);
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { convert } from '../values/convert.ts';
 import { BOOL, DYNAMIC, listOf, mapOf, NUMBER, STRING, setOf, type Type } from '../values/types.ts';
-import { define, type Library, nullable, type TemplateFunction, text } from './define.ts';
+import { define, type Library, nullable, type TemplateFunction, textArgument } from './define.ts';
 
 /** Marking a value as sensitive changes only what Terraform displays, so here the value passes through unchanged. */
 const unchanged = define([nullable], (value) => value);
@@ -15,7 +15,7 @@ export const conversionFunctions: Library = {
   sensitive: unchanged,
   nonsensitive: unchanged,
   ephemeralasnull: unchanged,
-  templatestring: (args, context) => define([text, nullable], context.renderInner.bind(context))(args, context),
+  templatestring: (args, context) => define([textArgument, nullable], context.renderInner.bind(context))(args, context),
 };
 
 function converter(type: Type): TemplateFunction {

@@ -1,4 +1,4 @@
-import type { Context } from '../evaluation/context.ts';
+import type { EvaluationContext } from '../evaluation/context.ts';
 import { fail } from '../failure.ts';
 import { spend, spendOnText } from '../limits.ts';
 import { asNumber, asString, mismatch, toCollection } from '../values/convert.ts';
@@ -6,7 +6,7 @@ import { DYNAMIC, listOf, STRING, setOf, type Type } from '../values/types.ts';
 import { Mapping, Null, Sequence, type Value } from '../values/value.ts';
 
 /** Takes known values. A string that it returns need not be normalized, but those inside a collection must be. */
-export type TemplateFunction = (args: readonly Value[], context: Context) => Value;
+export type TemplateFunction = (args: readonly Value[], context: EvaluationContext) => Value;
 export type Library = Readonly<Record<string, TemplateFunction>>;
 
 /** Checks and converts one argument, and counts its size against the limit on evaluation steps. */
@@ -54,7 +54,7 @@ export function present(value: Value): Value {
   return value instanceof Null ? fail('An argument must not be null.') : value;
 }
 
-export function text(value: Value): string {
+export function textArgument(value: Value): string {
   const string = asString(value);
   spendOnText(string.length);
   return string;
@@ -104,7 +104,7 @@ export function anySet(value: Value): Sequence {
 
 /** A list of strings without nulls. */
 export function texts(value: Value): string[] {
-  return textList(value).items.map(text);
+  return textList(value).items.map(textArgument);
 }
 
 export function elementType({ type }: Sequence | Mapping): Type {

@@ -6,7 +6,7 @@ import { MAX_BYTES, spend } from '../limits.ts';
 import { decodeJson, encodeJson } from '../values/json.ts';
 import { charsetNamed } from './charsets.ts';
 import { decodeCsv } from './csv.ts';
-import { define, type Library, nullable, type TemplateFunction, text } from './define.ts';
+import { define, type Library, nullable, type TemplateFunction, textArgument } from './define.ts';
 import { decodeYaml } from './yaml-decode.ts';
 import { encodeYaml } from './yaml-encode.ts';
 
@@ -21,34 +21,36 @@ const UUID_NAMESPACES: ReadonlyMap<string, string> = new Map([
 export const encodingFunctions: Library = {
   jsonencode: define([nullable], encodeJson),
   // Terraform stops reading at a stray closing bracket.
-  jsondecode: define([text], (json) => decodeJson(json, ['', ']', '}'])),
+  jsondecode: define([textArgument], (json) => decodeJson(json, ['', ']', '}'])),
   yamlencode: define([nullable], encodeYaml),
-  yamldecode: define([text], decodeYaml),
-  csvdecode: define([text], decodeCsv),
-  base64encode: define([text], (string) => Buffer.from(string).toString('base64')),
-  base64decode: define([text], (string) => {
+  yamldecode: define([textArgument], decodeYaml),
+  csvdecode: define([textArgument], decodeCsv),
+  base64encode: define([textArgument], (string) => Buffer.from(string).toString('base64')),
+  base64decode: define([textArgument], (string) => {
     const bytes = decodeBase64(string);
     return isUtf8(bytes) ? bytes.toString() : fail('The decoded bytes are not UTF-8 text.');
   }),
-  base64gunzip: define([text], (string) => utf8Text(gunzip(decodeBase64(string)))),
-  textencodebase64: define([text, text], (string, name) => charsetNamed(name).encode(string).toString('base64')),
-  textdecodebase64: define([text, text], (string, name) => {
+  base64gunzip: define([textArgument], (string) => utf8Text(gunzip(decodeBase64(string)))),
+  textencodebase64: define([textArgument, textArgument], (string, name) =>
+    charsetNamed(name).encode(string).toString('base64'),
+  ),
+  textdecodebase64: define([textArgument, textArgument], (string, name) => {
     const decoded = charsetNamed(name).decode(decodeBase64(string));
     return decoded.includes('\uFFFD') ? fail('The bytes are not text in this encoding.') : decoded;
   }),
-  urlencode: define([text], encodeUrl),
-  urldecode: define([text], decodeUrl),
+  urlencode: define([textArgument], encodeUrl),
+  urldecode: define([textArgument], decodeUrl),
   md5: hasher('md5', 'hex'),
   sha1: hasher('sha1', 'hex'),
   sha256: hasher('sha256', 'hex'),
   sha512: hasher('sha512', 'hex'),
   base64sha256: hasher('sha256', 'base64'),
   base64sha512: hasher('sha512', 'base64'),
-  uuidv5: define([text, text], nameBasedUuid),
+  uuidv5: define([textArgument, textArgument], nameBasedUuid),
 };
 
 function hasher(algorithm: string, encoding: 'hex' | 'base64'): TemplateFunction {
-  return define([text], (string) => {
+  return define([textArgument], (string) => {
     spend(NATIVE_CALL_COST);
     return createHash(algorithm).update(string).digest(encoding);
   });

@@ -6,7 +6,7 @@ import { BigFloat } from '../values/number.ts';
 import { formatFloat } from '../values/number-text.ts';
 import { graphemes } from '../values/unicode.ts';
 import { Sequence, stringList, type Value } from '../values/value.ts';
-import { bigInteger, type Library, nullable, text, variadic } from './define.ts';
+import { bigInteger, type Library, nullable, textArgument, variadic } from './define.ts';
 
 interface Verb {
   readonly letter: string;
@@ -25,8 +25,8 @@ const BASES: Readonly<Record<string, readonly [radix: number, prefix: string]>> 
 };
 
 export const formatFunctions: Library = {
-  format: variadic([text], nullable, format),
-  formatlist: variadic([text], nullable, formatEach),
+  format: variadic([textArgument], nullable, format),
+  formatlist: variadic([textArgument], nullable, formatEach),
 };
 
 function formatEach(pattern: string, args: readonly Value[]): Value {

@@ -1,5 +1,5 @@
 import { nearest } from '../../../config/wording.ts';
-import { Failure, Unsupported } from '../failure.ts';
+import { TemplateFailure, Unsupported } from '../failure.ts';
 import { spend } from '../limits.ts';
 import { collectionFunctions } from './collections.ts';
 import { conversionFunctions } from './conversion.ts';
@@ -54,7 +54,7 @@ export function functionNamed(name: string): TemplateFunction | undefined {
 }
 
 /** Why a function cannot be called, if it cannot. */
-export function findFunctionProblem(fullName: string): Failure | undefined {
+export function findFunctionProblem(fullName: string): TemplateFailure | undefined {
   const name = shortName(fullName);
   if (NAMES.includes(name)) return undefined;
   const [, why] = REFUSED.find(([names]) => names.test(name)) ?? [];
@@ -62,5 +62,5 @@ export function findFunctionProblem(fullName: string): Failure | undefined {
   spend(SUGGESTION_COST);
   const meant = nearest(name, NAMES);
   const advice = meant ? ` Did you mean "${meant}"?` : '';
-  return new Failure(`There is no function "${name}".${advice}`);
+  return new TemplateFailure(`There is no function "${name}".${advice}`);
 }

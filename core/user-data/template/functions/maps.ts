@@ -3,7 +3,17 @@ import { spend } from '../limits.ts';
 import { convert, mismatch } from '../values/convert.ts';
 import { listOf, mapValues, STRING, sameType } from '../values/types.ts';
 import { list, Mapping, map, Null, object, Sequence, stringList, tuple, typeOf, type Value } from '../values/value.ts';
-import { define, elementType, type Library, mapping, nullable, ordered, text, texts, variadic } from './define.ts';
+import {
+  define,
+  elementType,
+  type Library,
+  mapping,
+  nullable,
+  ordered,
+  textArgument,
+  texts,
+  variadic,
+} from './define.ts';
 
 export const mapFunctions: Library = {
   keys: define([mapping], ({ type, entries }) => {
@@ -14,7 +24,7 @@ export const mapFunctions: Library = {
     const values = [...source.entries.values()];
     return source.type.kind === 'map' ? list(elementType(source), values) : tuple(values);
   }),
-  lookup: variadic([mapping, text], nullable, (source, key, [fallback, extra]) => {
+  lookup: variadic([mapping, textArgument], nullable, (source, key, [fallback, extra]) => {
     if (extra !== undefined) fail('Expected 2 or 3 arguments.');
     const converted = fallback === undefined ? undefined : convert(fallback, elementType(source));
     return source.entries.get(key) ?? converted ?? fail('No element has this key, and there is no default.');

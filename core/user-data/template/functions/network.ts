@@ -3,7 +3,7 @@ import ipaddr from 'ipaddr.js';
 import { fail, refuse } from '../failure.ts';
 import { spend } from '../limits.ts';
 import { stringList } from '../values/value.ts';
-import { bigInteger, define, integer, type Library, text, variadic } from './define.ts';
+import { bigInteger, define, integer, type Library, textArgument, variadic } from './define.ts';
 
 interface Network {
   readonly bits: 32 | 128;
@@ -14,25 +14,25 @@ interface Network {
 const ADDRESS_COST = 30;
 
 export const networkFunctions: Library = {
-  cidrhost: define([text, bigInteger], (cidr, host) => {
+  cidrhost: define([textArgument, bigInteger], (cidr, host) => {
     const network = parseCidr(cidr);
     const size = sizeOf(network);
     if (host >= size || host < -size) fail(`A /${network.prefix} network has no such host number.`);
     return formatAddress({ ...network, first: network.first + (host < 0n ? size + host : host) });
   }),
-  cidrnetmask: define([text], (cidr) => {
+  cidrnetmask: define([textArgument], (cidr) => {
     const network = parseCidr(cidr);
     if (network.bits !== 32) fail('Only an IPv4 network has a netmask.');
     return formatAddress({ ...network, first: 2n ** 32n - sizeOf(network) });
   }),
-  cidrsubnet: define([text, integer, bigInteger], (cidr, newBits, number) => {
+  cidrsubnet: define([textArgument, integer, bigInteger], (cidr, newBits, number) => {
     if (newBits < 0 || number < 0n) refuse('Negative bits and subnet numbers are not supported.');
     const subnet = extend(parseCidr(cidr), newBits);
     if (number >> BigInt(newBits) > 0n) fail(`The subnet number does not fit in ${newBits} bits.`);
     return formatCidr({ ...subnet, first: subnet.first + number * sizeOf(subnet) });
   }),
-  cidrsubnets: variadic([text], integer, (cidr, newBits) => stringList(allocate(parseCidr(cidr), newBits))),
-  cidrcontains: define([text, text], (cidr, other) => {
+  cidrsubnets: variadic([textArgument], integer, (cidr, newBits) => stringList(allocate(parseCidr(cidr), newBits))),
+  cidrcontains: define([textArgument, textArgument], (cidr, other) => {
     const outer = parseCidr(cidr);
     const inner = other.includes('/') ? parseCidr(other) : parseAddress(other);
     if (inner.bits !== outer.bits) fail('One address is IPv4 and the other IPv6.');

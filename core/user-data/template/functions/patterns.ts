@@ -4,7 +4,7 @@ import { checkSize, spend, TextBuilder } from '../limits.ts';
 import { STRING } from '../values/types.ts';
 import { normalize } from '../values/unicode.ts';
 import { list, Null, object, sizeOf, tuple, typeOf, type Value } from '../values/value.ts';
-import { define, type Library, text } from './define.ts';
+import { define, type Library, textArgument } from './define.ts';
 import { replaceText } from './strings.ts';
 
 interface Match {
@@ -20,13 +20,13 @@ const SKIPS_PER_STEP = 1000;
 const REFERENCE = /\$(?:\$|([\p{L}\p{Nd}_]+)|\{([\p{L}\p{Nd}_]+)\})/gu;
 
 export const patternFunctions: Library = {
-  regex: define([text, text], (source, string) => {
+  regex: define([textArgument, textArgument], (source, string) => {
     const pattern = compile(source);
     const toValue = resultMaker(pattern);
     const [match] = findMatches(pattern, string);
     return match ? toValue(match.groups) : fail('The pattern does not match. Use regexall or can to test for a match.');
   }),
-  regexall: define([text, text], (source, string) => {
+  regexall: define([textArgument, textArgument], (source, string) => {
     const pattern = compile(source);
     const toValue = resultMaker(pattern);
     let size = 0;
@@ -38,7 +38,7 @@ export const patternFunctions: Library = {
     });
     return list(typeOf(toValue([])), results);
   }),
-  replace: define([text, text, text], (string, search, replacement) =>
+  replace: define([textArgument, textArgument, textArgument], (string, search, replacement) =>
     /^\/.*\/$/s.test(search)
       ? replaceMatches(string, compile(search.slice(1, -1)), replacement)
       : replaceText(string, search, replacement),

@@ -3,7 +3,7 @@ import { fail } from '../failure.ts';
 import { checkSize, joinWithin, spend } from '../limits.ts';
 import { compareText, graphemes, isAscii, trimEnd, trimStart } from '../values/unicode.ts';
 import { stringList } from '../values/value.ts';
-import { define, integer, type Library, text, texts, variadic } from './define.ts';
+import { define, integer, type Library, textArgument, texts, variadic } from './define.ts';
 
 // Letters that gained another case after Unicode 15.0, which Terraform uses.
 const NEWER_CASE =
@@ -14,30 +14,38 @@ const GEORGIAN = /[\u10d0-\u10ff]/;
 const DIGRAPHS = ['Ǆǅǆ', 'Ǉǈǉ', 'Ǌǋǌ', 'Ǳǲǳ'];
 
 export const stringFunctions: Library = {
-  upper: define([text], (string) => (isAscii(string) ? string.toUpperCase() : mapLetters(string, /./gsu, upperLetter))),
-  lower: define([text], (string) => (isAscii(string) ? string.toLowerCase() : mapLetters(string, /./gsu, lowerLetter))),
-  title: define([text], (string) => mapLetters(string, WORD_START, titleLetter)),
-  chomp: define([text], (string) => trimCharacters([...string], '\r\n', false)),
-  trim: define([text, text], (string, cut) => trimCharacters([...string], cut, true)),
-  trimspace: define([text], (string) => trimEnd(trimStart(string))),
-  trimprefix: define([text, text], (string, prefix) => string.slice(string.startsWith(prefix) ? prefix.length : 0)),
-  trimsuffix: define([text, text], (string, suffix) =>
+  upper: define([textArgument], (string) =>
+    isAscii(string) ? string.toUpperCase() : mapLetters(string, /./gsu, upperLetter),
+  ),
+  lower: define([textArgument], (string) =>
+    isAscii(string) ? string.toLowerCase() : mapLetters(string, /./gsu, lowerLetter),
+  ),
+  title: define([textArgument], (string) => mapLetters(string, WORD_START, titleLetter)),
+  chomp: define([textArgument], (string) => trimCharacters([...string], '\r\n', false)),
+  trim: define([textArgument, textArgument], (string, cut) => trimCharacters([...string], cut, true)),
+  trimspace: define([textArgument], (string) => trimEnd(trimStart(string))),
+  trimprefix: define([textArgument, textArgument], (string, prefix) =>
+    string.slice(string.startsWith(prefix) ? prefix.length : 0),
+  ),
+  trimsuffix: define([textArgument, textArgument], (string, suffix) =>
     string.endsWith(suffix) ? string.slice(0, string.length - suffix.length) : string,
   ),
-  startswith: define([text, text], (string, prefix) => string.startsWith(prefix)),
-  endswith: define([text, text], (string, suffix) => string.endsWith(suffix)),
-  strcontains: define([text, text], (string, part) => string.includes(part)),
-  strrev: define([text], (string) => graphemes(string).reverse().join('')),
-  substr: define([text, integer, integer], substring),
-  split: define([text, text], (separator, string) => stringList(split(string, separator))),
-  join: variadic([text, texts], texts, (separator, first, rest) => joinWithin([first, ...rest].flat(), separator)),
+  startswith: define([textArgument, textArgument], (string, prefix) => string.startsWith(prefix)),
+  endswith: define([textArgument, textArgument], (string, suffix) => string.endsWith(suffix)),
+  strcontains: define([textArgument, textArgument], (string, part) => string.includes(part)),
+  strrev: define([textArgument], (string) => graphemes(string).reverse().join('')),
+  substr: define([textArgument, integer, integer], substring),
+  split: define([textArgument, textArgument], (separator, string) => stringList(split(string, separator))),
+  join: variadic([textArgument, texts], texts, (separator, first, rest) =>
+    joinWithin([first, ...rest].flat(), separator),
+  ),
   sort: define([texts], (strings) => {
     spend(strings.length * Math.log2(strings.length + 1));
     return stringList(strings.sort(compareText));
   }),
-  indent: define([integer, text], indent),
-  basename: define([text], (path) => posix.basename(path) || (path ? '/' : '.')),
-  dirname: define([text], (path) =>
+  indent: define([integer, textArgument], indent),
+  basename: define([textArgument], (path) => posix.basename(path) || (path ? '/' : '.')),
+  dirname: define([textArgument], (path) =>
     posix.normalize(path.slice(0, path.lastIndexOf('/') + 1)).replace(/(?<=.)\/$/s, ''),
   ),
 };

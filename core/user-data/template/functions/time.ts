@@ -1,7 +1,7 @@
 import { fail } from '../failure.ts';
 import { spend } from '../limits.ts';
 import { fromCount } from '../values/number.ts';
-import { define, type Library, text } from './define.ts';
+import { define, type Library, textArgument } from './define.ts';
 import { formatOffset, formatTimestamp, formatZone, pad, parseTimestamp, type Time, wallClock } from './timestamps.ts';
 
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');
@@ -11,12 +11,14 @@ const NANOS_PER_UNIT: ReadonlyMap<string, number> = new Map(
 );
 
 export const timeFunctions: Library = {
-  formatdate: define([text, text], (pattern, timestamp) => formatDate(pattern, parseTimestamp(timestamp))),
-  timeadd: define([text, text], (timestamp, duration) => {
+  formatdate: define([textArgument, textArgument], (pattern, timestamp) =>
+    formatDate(pattern, parseTimestamp(timestamp)),
+  ),
+  timeadd: define([textArgument, textArgument], (timestamp, duration) => {
     const time = parseTimestamp(timestamp);
     return formatTimestamp({ ...time, nanoseconds: time.nanoseconds + parseGoDuration(duration) });
   }),
-  timecmp: define([text, text], (a, b) =>
+  timecmp: define([textArgument, textArgument], (a, b) =>
     fromCount(Math.sign(Number(parseTimestamp(a).nanoseconds - parseTimestamp(b).nanoseconds))),
   ),
 };

@@ -8,7 +8,7 @@ import { STRING } from '../values/types.ts';
 import { normalize } from '../values/unicode.ts';
 import { Mapping, NULL, object, tuple, typeOf, type Value } from '../values/value.ts';
 import { formatTimestamp, timeFromFields } from './timestamps.ts';
-import { parseYaml } from './yaml-parse.ts';
+import { parseYamlArgument } from './yaml-parse.ts';
 
 type Anchors = Map<string, Value | undefined>;
 
@@ -19,7 +19,7 @@ const TIMESTAMP =
 
 /** Each scalar arrives as text, and is typed by Terraform's rules. */
 export function decodeYaml(text: string): Value {
-  return decodeNode(parseYaml(text), new Map());
+  return decodeNode(parseYamlArgument(text), new Map());
 }
 
 function decodeNode(node: ParsedNode | null, anchors: Anchors): Value {

@@ -7,7 +7,7 @@ import { checkNesting, spend } from '../limits.ts';
 const STEPS_PER_CHARACTER = 8;
 const DISPUTED = /[^\t\n\r -~\xa0-\u2027\u202a-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]|\r(?!\n)|^%|^[ ?:-]*\t/mu;
 
-export function parseYaml(text: string): ParsedNode | null {
+export function parseYamlArgument(text: string): ParsedNode | null {
   spend(200 + STEPS_PER_CHARACTER * text.length);
   const source = text.replace(/^\uFEFF/, '');
   if (DISPUTED.test(source)) refuse('YAML with a directive, a tab as indent or a control character is not supported.');

@@ -11,8 +11,8 @@ export interface LoopHeader {
   readonly collection: Expression;
 }
 
-export type Step =
-  Node<'attribute', { name: string }> | Node<'index', { key: Expression }> | Node<'splat', { each: Step[] }>;
+export type TraversalStep =
+  Node<'attribute', { name: string }> | Node<'index', { key: Expression }> | Node<'splat', { each: TraversalStep[] }>;
 
 export interface Operation {
   readonly operator: BinaryOperator;
@@ -20,7 +20,7 @@ export interface Operation {
   readonly operand: Expression;
 }
 
-export type Call = Node<'call', { name: string; args: Expression[]; expandsLast: boolean }>;
+export type FunctionCall = Node<'call', { name: string; args: Expression[]; expandsLast: boolean }>;
 export type Conditional = Node<'conditional', { condition: Expression; whenTrue: Expression; whenFalse: Expression }>;
 export type ObjectItem = Readonly<{ key: Expression; value: Expression }>;
 export type ForExpression = Node<
@@ -36,10 +36,10 @@ export type Expression =
   | Node<'tuple', { items: Expression[] }>
   | Node<'object', { items: ObjectItem[] }>
   | Node<'ambiguous-key', { key: Expression }>
-  | Node<'access', { source: Expression; steps: Step[] }>
+  | Node<'access', { source: Expression; steps: TraversalStep[] }>
   | Node<'unary', { operator: '-' | '!'; operand: Expression }>
   | Node<'binary', { first: Expression; rest: Operation[] }>
-  | Call
+  | FunctionCall
   | Conditional
   | ForExpression;
 

@@ -1,7 +1,7 @@
-import { Failure, fail } from '../failure.ts';
+import { fail, TemplateFailure } from '../failure.ts';
 import { parseNumber } from '../values/number-text.ts';
 import { NULL, type Value } from '../values/value.ts';
-import type { BinaryOperator, Expression, LoopHeader, ObjectItem, Operation, Step } from './ast.ts';
+import type { BinaryOperator, Expression, LoopHeader, ObjectItem, Operation, TraversalStep } from './ast.ts';
 import type { Scanner, Token } from './scanner.ts';
 
 /** From the loosest binding to the tightest. */
@@ -68,9 +68,9 @@ export class ExpressionParser {
     return steps.length > 0 ? { kind: 'access', at: source.at, source, steps } : source;
   }
 
-  private parseSteps(): Step[] {
+  private parseSteps(): TraversalStep[] {
     const { scanner } = this;
-    const steps: Step[] = [];
+    const steps: TraversalStep[] = [];
     for (;;) {
       const { at } = scanner.peek();
       if (scanner.accept('.')) {
@@ -87,13 +87,13 @@ export class ExpressionParser {
   }
 
   /** `.*` applies only the dotted steps after it to each element, where `[*]` applies them all. */
-  private parseAttributeSplat(at: number): Step {
-    const each: Step[] = [];
+  private parseAttributeSplat(at: number): TraversalStep {
+    const each: TraversalStep[] = [];
     while (this.scanner.peek().text === '.') each.push(this.parseDotted(this.scanner.next().at));
     return { kind: 'splat', at, each };
   }
 
-  private parseDotted(at: number): Step {
+  private parseDotted(at: number): TraversalStep {
     const { kind, text } = this.scanner.peek();
     if (kind !== 'number') return { kind: 'attribute', at, name: this.scanner.expectName('an attribute name') };
     if (text.includes('.')) fail('Indexes cannot be chained with dots. Use brackets, as in list[0][1].', at);
@@ -190,7 +190,7 @@ function numberLiteral({ text, at }: Token): Expression {
   try {
     return { kind: 'literal', at, value: parseNumber(text) ?? fail('This is not a valid number.') };
   } catch (error) {
-    if (error instanceof Failure) error.at = at;
+    if (error instanceof TemplateFailure) error.at = at;
     throw error;
   }
 }
@@ -204,7 +204,7 @@ function objectKey(first: Token, key: Expression): Expression {
   return isPath ? { kind: 'ambiguous-key', at, key } : key;
 }
 
-function isFixedStep(step: Step): boolean {
+function isFixedStep(step: TraversalStep): boolean {
   if (step.kind !== 'index') return step.kind === 'attribute';
   const { key } = step;
   return key.kind === 'literal' || (key.kind === 'template' && key.parts.every((part) => part.kind === 'text'));

@@ -1,6 +1,6 @@
-import type { Expression, LoopHeader, Part, Step } from './ast.ts';
+import type { Expression, LoopHeader, Part, TraversalStep } from './ast.ts';
 
-type Node = Expression | Part | Step;
+type Node = Expression | Part | TraversalStep;
 
 /** Each name with the offset of its first use. */
 interface References {

@@ -1,4 +1,4 @@
-import { Failure, fail, SequenceFailure, Unsupported } from '../failure.ts';
+import { fail, SequenceFailure, TemplateFailure, Unsupported } from '../failure.ts';
 import { checkNesting } from '../limits.ts';
 import { trimEnd, trimStart } from '../values/unicode.ts';
 import type { Expression, ForDirective, IfDirective, Interpolation, Part } from './ast.ts';
@@ -60,7 +60,9 @@ class TemplateParser {
     try {
       return this.readSequence(at);
     } catch (error) {
-      throw error instanceof Failure && !(error instanceof Unsupported) ? new SequenceFailure(error, at) : error;
+      throw error instanceof TemplateFailure && !(error instanceof Unsupported)
+        ? new SequenceFailure(error, at)
+        : error;
     }
   }
 

@@ -1,7 +1,7 @@
 import type * as sdk from '@aws-sdk/client-dynamodb';
 import type { Context } from '../../context.ts';
 import { arnOf, type Place } from '../../place.ts';
-import { AwsError, NotModelled, type Operation, type Service } from '../../service.ts';
+import { AwsError, type AwsService, NotModelled, type Operation } from '../../service.ts';
 import { parseExpression, satisfies } from './expression.ts';
 import { type Item, invalid, sizeOf } from './items.ts';
 import { Table, type TableDefinition } from './table.ts';
@@ -20,7 +20,7 @@ export interface Tables {
   items(name: string): Item[];
 }
 
-export function createDynamoDb(context: Context): { service: Service; tables: Tables } {
+export function createDynamoDb(context: Context): { service: AwsService; tables: Tables } {
   const tables = new Map<string, Table>();
 
   function tableNamed(name = ''): Table {

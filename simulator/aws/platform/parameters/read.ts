@@ -3,13 +3,13 @@ import type * as sdk from '@aws-sdk/client-ssm';
 import type { Context } from '../../context.ts';
 import { pageOf } from '../../paging.ts';
 import type { Place } from '../../place.ts';
-import { AwsError, type Operation, type Permission, type Service } from '../../service.ts';
+import { AwsError, type AwsService, type Operation, type Permission } from '../../service.ts';
 import { isPublic, type ParameterStore, type ParameterVersion, parameterArn, parseReference } from './store.ts';
 
 const MOST_NAMES = 10;
 const STANDARD_THROUGHPUT = { burst: 40, perSecond: 40, bucket: 'parameter reads' };
 
-export function parameterReads(store: ParameterStore, context: Context): Service {
+export function parameterReads(store: ParameterStore, context: Context): AwsService {
   const GetParameter: Operation<sdk.GetParameterRequest, sdk.GetParameterResult> = {
     fields: ['Name', 'WithDecryption'],
     writes: false,

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { follow } from '../../../core/rollout/state/follow.ts';
 import type { Host } from '../../../core/rollout/state/host.ts';
+import { withLifecycleState } from '../../../core/rollout/state/lifecycle-state.ts';
 import {
   admitted,
   ago,
@@ -26,7 +26,7 @@ const abandoned = failed({ state: { is: 'released', hook: 'launch', since: ago(5
 const pooled = held({ lifecycle: 'Warmed:Stopped', state: { is: 'pooled' } });
 const warming = held({ lifecycle: 'Warmed:Pending:Wait' });
 const standingBy = old({ lifecycle: 'Standby', state: { is: 'aside' } });
-const moved = (host: HostSpec, lifecycle: string) => follow(frozen(host as Host), lifecycle, NOW);
+const moved = (host: HostSpec, lifecycle: string) => withLifecycleState(frozen(host as Host), lifecycle, NOW);
 
 describe("Auto Scaling's moves", () => {
   it.each<[string, HostSpec, string, object]>([

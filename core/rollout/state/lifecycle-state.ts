@@ -3,7 +3,7 @@
 // A `proving` host is going through its checks. `unwellSince` is when a host that had passed them became degraded.
 import { type Host, type HostState, isDraining, isWarm, placeOf } from './host.ts';
 
-export function follow(before: Host, lifecycle: string, now: number): Host {
+export function withLifecycleState(before: Host, lifecycle: string, now: number): Host {
   const host = { ...before, lifecycle };
   const place = placeOf(host);
   // Leaving the warm pool is a second launch, so the host goes through its checks again.

@@ -1,11 +1,15 @@
 // Works out what a host's user data should have done, such as its mounts. The boot and mount checks hold the host to
 // that.
-import type { Platform, UserDataDuties } from '../model/plan.ts';
+import type { Platform, UserDataExpectations } from '../model/plan.ts';
 import { effectsOf } from '../user-data/effects.ts';
 import { matchesMount } from '../user-data/mount-points.ts';
 
 /** `own` is this version's user data, one for each launch template. `others` is what the current hosts may have run. */
-export function dutiesOf(own: Uint8Array[], others: Uint8Array[], platform: Platform = 'linux'): UserDataDuties {
+export function expectationsOf(
+  own: Uint8Array[],
+  others: Uint8Array[],
+  platform: Platform = 'linux',
+): UserDataExpectations {
   const effects = own.map((userData) => effectsOf(userData, platform));
   const isKept = (mount: string): boolean =>
     effects.every(({ possibleMounts }) => possibleMounts.some((pattern) => matchesMount(pattern, mount)));
