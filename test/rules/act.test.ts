@@ -38,8 +38,8 @@ async function run(actions, { failing = /^$/, given = {}, deadline = Number.POSI
 const lasting = (what) => [{ ...failingCall(what, 600), at: Date.now() }];
 const protectAndCancel = [on('protect', 'o1'), of('cancel-refresh')];
 
-describe('a failed action', () => {
-  it('stops those that need it, and no other', async () => {
+describe('when an action fails', () => {
+  it('the actions that depend on it are skipped, and the others still run', async () => {
     const actions = [
       of('put-hooks'),
       of('point-forward', { setting: NEW }),
@@ -53,7 +53,7 @@ describe('a failed action', () => {
     });
   });
 
-  it('does not stop the same action for another host', async () => {
+  it('the same action still runs for another host', async () => {
     const { rollout, isIncomplete } = await run([on('admit', 'n1 n2')], { failing: /n1/ });
     expect([rollout.hosts.n1.state.answeredAt, rollout.hosts.n2.state.answeredAt, isIncomplete]).toEqual([
       undefined,
@@ -63,14 +63,14 @@ describe('a failed action', () => {
   });
 
   it.each([
-    ['holds back a cancel that would expose the old hosts', stopping(), [], []],
+    ['a failure to protect the old hosts delays the cancel of the instance refresh', stopping(), [], []],
     [
-      'does not block the way back once it has failed for long',
+      'in a rollback, the cancel goes ahead once protecting has failed for ten minutes',
       stopping(),
       lasting('protect web'),
       ['CancelInstanceRefresh'],
     ],
-    ['is never done without going forward', rolling(), lasting('protect web'), []],
+    ['outside a rollback, the cancel waits however long protecting has failed', rolling(), lasting('protect web'), []],
   ])('%s', async (_, phase, failingCalls, after) => {
     const { calls } = await run(protectAndCancel, {
       failing: /Protection/,
@@ -81,20 +81,25 @@ describe('a failed action', () => {
 
   it.each([
     [
-      'holds back only the host that it failed for',
+      'a failure for one host delays the release of only that host',
       [on('remove', 'o1 o2'), on('release', 'o1 o2')],
       /remove o1/,
       'CompleteLifecycleAction o2',
     ],
     [
-      "holds back no other group's",
+      "a failure in one group does not delay another group's actions",
       [on('protect', 'j1', { group: 'jobs' }), of('cancel-refresh')],
       /Protection/,
       'CancelInstanceRefresh',
     ],
-    ['but for a gate, which every group needs', [of('put-hooks', { group: 'jobs' }), of('point-forward')], /Hook/, []],
     [
-      'lets no host in under a refresh that should have been cancelled',
+      "a failure to add one group's hooks keeps every group off the new version",
+      [of('put-hooks', { group: 'jobs' }), of('point-forward')],
+      /Hook/,
+      [],
+    ],
+    [
+      'a failure to cancel the instance refresh stops admissions',
       [of('cancel-refresh'), on('admit', 'n1')],
       /Cancel/,
       [],
@@ -104,36 +109,36 @@ describe('a failed action', () => {
     expect(calls.filter((call) => !failing.test(call) && !call.startsWith('remove'))).toEqual([made].flat());
   });
 
-  it('is no longer a failing call once it has worked', async () => {
+  it('its entry among the failing calls is removed once it works', async () => {
     const acted = await run(protectAndCancel, { given: { rollout: { troubles: lasting('protect web') } } });
     expect(acted).toMatchObject({ isIncomplete: false, rollout: { troubles: [] } });
   });
 });
 
 describe('heartbeats', () => {
-  it('are noted when all have arrived, whatever else fails', async () => {
+  it('are recorded as sent when all succeed, even if another action fails', async () => {
     const { rollout } = await run([heartbeat, of('put-hooks')], { failing: /PutLifecycleHook/ });
     expect(rollout.clock.heartbeatAt).not.toBe(NOW);
   });
 
-  it('stay due if one has not, and stop nothing', async () => {
+  it('stay due if one fails, and the other actions still run', async () => {
     const { rollout, calls } = await run([heartbeat, on('admit', 'n1')], { failing: /Heartbeat n2/ });
     expect([rollout.clock.heartbeatAt, calls.at(-1)]).toEqual([NOW, 'CompleteLifecycleAction n1']);
   });
 });
 
-describe('acting', () => {
-  it("keeps the refresh's ID", async () => {
+describe('carrying out actions', () => {
+  it('stores the ID of the instance refresh that it starts', async () => {
     const given = { web: { progress: { refresh: asked({ id: undefined }) } } };
     const { rollout } = await run([of('start-refresh', { terms: TERMS })], { given });
     expect(rollout.groups[0].refresh.id).toBe('started');
   });
 
-  it('drains ten hosts a call', async () => {
+  it('drains at most ten hosts in one call', async () => {
     expect((await run([on('drain', 'a b c d e f g h i j k')])).calls).toEqual(['drain 10', 'drain 1']);
   });
 
-  it('leaves to the next poll what it has no time for', async () => {
+  it('leaves the actions to the next poll when its time has run out', async () => {
     const { calls, isIncomplete, rollout, before } = await run(protectAndCancel, { deadline: 0 });
     expect([calls, isIncomplete, rollout]).toEqual([[], true, before]);
   });

@@ -20,26 +20,26 @@ describe("a rule's effects", () => {
   });
 
   it.each([
-    ['a host changes state', [setHost(o1), setHost({ ...o2, state: { is: 'failed' } })], NOW],
-    ['the phase changes', [setPhase(closing())], NOW],
-    ['not when a host is only annotated', [setHost({ ...o1, takenBy: 'other' })], ago(1000)],
-    ['not when the phase is', [setPhase(rolling({ group: 'jobs' }))], ago(1000)],
-  ])('count as progress when %s', (_, effects, movedAt) => expect(applied(...effects).clock.movedAt).toBe(movedAt));
+    ['a host that changes state counts as progress', [setHost(o1), setHost({ ...o2, state: { is: 'failed' } })], NOW],
+    ['a change of phase counts as progress', [setPhase(closing())], NOW],
+    ['a note on a host does not count as progress', [setHost({ ...o1, takenBy: 'other' })], ago(1000)],
+    ['a change of detail within a phase does not count as progress', [setPhase(rolling({ group: 'jobs' }))], ago(1000)],
+  ])('%s', (_, effects, movedAt) => expect(applied(...effects).clock.movedAt).toBe(movedAt));
 
-  it('let the first verdict stand', () => {
+  it('keep the first verdict when there are two', () => {
     expect(applied(rollBack('alarm', 'First.'), rollBack('untried', 'Second.')).phase).toMatchObject({
       verdict: { outcome: 'rolled-back', cause: { code: 'alarm' } },
     });
   });
 
-  it('keep each warning once, and twenty of a kind', () => {
+  it('store each warning once, and at most twenty with one code', () => {
     const many = Array.from({ length: 25 }, (_, n) => warn('often', `${n}`));
     const { warnings } = applied(...many.slice(0, 2), ...many, warn('other', '0'));
     expect(warnings).toEqual([...many.slice(0, 20), warn('other', '0')].map(({ warning }) => warning));
   });
 });
 
-describe('turning back', () => {
+describe('beginning a rollback', () => {
   const second = {
     outcome: 'rolled-back',
     cause: { code: 'launch-failed', message: 'The second.' },
@@ -48,7 +48,7 @@ describe('turning back', () => {
   const turned = (phase) => turnBack(frozen({ ...before, phase }), second, NOW);
   const failedWith = (message) => ({ outcome: 'failed', cause: { code: 'rollback-failed', message } });
 
-  it('stops the rollout, and asks for a survey', () => {
+  it('moves the rollout to the stopping phase, and asks for a survey', () => {
     expect(turned(rolling())).toEqual({
       ...before,
       phase: { is: 'stopping', verdict: second, since: NOW },
@@ -56,7 +56,7 @@ describe('turning back', () => {
     });
   });
 
-  it('a second time is a failure that keeps the first cause and its blame', () => {
+  it('during a rollback fails the refresh, and keeps the first cause and its blame', () => {
     const { phase } = turned(returning());
     expect(phase.verdict).toEqual({
       ...failedWith('The second.\nIt was going back because: The first cause.'),
@@ -64,13 +64,13 @@ describe('turning back', () => {
     });
   });
 
-  it('a third time adds to the message', () => {
+  it('after the rollback has failed adds the new cause to the message', () => {
     expect(turned(stopping({ verdict: failedWith('Before.') })).phase.verdict).toEqual(
       failedWith('Before.\nThe second.'),
     );
   });
 
-  it('after a try says that the trial had passed', () => {
+  it('after `try` has passed fails the refresh, and says that the trial had passed', () => {
     const { phase } = turned(stopping({ verdict: { outcome: 'trial-passed', blamesImage: false } }));
     expect(phase.verdict).toMatchObject(failedWith(saying('The second.', 'trial had passed')));
   });

@@ -19,15 +19,15 @@ const planned = ({ rollout, request, platform = 'linux', ...more }) =>
     ...more,
   });
 
-describe('the rules of a refresh', () => {
+describe("a rollout's settings", () => {
   it.each([
     [
-      "are the fleet's",
+      'come from the fleet',
       {},
       { runId: 'run-1', fleet: 'shop', minHealthyPercentage: 50, trial: TRIAL, bakeTime: 600, readyTimeout: 600 },
     ],
     [
-      "roll the groups that change, in the plan's order",
+      "list only the groups that change, in the plan's order",
       {},
       {
         groups: [
@@ -36,15 +36,19 @@ describe('the rules of a refresh', () => {
         ],
       },
     ],
-    ['give Windows half an hour', { platform: 'windows' }, { readyTimeout: 1800 }],
-    ['unless the fleet says otherwise', { platform: 'windows', rollout: { readyTimeout: 90 } }, { readyTimeout: 90 }],
+    ['give Windows a readyTimeout of half an hour', { platform: 'windows' }, { readyTimeout: 1800 }],
     [
-      'let a try lose no old host, and give it a trial',
+      "use the fleet's own readyTimeout on Windows if it sets one",
+      { platform: 'windows', rollout: { readyTimeout: 90 } },
+      { readyTimeout: 90 },
+    ],
+    [
+      'give `try` a trial and a minHealthyPercentage of 100',
       { request: { trialOnly: true } },
       { trialOnly: true, minHealthyPercentage: 100, trial: { hosts: 1, duration: 60 } },
     ],
     [
-      'do the same for a required trial',
+      'give a required trial a minHealthyPercentage of 100',
       { rollout: { trial: { hosts: 3, required: true } } },
       { minHealthyPercentage: 100, trial: { hosts: 3 } },
     ],
@@ -66,8 +70,8 @@ describe('maxFailures', () => {
   });
   it.each([
     ['is 2 for an empty fleet', sized(0), 2],
-    ['and for a small one', sized(59), 2],
-    ["is 5% of a large one's hosts, in all its groups", sized(60, 40), 5],
+    ['is 2 for a small fleet', sized(59), 2],
+    ["is 5% of a large fleet's hosts, counted over all its groups", sized(60, 40), 5],
     ['is what the fleet sets', { ...sized(100), rollout: { maxFailures: 0 } }, 0],
   ])('%s', (_, given, count) => expect(configOf(planned(given)).maxFailures).toBe(count));
 });
@@ -79,36 +83,40 @@ describe('the trial', () => {
   });
   it.each([
     ['is required by default, wherever services run', of({}), { required: true, requiresWork: false, except: [] }],
-    ['is not under a minimum below 100', of({}, 99), { required: false, hosts: 1 }],
-    ['is not if the fleet says so', of({ required: false }), { required: false }],
-    ['needs work to try if the fleet requires it', of({ required: true }), { required: true, requiresWork: true }],
-    ['has a host even then', of({ hosts: 0, required: true }), { hosts: 1 }],
+    ['is optional if minHealthyPercentage is below 100', of({}, 99), { required: false, hosts: 1 }],
+    ['is optional if the fleet sets required to false', of({ required: false }), { required: false }],
     [
-      'is required in a try',
+      'must have tasks to try if the fleet sets required to true',
+      of({ required: true }),
+      { required: true, requiresWork: true },
+    ],
+    ['has at least one host if it is required', of({ hosts: 0, required: true }), { hosts: 1 }],
+    [
+      'is always required by the `try` command',
       of({ hosts: 0, required: false }, 50, { trialOnly: true }),
       { hosts: 1, required: true, requiresWork: false },
     ],
     [
-      'lifts the wait for each service when it is off',
+      'has no duration and no requirement if it has zero hosts',
       of({ hosts: 0 }),
       { hosts: 0, duration: 0, required: false, requiresWork: false },
     ],
-    ['keeps its exceptions', of({ except: ['db'] }), { except: ['db'] }],
+    ["keeps the fleet's list of excepted services", of({ except: ['db'] }), { except: ['db'] }],
   ])('%s', (_, given, trial) => expect(configOf(planned(given)).trial).toMatchObject(trial));
 
   it.each([
-    ['must prove what an earlier try had to prove', {}, ['api']],
-    ['but not in a rollback', { rollback: true }, []],
+    ['must prove the services that an earlier attempt had to prove', {}, ['api']],
+    ["need not prove an earlier attempt's services in a rollback", { rollback: true }, []],
   ])('%s', (_, request, owed) =>
     expect(configOf(planned({ request, owedServices: ['api'] })).owedServices).toEqual(owed),
   );
 });
 
-describe('a host may be launched for a control', () => {
+describe('a control host', () => {
   it.each([
-    ['at a minimum of 100', 100, [{ when: 'launch' }], true],
-    ['not below it', 99, [], false],
-    ['not in a fleet with a batch step', 100, [{ when: 'launch' }, { when: 'batch' }], false],
+    ['may be launched if minHealthyPercentage is 100', 100, [{ when: 'launch' }], true],
+    ['may not be launched if minHealthyPercentage is below 100', 99, [], false],
+    ['may not be launched in a fleet with a batch step', 100, [{ when: 'launch' }, { when: 'batch' }], false],
   ])('%s', (_, minHealthyPercentage, steps, expected) => {
     const fleet = { steps, rollout: { minHealthyPercentage, trial: TRIAL } };
     expect(configOf(planned({ fleet })).mayLaunchControl).toBe(expected);

@@ -30,7 +30,9 @@ it.each([
   `!(${MAYBE} || ${YES})`,
   `(${YES} or ${NO}) and ${NO}`,
   `attribute:type > 1 and attribute:type <= 2 and attribute:type < 3 and attribute:type >= 0 and ${NO}`,
-])('%s rules the host out', (expression) => expect(rulesOut(expression, (subject) => FACTS[subject])).toBe(true));
+])('the placement constraint %s rules the host out', (expression) =>
+  expect(rulesOut(expression, (subject) => FACTS[subject])).toBe(true),
+);
 
 it.each([
   YES,
@@ -56,7 +58,9 @@ it.each([
   'attribute:ami = ami-1',
   'attribute:ami constructor ami-1',
   'attribute:ami =~',
-])('"%s" does not', (expression) => expect(rulesOut(expression, (subject) => FACTS[subject])).toBe(false));
+])('the placement constraint "%s" does not rule the host out', (expression) =>
+  expect(rulesOut(expression, (subject) => FACTS[subject])).toBe(false),
+);
 
 it('names the attributes of an expression', () => {
   expect(attributesNamedIn('attribute:a.b-c==1 or not(attribute:d exists)')).toEqual(['a.b-c', 'd']);

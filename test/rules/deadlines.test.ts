@@ -32,22 +32,30 @@ const steps = [
 const slower = { config: { pause: 60, readyTimeout: 700, steps } };
 
 // drainTimeout, twice readyTimeout and the trial come to 52 minutes.
-table('a rollout in which nothing moves', { ...still(3120), hosts: { o1: old(), n1: held({ node: 'unknown' }) } }, [
-  ['gets the time of every wait that it was asked for', still(3119), goesOn],
+table('a rollout that makes no progress', { ...still(3120), hosts: { o1: old(), n1: held({ node: 'unknown' }) } }, [
+  ['continues until the sum of its configured waits has passed', still(3119), goesOn],
   [
-    'then goes back, names its wait and blames nothing',
+    'rolls back after that sum, says what it waited for, and does not blame the change',
     { rollout: { waitingFor: 'a read' } },
     { ...ends, verdict: { blamesImage: false }, message: saying('52m for a read', 'does not show') },
   ],
-  ['does so in the trial too', { phase: trial() }, { message: saying('for Auto Scaling') }],
-  ['gets its pause and its batch steps', { ...slower, ...still(3479) }, goesOn],
-  ['and no more', { ...slower, ...still(3480) }, ends],
-  ['is patient with reads, however short readyTimeout is', { config: { readyTimeout: 60 }, ...still(3119) }, goesOn],
-  ['may be baking', { phase: baking(), config: { bakeTime: 9000 } }, goesOn],
-  ['may be draining a terminating host', { hosts: { o2: terminating({ tasks: [task()] }) } }, goesOn],
-  ['or a rejected host', { hosts: { n2: failed({ state: drainingFor('rejected'), tasks: [task()] }) } }, goesOn],
-  ['may be proving a host', { hosts: { n2: proving() } }, goesOn],
-  ["may wait on the group's own hook", { hosts: { n2: admitted() } }, goesOn],
+  ['has the same deadline in the trial', { phase: trial() }, { message: saying('for Auto Scaling') }],
+  ['gets extra time for its pause and its batch steps', { ...slower, ...still(3479) }, goesOn],
+  ['rolls back once the time for its pause and batch steps has passed too', { ...slower, ...still(3480) }, ends],
+  [
+    'gets no less time if readyTimeout is shorter than the default',
+    { config: { readyTimeout: 60 }, ...still(3119) },
+    goesOn,
+  ],
+  ['does not time out while it bakes', { phase: baking(), config: { bakeTime: 9000 } }, goesOn],
+  ['does not time out while a terminating host drains', { hosts: { o2: terminating({ tasks: [task()] }) } }, goesOn],
+  [
+    'does not time out while a rejected host drains',
+    { hosts: { n2: failed({ state: drainingFor('rejected'), tasks: [task()] }) } },
+    goesOn,
+  ],
+  ['does not time out while a host goes through its checks', { hosts: { n2: proving() } }, goesOn],
+  ["does not time out while the group's own hook holds a host", { hosts: { n2: admitted() } }, goesOn],
 ]);
 
 const open = (waitingFor, seconds) => ({
@@ -64,10 +72,10 @@ const crashes = {
 };
 
 // drainTimeout and twice readyTimeout come to 50 minutes.
-table('something that the change has yet to show', { ...still(9000), hosts: { o1: old(), n1: held() } }, [
-  ['is waited for, however long nothing has moved', open(READ, 2999), goesOn],
+table('an unmet requirement', { ...still(9000), hosts: { o1: old(), n1: held() } }, [
+  ['is waited for until its own deadline, however long the rollout has made no progress', open(READ, 2999), goesOn],
   [
-    'then ends the refresh without blame',
+    'ends the refresh at its deadline, without blaming the change',
     { ...open(READ, 3000), ...crashes },
     {
       ...ends,
@@ -75,16 +83,16 @@ table('something that the change has yet to show', { ...still(9000), hosts: { o1
       message: saying("50m for a complete list of the cluster's instances and tasks.\nThis does not show"),
     },
   ],
-  ['gets no less under a short readyTimeout', { ...open(READ, 2999), config: { readyTimeout: 60 } }, goesOn],
-  ['gets more under a long one', { ...open(READ, 5399), config: { readyTimeout: 1800 } }, goesOn],
-  ['gets three times its own duration more', open(SERVICE, 3359), goesOn],
+  ['gets no less time under a short readyTimeout', { ...open(READ, 2999), config: { readyTimeout: 60 } }, goesOn],
+  ['gets more time under a long readyTimeout', { ...open(READ, 5399), config: { readyTimeout: 1800 } }, goesOn],
+  ["to prove a service gets three times the service's duration on top", open(SERVICE, 3359), goesOn],
   [
-    "then ends it as failing tasks, and quotes the service's last crash",
+    'to prove a service ends the refresh as tasks-failing, and quotes the last crash',
     { ...open(SERVICE, 3360), ...crashes },
     { cause: 'tasks-failing', verdict: { blamesImage: false }, message: saying('56m', 'api', 'OutOfMemory') },
   ],
-  ['gets that for outliving a host too', open(OUTLIVE, 4979), goesOn],
-  ['then names that host', open(OUTLIVE, 4980), { ...ends, message: saying('n0') }],
+  ["to outlive a failed host gets three times that host's age on top", open(OUTLIVE, 4979), goesOn],
+  ['to outlive a failed host names that host at its deadline', open(OUTLIVE, 4980), { ...ends, message: saying('n0') }],
 ]);
 
 it.each([
@@ -104,11 +112,11 @@ table(
   [
     ['gets four times its length, and time to replace hosts', bakingFor(9599), goesOn],
     [
-      'then goes back without blame',
+      'rolls back at that deadline, without blaming the change',
       bakingFor(9600),
       { ...ends, verdict: { blamesImage: false }, message: saying('2h40m for the bake') },
     ],
-    ['gets more if it is longer', { ...bakingFor(20_399), config: { bakeTime: 3600 } }, goesOn],
+    ['has a later deadline if bakeTime is longer', { ...bakingFor(20_399), config: { bakeTime: 3600 } }, goesOn],
     [
       'does not end a refresh that is already going back',
       { ...bakingFor(9600), phase: stopping() },
@@ -121,17 +129,21 @@ const controlFor = (seconds, afterSeconds?) => ({
   phase: control({ since: ago(seconds), verdict: failedCheck('health', { afterSeconds }) }),
 });
 
-table('a control that never comes', { ...still(9000), web: pointedBack(), hosts: { o1: old() } }, [
-  ['gets three times readyTimeout', controlFor(1829), { phase: 'control' }],
+table('a control host that never launches', { ...still(9000), web: pointedBack(), hosts: { o1: old() } }, [
+  ['is given three times readyTimeout', controlFor(1829), { phase: 'control' }],
   [
-    'then leaves the blame unconfirmed',
+    'is recorded as unavailable at that deadline, and the change keeps the blame',
     controlFor(1830),
     { control: { result: 'unavailable' }, cause: 'boot-failed', verdict: { blamesImage: true } },
   ],
-  ['gets twice the time that a late failure took', controlFor(3119, 600), { phase: 'control' }],
-  ['and no more', controlFor(3120, 600), { control: { result: 'unavailable' } }],
+  ['is waited for longer, by twice the age at which the new host failed', controlFor(3119, 600), { phase: 'control' }],
   [
-    'has no deadline before its own phase',
+    'is recorded as unavailable once that longer deadline has passed',
+    controlFor(3120, 600),
+    { control: { result: 'unavailable' } },
+  ],
+  [
+    'has no deadline until the control phase begins',
     { phase: stopping({ since: ago(9000), verdict: failedCheck() }) },
     { control: undefined },
   ],

@@ -40,11 +40,11 @@ describe('decide', () => {
 
 const job = { host: 'j1', key: 'report', kind: 'run', since: ago(5) };
 
-table('a job that no rule names', { hosts: { o1: old(), j1: old({ group: 'jobs' }) }, rollout: { jobs: [job] } }, [
-  ['is dropped', { jobs: untouched() }, { rollout: { jobs: [] } }],
-  ['is kept while its group is unread', { jobs: untouched({ missing: true }) }, { rollout: { jobs: [job] } }],
+table('a stored job', { hosts: { o1: old(), j1: old({ group: 'jobs' }) }, rollout: { jobs: [job] } }, [
+  ['is dropped if no rule asks for it', { jobs: untouched() }, { rollout: { jobs: [] } }],
+  ['is kept while its group cannot be read', { jobs: untouched({ missing: true }) }, { rollout: { jobs: [job] } }],
   [
-    'is not one that is being waited for',
+    'is kept while a rule waits for it',
     { jobs: untouched({ progress: { bootCheck: ['j1'] } }) },
     { rollout: { jobs: [job] } },
   ],
@@ -54,23 +54,23 @@ const last = { at: ago(50), inService: 2, tasks: 7 };
 const samples = (...added) => ({ rollout: { samples: [last, ...added] } });
 const full = (length) => ({ rollout: { samples: Array(length).fill(last) } });
 
-table('capacity is sampled', { hosts: { o1: old(api), o2: old({ tasks: [task(), task()] }) }, ...samples() }, [
-  ['when the tasks change', {}, samples({ at: NOW, inService: 2, tasks: 3 })],
+table('a capacity sample', { hosts: { o1: old(api), o2: old({ tasks: [task(), task()] }) }, ...samples() }, [
+  ['is taken when the number of tasks changes', {}, samples({ at: NOW, inService: 2, tasks: 3 })],
   [
-    'when the hosts of any group change',
+    'is taken when the number of hosts in any group changes',
     { jobs: untouched(), hosts: { j1: old({ group: 'jobs' }) }, snapshot: { survey: false } },
     samples({ at: NOW, inService: 3, tasks: 7 }),
   ],
-  ['not from a survey that missed a host', { hosts: { o1: { node: 'unknown' } } }, samples()],
-  ['not while a group is unread', { jobs: untouched({ missing: true }) }, samples()],
+  ['is not taken by a survey that could not read a host', { hosts: { o1: { node: 'unknown' } } }, samples()],
+  ['is not taken while a group cannot be read', { jobs: untouched({ missing: true }) }, samples()],
   [
-    'without tasks where there is no cluster',
+    'has no task count in a fleet without a cluster',
     { config: { cluster: undefined }, rollout: { samples: [] } },
     { rollout: { samples: [{ inService: 2, tasks: undefined }] } },
   ],
-  ['400 times', full(399), { rollout: { samples: { length: 400 } } }],
+  ['is added to the list until it holds 400', full(399), { rollout: { samples: { length: 400 } } }],
   [
-    'and then thinned, keeping the last',
+    'halves a list of 400, and is kept as its last entry',
     full(400),
     { rollout: { samples: [...full(200).rollout.samples, { at: NOW }] } },
   ],

@@ -14,15 +14,15 @@ const again = [{ what: 'the cluster', failure }];
 
 describe('a failing call', () => {
   it.each([
-    ['begins with a failure', [], again, [{ since: NOW, at: NOW, ...failure }]],
+    ['is recorded at its first failure', [], again, [{ since: NOW, at: NOW, ...failure }]],
     ['keeps its start, and takes the latest reason', [lastTried(5)], again, [{ since: ago(500), at: NOW, ...failure }]],
     ['ends with a success', [lastTried(5)], [{ what: 'the cluster' }], []],
-    ["does not end with another call's", [lastTried(179)], [{ what: 'the groups' }], [lastTried(179)]],
+    ['does not end when a different call succeeds', [lastTried(179)], [{ what: 'the groups' }], [lastTried(179)]],
     ['is forgotten after three minutes without a try', [lastTried(180)], [], []],
-    ['then begins afresh', [lastTried(180)], again, [{ since: NOW }]],
+    ['gets a new start time if it fails again after being forgotten', [lastTried(180)], again, [{ since: NOW }]],
   ])('%s', (_, before, attempts, after) => expect(noteAttempts(frozen(before), attempts, NOW)).toMatchObject(after));
 
-  it('is lasting when its tries have failed for ten minutes', () => {
+  it('counts as long-failing once it has failed for ten minutes', () => {
     const failingCalls = [failingCall('a', 599), failingCall('b', 600), { ...failingCall('c', 700), at: ago(101) }];
     expect(longFailingCalls({ troubles: failingCalls })).toEqual([failingCalls[1]]);
   });
@@ -35,24 +35,31 @@ describe('a failing call', () => {
     ['unprotect web', 'unprotect', true],
     ['protect web', 'protect', false],
     ['heartbeat web', 'heartbeat', false],
-  ])('with %s is of the action %s, and going back needs it: %s', (what, action, isNeeded) => {
+  ])('named "%s" has the action %s, and a rollback needs it: %s', (what, action, isNeeded) => {
     expect([actionOf(failingCall(what, 0)), isEssential(failingCall(what, 0))]).toEqual([action, isNeeded]);
   });
 });
 
-describe('what blocks the cleanup', () => {
+describe('the cleanup is reported as', () => {
   const drain = { of: 'drain', group: 'web', host: 'o1' };
   const denied = failingCall('delete-hooks web', 600);
   it.each([
-    ['is a call that keeps failing', 'closing', 600, [], [denied], denied],
-    ['also while stopping', 'stopping', 600, [], [denied], denied],
-    ['is nothing while hosts still move', 'closing', 599, [], [denied], undefined],
-    ['is nothing on the way forward', 'rolling', 600, [], [denied], undefined],
-    ['is a change that no read shows undone', 'closing', 1200, [drain], [], [drain]],
-    ['is not that before the hooks have had their turn', 'closing', 1199, [drain], [], undefined],
-    ['is not that while a hook holds a host', 'closing', 1200, [drain, { of: 'hooks' }], [], undefined],
-    ['is not that before closing', 'stopping', 1200, [drain], [], undefined],
-    ['is nothing when all is undone', 'closing', 1200, [], [], undefined],
+    ['blocked by a call that has failed for ten minutes', 'closing', 600, [], [denied], denied],
+    ['blocked by a long-failing call in the stopping phase too', 'stopping', 600, [], [denied], denied],
+    ['not blocked if the rollout made progress in the last ten minutes', 'closing', 599, [], [denied], undefined],
+    ['not blocked while rolling forward', 'rolling', 600, [], [denied], undefined],
+    ['blocked by a change that no read has shown undone in twenty minutes', 'closing', 1200, [drain], [], [drain]],
+    ['not blocked by an unconfirmed change before twenty minutes', 'closing', 1199, [drain], [], undefined],
+    [
+      'not blocked by an unconfirmed change while the hooks are still on',
+      'closing',
+      1200,
+      [drain, { of: 'hooks' }],
+      [],
+      undefined,
+    ],
+    ['not blocked by an unconfirmed change before the closing phase', 'stopping', 1200, [drain], [], undefined],
+    ['not blocked when everything is undone', 'closing', 1200, [], [], undefined],
   ])('%s', (_, is, seconds, undo, failingCalls, pin) => {
     const rollout = { phase: { is, since: ago(5000) }, clock: { movedAt: ago(seconds) }, undo, troubles: failingCalls };
     expect(whatBlocksCleanup(rollout, NOW)).toEqual(pin);

@@ -44,7 +44,7 @@ describe('a stored failure', () => {
     });
   });
 
-  it('of a proven host is of its health, at the age that it had', () => {
+  it("of a proven host becomes a failure of the health check, at the host's age then", () => {
     const { hosts } = lifted({ hosts: { n1: { ...failedInService(), failure: storedFailure('boot-failed') } } });
     expect(hosts.n1.failure).toMatchObject({ check: 'health', afterSeconds: 800 });
   });
@@ -63,10 +63,10 @@ describe('a stored failure', () => {
 describe('a stored service', () => {
   it.each([
     ['has passed if it ran on a new host and the trial is over', {}, storedService('api', true), true, true],
-    ['has not during the trial', { phase: trial() }, storedService('api', true), true, false],
-    ['has not if it never ran there', {}, storedService('api', false), true, false],
+    ['has not passed while the trial runs', { phase: trial() }, storedService('api', true), true, false],
+    ['has not passed if it never ran on a new host', {}, storedService('api', false), true, false],
     [
-      'has not if a host failed for it',
+      'has not passed if its crashes failed a host',
       { hosts: { n1: { ...failedInService(), failure: crashed }, n2: serving() } },
       storedService('api', true),
       true,

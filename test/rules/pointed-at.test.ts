@@ -14,10 +14,15 @@ const c5 = { InstanceType: 'c5.large' };
 const arm = (number, template = 'lt-arm') => ({ InstanceType: 'm7g.large', ...spec(number, template) });
 const on = (override, ImageId) => ({ ...override, ImageId });
 
-describe('pointing a group', () => {
+describe('the launch setting that a group is pointed at', () => {
   it.each([
-    ['gives a plain template the destination', NEW, OLD, OLD],
-    ["keeps an operator's change to the mix", mixed('2', [m5, c5], 3), mixed('1', [m5]), mixed('1', [m5, c5], 3)],
+    ['is the destination itself for a plain launch template', NEW, OLD, OLD],
+    [
+      "keeps an operator's change to the mixed instances policy",
+      mixed('2', [m5, c5], 3),
+      mixed('1', [m5]),
+      mixed('1', [m5, c5], 3),
+    ],
     [
       'gives each template its own version',
       mixed('2', [c5, arm('8')]),
@@ -31,7 +36,7 @@ describe('pointing a group', () => {
       mixed('1', [arm('2', 'lt-1')], 3),
     ],
     [
-      'follows a template to an override that was added',
+      'sets the version on an override that was added with the same template',
       mixed('2', [arm('8'), arm('8')]),
       mixed('1', [arm('7')]),
       mixed('1', [arm('7'), arm('7')]),
@@ -43,7 +48,7 @@ describe('pointing a group', () => {
       mixed('1', [on(m5, 'ami-old'), on(c5, 'ami-older'), on({ InstanceType: 'r5.large' }, 'ami-old')]),
     ],
     [
-      'takes the destination whole where the mix cannot launch the same',
+      'is the whole destination if the present policy cannot launch the same thing',
       mixed('2', [arm('8')]),
       mixed('1', [m5]),
       mixed('1', [m5]),

@@ -53,12 +53,12 @@ const web = ({ groups }: Plan) => groups[0];
 
 reads('a poll is a survey', fleet, ({ workload }) => workload.survey, [
   ['when one is due', {}, true],
-  ['half a second before that', { clock: { surveyAt: ago(-0.5) } }, true],
-  ['no sooner', { clock: { surveyAt: ago(-0.6) } }, false],
+  ['when one is due within half a second', { clock: { surveyAt: ago(-0.5) } }, true],
+  ['only if one is due within half a second', { clock: { surveyAt: ago(-0.6) } }, false],
 ]);
 
 reads('the groups that are read further', { jobs: {} }, ({ groups }) => groups.map(({ name }) => name), [
-  ['are those that were listed', { web: { missing: true } }, ['jobs']],
+  ['leave out a group that was not listed', { web: { missing: true } }, ['jobs']],
   ['are none if the listing failed', { snapshot: { groups: UNKNOWN } }, []],
 ]);
 
@@ -67,18 +67,18 @@ reads(
   { ...fleet, ...JOBS_TURN, web: atRest() },
   (plan) => web(plan).refreshes,
   [
-    ['in its turn', { phase: rolling() }, true],
+    ['while it is being rolled', { phase: rolling() }, true],
     ['while it has one of ours', { web: { progress: {} } }, true],
     ['when a failed host needs one', { hosts: { n1: failedInService() } }, true],
-    ["not for another group's failed host", { hosts: { j1: failedInService({ group: 'jobs' }) } }, false],
+    ['for its own failed hosts only', { hosts: { j1: failedInService({ group: 'jobs' }) } }, false],
   ],
 );
 
 reads("a group's hooks are read", { ...fleet, jobs: {} }, (plan) => web(plan).hooks, [
-  ['at each poll of its turn', BETWEEN, true],
-  ['at each survey outside it', JOBS_TURN, true],
-  ['not between those', { ...JOBS_TURN, ...BETWEEN }, false],
-  ['not if we put none there', { web: { gated: false }, undo: [{ of: 'drain', group: 'web', host: 'o1' }] }, false],
+  ['at each poll while it is being rolled', BETWEEN, true],
+  ['at each survey while another group is being rolled', JOBS_TURN, true],
+  ['only at surveys while another group is being rolled', { ...JOBS_TURN, ...BETWEEN }, false],
+  ['only if we added ours', { web: { gated: false }, undo: [{ of: 'drain', group: 'web', host: 'o1' }] }, false],
 ]);
 
 const lostLaunch = (seconds: number, more: HostSpec = {}): Given => ({
@@ -88,26 +88,26 @@ const lostLaunch = (seconds: number, more: HostSpec = {}): Given => ({
 const canaryIn = (group: string): Given => ({ web: atRest(), undo: [{ of: 'canary', group, since: ago(70) }] });
 
 reads('failed launches are read', fleet, (plan) => web(plan).failedLaunchesSince, [
-  ['since our first refresh, while nothing is launching', {}, ago(1100)],
-  ['not while something is', { hosts: { n2: proving() } }, undefined],
-  ['unless a launch has just been lost', lostLaunch(59), ago(1100)],
-  ['not if that was a minute ago', lostLaunch(60), undefined],
-  ['not if it was in another group', lostLaunch(5, { group: 'jobs' }), undefined],
-  ['not if that host had served', lostLaunch(5, { times: { gone: ago(5) } }), undefined],
-  ['not between surveys', BETWEEN, undefined],
-  ['not in the bake', { phase: baking() }, undefined],
+  ['since our first instance refresh, while no host is launching', {}, ago(1100)],
+  ['only while no host is launching', { hosts: { n2: proving() } }, undefined],
+  ['even while a host is launching, if another launch has just been lost', lostLaunch(59), ago(1100)],
+  ['for only a minute after a lost launch', lostLaunch(60), undefined],
+  ["after a lost launch only in that launch's group", lostLaunch(5, { group: 'jobs' }), undefined],
+  ['after a lost host only if it never served', lostLaunch(5, { times: { gone: ago(5) } }), undefined],
+  ['only at surveys', BETWEEN, undefined],
+  ['only outside the bake', { phase: baking() }, undefined],
   ['since a canary was asked for', canaryIn('web'), ago(70)],
-  ["not for another group's canary", canaryIn('jobs'), undefined],
+  ["for a canary only in that canary's group", canaryIn('jobs'), undefined],
 ]);
 
 const left = (more: HostSpec = {}) => gone({ side: 'new', ...more });
 
 reads('why a host was terminated is read', { ...fleet, jobs: {} }, (plan) => web(plan).terminated, [
-  ['for a new one that has left service', { hosts: { n2: left() } }, ['n2']],
-  ['for an old one that no new host has replaced', { web: { desired: 3 }, hosts: { o2: gone(), n1: held() } }, ['o2']],
-  ['not twice', { hosts: { n2: left({ takenBy: 'other' }) } }, []],
-  ['not ten minutes after it went', { hosts: { n2: left({ times: { gone: ago(600) } }) } }, []],
-  ["not for another group's", { hosts: { j1: left({ group: 'jobs' }) } }, []],
+  ['for a new host that has left service', { hosts: { n2: left() } }, ['n2']],
+  ['for an old host that no new host has replaced', { web: { desired: 3 }, hosts: { o2: gone(), n1: held() } }, ['o2']],
+  ['only once', { hosts: { n2: left({ takenBy: 'other' }) } }, []],
+  ['for only ten minutes after the host went', { hosts: { n2: left({ times: { gone: ago(600) } }) } }, []],
+  ["only in the host's own group", { hosts: { j1: left({ group: 'jobs' }) } }, []],
 ]);
 
 const otherImage = { config: { back: { setting: OLD, imageId: 'ami-other', skipMatching: true } } };
@@ -118,9 +118,9 @@ reads(
   ({ groups }) => groups.map(({ oldImageId }) => oldImageId),
   [
     ['before each group is pointed back at its own', {}, ['ami-old', 'ami-other']],
-    ['not for a group that was never changed', { web: untouched() }, [undefined, 'ami-other']],
-    ['not once the groups are back', { phase: stopping({ stoppedAt: ago(5) }) }, [undefined, undefined]],
-    ['not going forward', { phase: rolling() }, [undefined, undefined]],
+    ['only for a group that we changed', { web: untouched() }, [undefined, 'ami-other']],
+    ['only until the groups are pointed back', { phase: stopping({ stoppedAt: ago(5) }) }, [undefined, undefined]],
+    ['only in a rollback', { phase: rolling() }, [undefined, undefined]],
   ],
 );
 
@@ -130,20 +130,20 @@ reads('the cluster is asked about', fleet, ({ workload }) => [workload.hosts, wo
     { hosts: { o2: gone(), n2: { unmet: true, source: 'lt-1:2', lifecycle: 'Pending' } } },
     [['o1', 'n1', 'n2'], []],
   ],
-  ['the services that an earlier try had to prove', { config: { owedServices: ['api'] } }, [['o1', 'n1'], ['api']]],
+  ['the services that an earlier attempt had to prove', { config: { owedServices: ['api'] } }, [['o1', 'n1'], ['api']]],
 ]);
 
-reads('a close look is taken', { ...fleet, ...BETWEEN }, ({ workload }) => workload.close, [
-  ['at every host in a survey', { clock: { surveyAt: NOW } }, ['o1', 'n1']],
+reads('ECS is asked in detail', { ...fleet, ...BETWEEN }, ({ workload }) => workload.close, [
+  ['about every host in a survey', { clock: { surveyAt: NOW } }, ['o1', 'n1']],
   [
-    'otherwise at none that is at rest',
+    'about no serving, pooled or standby host between surveys',
     { hosts: { w1: old(POOLED), o2: old({ lifecycle: 'Standby', state: { is: 'aside' } }) } },
     [],
   ],
-  ['at one that is coming or going', { hosts: { n2: held(), o2: terminating() } }, ['n2', 'o2']],
-  ['at one that is unhealthy', { hosts: { n1: { unwellSince: ago(5) } } }, ['n1']],
+  ['about a launching or terminating host', { hosts: { n2: held(), o2: terminating() } }, ['n2', 'o2']],
+  ['about a degraded host', { hosts: { n1: { unwellSince: ago(5) } } }, ['n1']],
   [
-    'at one that we drained',
+    'about a host that we drained',
     {
       undo: [
         { of: 'drain', group: 'web', host: 'o1' },
@@ -159,13 +159,13 @@ const trying = {
 };
 
 reads('drains are followed', trying, ({ workload }) => workload.draining, [
-  ['on hosts that are going, and not on those of the trial', {}, ['o2']],
+  ['on terminating hosts, and not on those that the trial drains', {}, ['o2']],
 ]);
 
 reads('the tasks of held hosts are watched', trying, ({ workload }) => workload.onTrial, [
   ['in a trial', { phase: trial() }, ['n2', 'r1']],
   ['in a control', { phase: control() }, ['n2', 'r1']],
-  ['not otherwise', {}, []],
+  ['in no other phase', {}, []],
 ]);
 
 const bootingFor = (seconds: number, more: HostSpec = {}) => ({
@@ -175,11 +175,11 @@ const SLOW = { clock: { timings: { proven: { notBefore: 190, by: 200 } } } };
 
 reads('a host is looked for in other clusters', fleet, ({ workload }) => workload.late, [
   ['after two minutes', bootingFor(120), ['n2']],
-  ['not before', bootingFor(119), []],
+  ['only after two minutes', bootingFor(119), []],
   ['after one and a half times what another host needed, if that is longer', { ...bootingFor(300), ...SLOW }, ['n2']],
-  ['not before that', { ...bootingFor(299), ...SLOW }, []],
-  ['not in the warm pool', bootingFor(120, { lifecycle: 'Warmed:Pending:Wait' }), []],
-  ['not between surveys', { ...bootingFor(120), ...BETWEEN }, []],
+  ['only after one and a half times what another host needed', { ...bootingFor(299), ...SLOW }, []],
+  ['only if it is not bound for the warm pool', bootingFor(120, { lifecycle: 'Warmed:Pending:Wait' }), []],
+  ['only at surveys', { ...bootingFor(120), ...BETWEEN }, []],
 ]);
 
 const job = (more = {}): Given => ({
@@ -188,9 +188,9 @@ const job = (more = {}): Given => ({
 
 reads("a host's SSM agent is looked up", fleet, ({ ssmAgents }) => ssmAgents, [
   ['before a command is sent to it', job(), ['n1']],
-  ['not once it has been', job({ ref: 'command-1' }), []],
-  ['not before the command is due', job({ since: ago(-1) }), []],
-  ['not for a function call', job({ kind: 'invoke' }), []],
+  ['only until the command has been sent', job({ ref: 'command-1' }), []],
+  ['only once the command is due', job({ since: ago(-1) }), []],
+  ['only for a command, and not for a function call', job({ kind: 'invoke' }), []],
   [
     'on the old hosts, until it is known whether they can be asked',
     { web: { progress: { bootCheck: undefined } } },
@@ -205,9 +205,9 @@ const booted = proving({ state: { is: 'proving', since: NOW, passed: ['boot'] } 
 reads('a console is read', { hosts: { o1: old(), n1: proving(), n2: booted } }, ({ consoles }) => consoles, [
   ['for a boot that SSM cannot ask about', readsConsole, ['n1']],
   ['only at a survey', { ...readsConsole, ...BETWEEN }, []],
-  ['not where SSM can ask', {}, []],
+  ['only where SSM cannot ask', {}, []],
   ['on the old hosts, to learn whether consoles tell of a boot', searching('consoles'), expect.arrayContaining(['o1'])],
-  ['not before SSM has been tried', searching('old-hosts'), []],
+  ['on the old hosts only after SSM has been tried', searching('old-hosts'), []],
 ]);
 
 reads(
@@ -215,18 +215,18 @@ reads(
   { config: { cluster: undefined }, hosts: { o1: old(), n1: proving() } },
   ({ statusChecks }) => statusChecks,
   [
-    ['for a launch that has no better proof', {}, ['n1']],
-    ['not if its boot is checked', { web: { progress: { bootCheck: true } } }, []],
-    ['not if it has a target group', { web: { targetGroupArns: ['tg'] } }, []],
+    ['for a launching host that has no better check', {}, ['n1']],
+    ["only if the host's boot is not checked", { web: { progress: { bootCheck: true } } }, []],
+    ['only if the group has no target group', { web: { targetGroupArns: ['tg'] } }, []],
   ],
 );
 
 reads('a target group is read', { ...fleet, web: { targetGroupArns: ['tg'] } }, ({ targetGroups }) => targetGroups, [
   ['at a survey, once there is a new host', {}, ['tg']],
-  ['not for old hosts alone', { hosts: { n1: gone() } }, []],
-  ['not between surveys', BETWEEN, []],
-  ['unless a host is launching', { ...BETWEEN, hosts: { o2: proving({ side: 'old' }) } }, ['tg']],
-  ['or a new one is unhealthy', { ...BETWEEN, hosts: { n1: { unwellSince: ago(5) } } }, ['tg']],
+  ['only if there is a new host', { hosts: { n1: gone() } }, []],
+  ['only at surveys, while nothing changes', BETWEEN, []],
+  ['between surveys if a host is launching', { ...BETWEEN, hosts: { o2: proving({ side: 'old' }) } }, ['tg']],
+  ['between surveys if a new host is degraded', { ...BETWEEN, hosts: { n1: { unwellSince: ago(5) } } }, ['tg']],
   ['once for two groups', { jobs: { targetGroupArns: ['tg'] }, hosts: { j1: serving({ group: 'jobs' }) } }, ['tg']],
 ]);
 

@@ -31,36 +31,52 @@ const DAEMON = { isDaemon: true };
 const fleet = (more) => ({ cluster: 'main', rollout: { trial: { except: ['batch'] } }, ...more });
 const IDLE = { mustPass: false };
 
-describe('a change is proven', () => {
+describe('a change', () => {
   it.each([
-    ['if every service of the old hosts has passed', { services: [ran('api'), record('late', IDLE)] }, undefined],
-    ['not if one has not', { services: [ran('api'), record('db')] }, saying('db has not run')],
-    ['unless that one is excepted', { services: [ran('api'), record('batch')] }, undefined],
-    ['not if only an excepted service was there to try', { services: [record('batch')] }, saying('None of')],
-    ['not if no work ran at all', { services: [record('api', IDLE)] }, saying('None of')],
-    ['by a daemon, where there are only daemons', { services: [ran('logs', DAEMON)] }, undefined],
     [
-      'not by a daemon while the services are scaled to zero',
+      'is proven if every service of the old hosts has passed',
+      { services: [ran('api'), record('late', IDLE)] },
+      undefined,
+    ],
+    ['is unproven if one service has not passed', { services: [ran('api'), record('db')] }, saying('db has not run')],
+    [
+      'is proven if the only service that has not passed is excepted',
+      { services: [ran('api'), record('batch')] },
+      undefined,
+    ],
+    ['is unproven if only an excepted service was there to try', { services: [record('batch')] }, saying('None of')],
+    ['is unproven if no tasks ran at all', { services: [record('api', IDLE)] }, saying('None of')],
+    ['is proven by a daemon, where there are only daemons', { services: [ran('logs', DAEMON)] }, undefined],
+    [
+      'is not proven by a daemon while the services are scaled to zero',
       { services: [ran('logs', DAEMON), record('api', IDLE)] },
       saying('None of'),
     ],
-    ['by a standalone task, where no service runs', { services: [record('api', IDLE)], hasRunJob: true }, undefined],
-    ['not by one where a service does', { services: [record('batch')], hasRunJob: true }, saying('None of')],
-    ['not if no host passed', { hostProven: false, services: [ran('api')] }, saying('No instance')],
+    [
+      'is proven by a standalone task, where no service runs',
+      { services: [record('api', IDLE)], hasRunJob: true },
+      undefined,
+    ],
+    [
+      'is not proven by a standalone task where a service runs',
+      { services: [record('batch')], hasRunJob: true },
+      saying('None of'),
+    ],
+    ['is unproven if no host passed its checks', { hostProven: false, services: [ran('api')] }, saying('No instance')],
   ])('%s', (_, evidence, why) =>
     expect(whyUnproven(rolloutFor({ evidence: { hostProven: true, ...evidence } }), fleet())).toEqual(why),
   );
 
-  it('by a host alone, where there is no cluster', () => {
+  it("is proven by a host's checks alone, where there is no cluster", () => {
     expect(whyUnproven(rolloutFor({ evidence: { hostProven: true } }), fleet({ cluster: undefined }))).toBeUndefined();
   });
 
-  it('not by a weak proof', () => {
+  it('is unproven if the checks were accepted as weak', () => {
     const rollout = rolloutFor({ evidence: { hostProven: true }, web: { progress: { hasWeakProof: true } }, jobs: {} });
     expect(whyUnproven(rollout, fleet({ cluster: undefined }))).toMatch('weak proof');
   });
 
-  it('not without a rollout', () => expect(whyUnproven(undefined, fleet())).toBeDefined());
+  it('is unproven if there was no rollout', () => expect(whyUnproven(undefined, fleet())).toBeDefined());
 });
 
 describe('the record', () => {
@@ -97,13 +113,17 @@ describe('the record', () => {
   });
 });
 
-describe('a refresh was costly', () => {
+describe('a refresh', () => {
   it.each<[string, Given, boolean]>([
-    ['if it admitted a new host and an old one went', { hosts: { n1: serving(), o1: terminating() } }, true],
-    ['even if that one has been forgotten', { hosts: { n1: serving() }, rollout: { replaced: 1 } }, true],
-    ['if a service went down', { evidence: { hadOutage: true } }, true],
-    ['not if no old host went', { hosts: { n1: serving(), o1: old() } }, false],
-    ['not if one went by itself', { hosts: { n1: held(), o1: gone() } }, false],
+    ['was costly if it admitted a new host and an old one went', { hosts: { n1: serving(), o1: terminating() } }, true],
+    [
+      'was costly even if the replaced old host is no longer remembered',
+      { hosts: { n1: serving() }, rollout: { replaced: 1 } },
+      true,
+    ],
+    ['was costly if a service went down', { evidence: { hadOutage: true } }, true],
+    ['was not costly if no old host went', { hosts: { n1: serving(), o1: old() } }, false],
+    ['was not costly if an old host went while no new one was admitted', { hosts: { n1: held(), o1: gone() } }, false],
   ])('%s', (_, given, expected) => expect(wasCostly(rolloutFor(given))).toBe(expected));
 });
 

@@ -7,7 +7,7 @@ const denied = { what: 'the alarms', since: NOW, at: NOW, kind: 'denied', why: '
 it.each([
   ['nothing, if all is healthy', {}, undefined],
   ['a call that keeps failing', { troubles: [denied] }, 'a failing call (the alarms)'],
-  ['what a rule names, before that', { troubles: [denied], waitingFor: 'the trial' }, 'the trial'],
+  ['what a rule names, in preference to a failing call', { troubles: [denied], waitingFor: 'the trial' }, 'the trial'],
 ])('a run is said to wait for %s', (_, more, waitingFor) => {
   const progress = { ...rolloutFor({ hosts: { o1: old() } }), ...more };
   expect(viewOf({ stage: 'changing', progress }).waitingFor).toBe(waitingFor);

@@ -1,4 +1,4 @@
-// The one host on which an empty group proves the change.
+// The canary is the single host that a refresh launches to test the change on a group that has no hosts.
 import { expect, it } from 'vitest';
 import {
   ago,
@@ -66,9 +66,9 @@ table('an empty group', { web: atRest() }, [
     {},
     { ...launches, phase: 'rolling', waitingFor: 'a first instance in web', wait: 2 },
   ],
-  ['is not raised before it launches the change', { web: { setting: OLD } }, leavesAlone],
+  ['is not raised until it points at the new version', { web: { setting: OLD } }, leavesAlone],
   [
-    'is not raised before its turn',
+    'is not raised while another group is being rolled',
     {
       phase: rolling({ group: 'jobs' }),
       jobs: { config: { forward: { setting: version('7') } }, setting: version('7') },
@@ -82,32 +82,32 @@ table('an empty group', { web: atRest() }, [
     { web: { desired: 1 } },
     { ...leavesAlone, phase: 'rolling' },
   ],
-  ['launches nothing if it was switched off', { web: { maxSize: 0 } }, skips],
-  ['launches nothing for a rollback', { config: { isRollback: true } }, skips],
-  ['launches nothing for a try', { config: { trialOnly: true } }, skips],
-  ['launches nothing going back', { phase: returning(), web: pointedBack(atRest()) }, skips],
-  ['needs no canary if a group with the same setting has hosts', twin(), skips],
+  ['launches no canary if its MaxSize is 0', { web: { maxSize: 0 } }, skips],
+  ['launches no canary for the `rollback` command', { config: { isRollback: true } }, skips],
+  ['launches no canary for the `try` command', { config: { trialOnly: true } }, skips],
+  ['launches no canary while rolling back', { phase: returning(), web: pointedBack(atRest()) }, skips],
+  ['needs no canary if another group with the same launch setting has hosts', twin(), skips],
   [
-    'needs one if that group has another setting',
+    'needs a canary if the other group has a different launch setting',
     twin({ config: { forward: { setting: version('7') } }, setting: version('7') }),
     launches,
   ],
   [
-    'needs one if that group has no host in service',
+    'needs a canary if the other group has no host in service',
     { jobs: atRest(), hosts: { j1: serving({ group: 'jobs', ...POOLED }) } },
     launches,
   ],
-  ['needs none if a new host served before it emptied', lostNew({}), skips],
-  ['needs one if that host failed', lostNew({ failure: failure() }), launches],
-  ['needs one if that host never served', lostNew({ times: { served: undefined } }), launches],
-  ['needs one if only old hosts served', { hosts: { o1: gone() } }, launches],
+  ['needs no canary if a new host served before the group emptied', lostNew({}), skips],
+  ['needs a canary if its only new host failed', lostNew({ failure: failure() }), launches],
+  ['needs a canary if its only new host never served', lostNew({ times: { served: undefined } }), launches],
+  ['needs a canary if only old hosts served', { hosts: { o1: gone() } }, launches],
 ]);
 
 const raised = { web: atRest({ desired: 1 }), undo: [entry(1)] };
 
 table('a canary', raised, [
   ['is asked for again if the call did not go through', { web: { desired: 0 }, undo: [entry()] }, launches],
-  ['is not if only the reply was lost', { undo: [entry()] }, keeps],
+  ['is not asked for again if the call worked and only its reply was lost', { undo: [entry()] }, keeps],
   [
     'is not proven by entering service unchecked',
     { hosts: { n1: proving({ lifecycle: 'InService' }) } },
@@ -125,17 +125,17 @@ table('a canary', raised, [
     { ...keeps, did: ['delete-hooks web'] },
   ],
   [
-    'stays for the control if it failed',
+    'keeps its place for the control host after a failed check',
     { phase: stopping({ verdict: failedCheck() }), web: pointedBack(atRest({ desired: 1 })) },
     keeps,
   ],
   [
-    "does not stay for another group's control",
+    'is removed if the failed check was in another group',
     { phase: stopping({ verdict: failedCheck('boot', { group: 'jobs' }) }), web: pointedBack(atRest({ desired: 1 })) },
     setsSize(0),
   ],
   [
-    'goes after a cancel',
+    'is removed after a cancel',
     { phase: stopping({ verdict: CANCELLED }), web: pointedBack(atRest({ desired: 1 })) },
     setsSize(0),
   ],
@@ -145,22 +145,26 @@ table('a canary', raised, [
     { ...launches, did: ['set-desired web 1'] },
   ],
   [
-    'is not where no control may be launched',
+    'is not launched for a control if the fleet allows no control host',
     { phase: control(), web: pointedBack(atRest({ desired: 0 })), undo: [], config: { mayLaunchControl: false } },
     leavesAlone,
   ],
 ]);
 
 table(
-  'when someone else resizes the group',
+  'when someone else resizes a group that has a canary',
   { ...raised, hosts: { n1: serving() }, phase: baking(), config: { bakeTime: 5000 } },
   [
-    ['to more hosts, the size is theirs', { web: { desired: 2 }, undo: [entry(1, 5)] }, leavesAlone],
-    ['to a minimum of one, the size is theirs', { web: { minSize: 1 } }, leavesAlone],
-    ['back to zero, the size is theirs', { web: { desired: 0 }, undo: [entry(1, 30)] }, leavesAlone],
-    ['unless that may be a stale read', { web: { desired: 0 }, undo: [entry(1, 29)] }, { ...keeps, wait: 3 }],
-    ['to one host after the canary was removed, that host stays', { undo: [entry(0, 30)] }, leavesAlone],
-    ['unless that too may be a stale read', { undo: [entry(0, 29)] }, keeps],
+    ['a desired capacity above one is left as they set it', { web: { desired: 2 }, undo: [entry(1, 5)] }, leavesAlone],
+    ['a MinSize of one is left as they set it', { web: { minSize: 1 } }, leavesAlone],
+    ['a desired capacity of zero is left as they set it', { web: { desired: 0 }, undo: [entry(1, 30)] }, leavesAlone],
+    [
+      'a zero within 30 seconds of our write is taken for a stale read',
+      { web: { desired: 0 }, undo: [entry(1, 29)] },
+      { ...keeps, wait: 3 },
+    ],
+    ['a host that they ask for after the canary was removed stays', { undo: [entry(0, 30)] }, leavesAlone],
+    ['a one within 30 seconds of the removal is taken for a stale read', { undo: [entry(0, 29)] }, keeps],
   ],
 );
 
@@ -174,20 +178,24 @@ table('after the bake, the canary', baked, [
     { hosts: { n1: { tasks: [task()] }, n2: serving() } },
     { ...leavesAlone, rollout: { warnings: [{ code: 'canary-kept', message: saying('web', 'tasks') }] } },
   ],
-  ['does not stay for a daemon', { hosts: { n1: { tasks: [task('logs', 900, { kind: 'daemon' })] } } }, setsSize(0)],
   [
-    'does not stay for tasks on a host that has failed',
+    'is removed if it runs only daemon tasks',
+    { hosts: { n1: { tasks: [task('logs', 900, { kind: 'daemon' })] } } },
+    setsSize(0),
+  ],
+  [
+    'is removed if it has failed, even with tasks on it',
     { hosts: { n1: failedInService({ tasks: [task()] }) } },
     setsSize(0),
   ],
   [
-    'does not stay for tasks on a host that is leaving',
+    'is removed if the only tasks are on a terminating host',
     { hosts: { n2: terminating({ tasks: [task()] }) } },
     setsSize(0),
   ],
   ['is not removed while its tasks are unknown', { hosts: { n1: { tasks: 'unknown' } } }, { ...keeps, surveyIn: 1 }],
   [
-    'is, going back, once they have long been',
+    'is removed in a rollback once reading its tasks has failed for ten minutes',
     {
       hosts: { n1: { tasks: 'unknown' } },
       phase: stopping(),
@@ -201,17 +209,17 @@ table('after the bake, the canary', baked, [
     { ...keeps, did: ['unprotect n1'], waitingFor: 'the canary to terminate' },
   ],
   [
-    'has none to lose once it is leaving',
+    'is not unprotected if it is already terminating',
     { ...removing, hosts: { n1: { listed: 'Terminating', instance: { protected: true } } } },
     { ...keeps, did: [] },
   ],
   [
-    'is left alone if it has none',
+    'is not unprotected if it has no scale-in protection',
     { ...removing, hosts: { n1: { instance: { protected: false } } } },
     { ...keeps, did: [] },
   ],
   ['leaves the journal when it has gone', { ...removing, hosts: { n1: { listed: false } } }, leavesAlone],
-  ['or is back in the warm pool', { ...removing, hosts: { n1: POOLED } }, leavesAlone],
+  ['leaves the journal when it is back in the warm pool', { ...removing, hosts: { n1: POOLED } }, leavesAlone],
 ]);
 
 it('a canary is launched, proven, baked for 15 minutes, drained and removed', () => {
@@ -243,12 +251,16 @@ table(
   'a group that is emptied each time that a canary launches',
   { web: atRest(), hosts: { n1: scaledIn(), n2: scaledIn(), n3: scaledIn() } },
   [
-    ['ends the refresh after the third', {}, { cause: 'untried', message: saying('web', 'zero', 'activity history') }],
-    ['does not while it wants a host', { web: { desired: 1 } }, triesAgain],
-    ['does not once one has served', { hosts: { n3: gone({ side: 'new' }) } }, triesAgain],
+    [
+      'ends the refresh after the third canary is lost',
+      {},
+      { cause: 'untried', message: saying('web', 'zero', 'activity history') },
+    ],
+    ['does not end the refresh while its desired capacity is one', { web: { desired: 1 } }, triesAgain],
+    ['does not end the refresh once a canary has served', { hosts: { n3: gone({ side: 'new' }) } }, triesAgain],
     ['does not count a canary that failed', { hosts: { n3: { failure: failure() } } }, triesAgain],
     ['does not count an old host', { hosts: { n3: { side: 'old' } } }, triesAgain],
-    ['does not count one that is still launching', { hosts: { n3: proving() } }, triesAgain],
-    ["does not count another group's", { jobs: atRest(), hosts: { n3: { group: 'jobs' } } }, triesAgain],
+    ['does not count a canary that is still launching', { hosts: { n3: proving() } }, triesAgain],
+    ["does not count another group's canary", { jobs: atRest(), hosts: { n3: { group: 'jobs' } } }, triesAgain],
   ],
 );

@@ -33,10 +33,14 @@ table('scale-in protection', { hosts: { o1: old(bare), o2: old() } }, [
     { hosts: { n1: proving() } },
     { did: ['protect o1'], ...journal(entry('o1')) },
   ],
-  ['comes before the refresh', { web: atRest() }, { did: ['protect o1', 'start-refresh web'] }],
-  ['is not for a group that has no refresh', { jobs: untouched(), hosts: { o1: { group: 'jobs' } } }, { did: [] }],
+  ['is set before the instance refresh starts', { web: atRest() }, { did: ['protect o1', 'start-refresh web'] }],
   [
-    'is for such a group too while the gate holds a launch of it',
+    'is not set in a group that has no instance refresh',
+    { jobs: untouched(), hosts: { o1: { group: 'jobs' } } },
+    { did: [] },
+  ],
+  [
+    'is set in a group without an instance refresh while the gate holds one of its launches',
     { jobs: untouched(), hosts: { o1: { group: 'jobs' }, n1: proving({ group: 'jobs' }) } },
     { did: expect.arrayContaining(['protect o1']) },
   ],
@@ -48,7 +52,7 @@ table('scale-in protection', { hosts: { o1: old(bare), o2: old() } }, [
   ['stays on while stopping', { phase: stopping(), web: pointedBack() }, { did: ['protect o1', 'cancel-refresh web'] }],
   ['covers every host of a weighted group', { web: { weighted: true, desired: 1 } }, { did: ['protect o1'] }],
   [
-    'is journalled for each group by itself',
+    'is not set in a group until that group has its own hooks',
     { jobs: { gated: false }, hosts: { o1: gone(), j1: old({ group: 'jobs', source: 'lt-1:2' }) } },
     {
       did: ['put-hooks jobs'],
@@ -69,28 +73,36 @@ const stopped = (verdict) => ({
 const protects = (id) => ({ did: [`protect ${id}`] });
 
 table(
-  'of more hosts than the group should have, protection goes',
+  'in a group above its desired capacity, scale-in protection',
   { hosts: { o1: old(bare), n1: serving(bare) }, web: { desired: 1 } },
   [
-    ['to the new ones going forward', {}, protects('n1')],
-    ['to the old ones until the trial has passed', { phase: trial() }, protects('o1')],
-    ['to the old ones going back', stopped(ROLLED_BACK), protects('o1')],
-    ['to the new ones after a cancel', { ...stopped(CANCELLED), hosts: { o2: old(bare) } }, protects('n1')],
+    ['goes to the new hosts while rolling forward', {}, protects('n1')],
+    ['goes to the old hosts until the trial has passed', { phase: trial() }, protects('o1')],
+    ['goes to the old hosts in a rollback', stopped(ROLLED_BACK), protects('o1')],
+    ['goes to the new hosts after a cancel', { ...stopped(CANCELLED), hosts: { o2: old(bare) } }, protects('n1')],
     [
-      'not to one that has failed',
+      'does not go to a new host that has failed',
       { hosts: { n1: failedInService({ ...bare, failure: failure({ diagnosis: undefined }) }) } },
       protects('o1'),
     ],
     [
-      'not to one that is unhealthy',
+      'does not go to a new host that is unhealthy',
       { hosts: { n1: { instance: { protected: false, healthy: false } } } },
       protects('o1'),
     ],
-    ['not to one whose agent is disconnected', { hosts: { n1: { node: { disconnected: true } } } }, protects('o1')],
-    ['to one that cannot be read', { hosts: { n1: { node: 'unknown' } } }, protects('n1')],
-    ["to no second host where the owner's is as good", { hosts: { o1: serving({ instance: {} }) } }, { did: [] }],
     [
-      'off a host that is no longer the best',
+      'does not go to a new host whose ECS agent is disconnected',
+      { hosts: { n1: { node: { disconnected: true } } } },
+      protects('o1'),
+    ],
+    ['still goes to a new host that ECS cannot describe', { hosts: { n1: { node: 'unknown' } } }, protects('n1')],
+    [
+      'is not added if the owner already protects an equally good host',
+      { hosts: { o1: serving({ instance: {} }) } },
+      { did: [] },
+    ],
+    [
+      'moves from an old host to a better one',
       { hosts: { o1: { instance: {} } }, undo: [entry('o1')] },
       { did: ['protect n1', 'unprotect o1'] },
     ],
@@ -104,35 +116,51 @@ const left = { did: ['delete-hooks web'], ...journal() };
 const ended = { refreshes: [refresh('Successful')] };
 
 table(
-  'undoing protection',
+  'undoing scale-in protection',
   { phase: closing(), hosts: { n1: serving(), n2: serving() }, web: ended, undo: [entry('n1')] },
   [
-    ['takes off only ours', {}, undone],
-    ['is done when a read shows that', { hosts: { n1: bare } }, left],
-    ["puts the owner's back", { hosts: { n1: bare }, undo: [entry('n1', true)] }, { did: ['protect n1'] }],
+    ['unprotects only the hosts that we protected', {}, undone],
+    ['leaves the journal once a read shows the host unprotected', { hosts: { n1: bare } }, left],
+    [
+      'restores protection that the owner had set',
+      { hosts: { n1: bare }, undo: [entry('n1', true)] },
+      { did: ['protect n1'] },
+    ],
     ['waits while the gate holds a launch', { hosts: { n3: proving() }, web: { desired: 3 } }, { did: [] }],
     [
-      'leaves it to a cluster that manages it, on a host with work',
+      'leaves a host with tasks protected if a capacity provider manages protection',
       { ...managed, ...scaled({ tasks: [task()] }) },
       left,
     ],
     [
-      'not on a host with only daemons',
+      "unprotects a capacity provider's host that runs only daemons",
       { ...managed, ...scaled({ tasks: [task('logs', 99, { kind: 'daemon' })] }) },
       undone,
     ],
     [
-      "goes by the host's count if its tasks are unknown",
+      "leaves a capacity provider's host protected if its tasks are unknown but ECS counts some",
       { ...managed, ...scaled({ tasks: 'unknown', node: { scaled: true, load: 1 } }) },
       left,
     ],
-    ['also if that count is none', { ...managed, ...scaled({ tasks: 'unknown' }) }, undone],
-    ['not where the cluster does not size the group', { ...managed, hosts: { n1: { tasks: [task()] } } }, undone],
-    ['not where the group does not protect its launches', scaled({ tasks: [task()] }), undone],
-    ['not where the cluster cannot be read', { ...managed, hosts: { n1: { node: 'unknown' } } }, undone],
-    ['waits for a survey to tell', { ...managed, snapshot: { survey: false } }, { ...undone, did: [] }],
     [
-      'takes it off a host in standby',
+      "unprotects a capacity provider's host if its tasks are unknown and ECS counts none",
+      { ...managed, ...scaled({ tasks: 'unknown' }) },
+      undone,
+    ],
+    [
+      'unprotects a host with tasks if no capacity provider scales the group',
+      { ...managed, hosts: { n1: { tasks: [task()] } } },
+      undone,
+    ],
+    ['unprotects a host with tasks if the group does not protect new instances', scaled({ tasks: [task()] }), undone],
+    ['unprotects a host that ECS cannot describe', { ...managed, hosts: { n1: { node: 'unknown' } } }, undone],
+    [
+      'waits for a survey to learn whether a capacity provider manages protection',
+      { ...managed, snapshot: { survey: false } },
+      { ...undone, did: [] },
+    ],
+    [
+      'unprotects a host in standby',
       { hosts: { n1: { lifecycle: 'Standby', state: { is: 'aside' }, instance: { protected: true } } } },
       undone,
     ],
@@ -142,7 +170,7 @@ table(
 const noSkipping = { config: { back: { setting: OLD, imageId: 'ami-old', skipMatching: false } } };
 
 table(
-  'going back without skip matching',
+  'a rollback that cannot use SkipMatching',
   { phase: returning(), web: pointedBack(noSkipping), hosts: { o1: old(bare), n1: serving() } },
   [
     [
@@ -151,13 +179,17 @@ table(
       { did: ['protect o1', 'unprotect n1'], ...journal(entry('o1'), entry('n1', true)) },
     ],
     [
-      'remembers that our own protection was not there before',
+      "does not mistake protection that we added for the owner's",
       { undo: [entry('n1')] },
       journal(entry('o1'), entry('n1')),
     ],
-    ['keeps as many others as the group should have', { web: { desired: 1 } }, { did: ['protect o1', 'unprotect n1'] }],
     [
-      "waits for the group's turn",
+      'protects as many old hosts as the desired capacity',
+      { web: { desired: 1 } },
+      { did: ['protect o1', 'unprotect n1'] },
+    ],
+    [
+      'unprotects no new host while another group is being rolled back',
       {
         phase: returning({ group: 'jobs' }),
         jobs: pointedBack(),
@@ -166,6 +198,10 @@ table(
       },
       protects('o1'),
     ],
-    ['is not how a group goes back that can skip', { web: { config: {} } }, protects('o1')],
+    [
+      'differs from one with SkipMatching, which leaves the new hosts protected',
+      { web: { config: {} } },
+      protects('o1'),
+    ],
   ],
 );

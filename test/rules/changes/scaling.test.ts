@@ -28,34 +28,34 @@ const atMaximum = (desired, more) => ({
   ...more,
 });
 
-table('room for the surge', { hosts: fleet }, [
-  ['is not made where there is enough', { web: { maxSize: 6 } }, { did: [], ...journal() }],
+table('MaxSize', { hosts: fleet }, [
+  ['is not raised if it has room for the surge', { web: { maxSize: 6 } }, { did: [], ...journal() }],
   [
-    'is made and journalled where there is not',
+    'is raised and journalled if it has no room for the surge',
     { web: { maxSize: 5 } },
     { did: ['set-max-size web 6'], ...journal(raised(5, 6)) },
   ],
-  ['is made once', { web: { maxSize: 6 }, undo: [raised(5, 6)] }, { did: [], ...journal(raised(5, 6)) }],
+  ['is not raised a second time', { web: { maxSize: 6 }, undo: [raised(5, 6)] }, { did: [], ...journal(raised(5, 6)) }],
   [
-    'grows with the group, and remembers each value of ours',
+    'is raised further as the group grows, and the journal keeps each value that we set',
     { web: { desired: 6, maxSize: 8 }, undo: [raised(7, 8)] },
     { did: ['set-max-size web 9'], ...journal(raised(7, 8, 9)) },
   ],
-  ["is worked out from the group's own maximum, never from ours", atMaximum(5), { did: [] }],
-  ['grows by one if the group has taken all of it', atMaximum(6), { did: ['set-max-size web 7'] }],
-  ['does not while a host is launching', atMaximum(6, { hosts: { n1: proving() } }), { did: [] }],
+  ["is worked out from the owner's MaxSize, never from our raised one", atMaximum(5), { did: [] }],
+  ['is raised by one if the desired capacity has reached it', atMaximum(6), { did: ['set-max-size web 7'] }],
+  ['is not raised by one while a host is launching', atMaximum(6, { hosts: { n1: proving() } }), { did: [] }],
   [
-    'is not needed by a refresh that terminates first',
+    'is not raised for an instance refresh that terminates before it launches',
     { config: { minHealthyPercentage: 50, maxHealthyPercentage: 100 }, web: { maxSize: 4 } },
     { did: [] },
   ],
   [
-    'starts again from a maximum that the owner has set since',
+    'is journalled afresh if the owner has changed it since we raised it',
     { web: { maxSize: 5 }, undo: [raised(4, 6)] },
     journal(raised(5, 6)),
   ],
   [
-    "is one host for a failed one's replacement",
+    "is raised by one to make room for a failed host's replacement",
     { hosts: { o1: serving(), o2: serving(), o3: serving(), o4: failedInService() }, web: { maxSize: 4 } },
     { did: ['suspend web AlarmNotification', 'set-max-size web 5'] },
   ],
@@ -64,7 +64,7 @@ table('room for the surge', { hosts: fleet }, [
 const restores = { did: ['set-max-size web 3'], warnings: [], ...journal(raised(3, 6)) };
 
 table(
-  'undoing the room',
+  'restoring MaxSize',
   {
     phase: closing(),
     hosts: { n1: serving(), n2: serving() },
@@ -72,19 +72,23 @@ table(
     undo: [raised(3, 6)],
   },
   [
-    ["restores the group's own maximum", {}, restores],
-    ['is done when a read shows that', { web: { maxSize: 3 } }, journal()],
-    ["leaves the owner's new choice", { web: { maxSize: 9 } }, { did: ['delete-hooks web'] }],
-    ['leaves it if the owner has raised the minimum past it', { web: { minSize: 4 } }, { did: ['delete-hooks web'] }],
-    ['not if only up to it', { web: { minSize: 3 } }, restores],
+    ['sets the value that the group had before', {}, restores],
+    ['leaves the journal once a read shows the original value', { web: { maxSize: 3 } }, journal()],
+    ['is skipped if the owner has set a new MaxSize', { web: { maxSize: 9 } }, { did: ['delete-hooks web'] }],
     [
-      'warns if that scales the group back',
+      'is skipped if the owner has raised MinSize above the original MaxSize',
+      { web: { minSize: 4 } },
+      { did: ['delete-hooks web'] },
+    ],
+    ['goes ahead if MinSize equals the original MaxSize', { web: { minSize: 3 } }, restores],
+    [
+      'warns if it lowers the desired capacity',
       { web: { desired: 4 } },
       { rollout: { warnings: [{ code: 'scaled-back', message: saying('web', 'MaxSize of 3') }] } },
     ],
-    ['does not warn of a group at its maximum', { web: { desired: 3 } }, { warnings: [] }],
+    ['does not warn if the desired capacity equals the original MaxSize', { web: { desired: 3 } }, { warnings: [] }],
     [
-      'waits while the rollout may yet go back',
+      'waits in the stopping phase, because a rollback may need the room',
       { phase: stopping({ stoppedAt: NOW }), web: pointedBack() },
       { ...restores, did: [] },
     ],
@@ -100,23 +104,27 @@ const ALARMS = 'AlarmNotification';
 const isHeld = { did: [`suspend web ${ALARMS}`] };
 const wasHeld = { web: { suspendedProcesses: [ALARMS] }, undo: [suspended(ALARMS)] };
 
-table('a scaling policy', { hosts: fleet }, [
+table('the AlarmNotification process', { hosts: fleet }, [
   [
-    "is held back at the group's own maximum",
+    'is suspended in a group at its MaxSize, so that scaling policies cannot use the raised one',
     { web: { maxSize: 4 } },
     { did: [`suspend web ${ALARMS}`, 'set-max-size web 6'], ...journal(raised(4, 6), suspended(ALARMS)) },
   ],
   [
-    'stays in the journal meanwhile',
+    'stays in the journal while it is suspended',
     atMaximum(4, { undo: [raised(4, 6), suspended(ALARMS)] }),
     { did: [], ...journal(raised(4, 6), suspended(ALARMS)) },
   ],
   ['is not journalled if the owner had suspended it', atMaximum(4), journal(raised(4, 6))],
-  ['is resumed afterwards', wasHeld, { did: [`resume web ${ALARMS}`], ...journal(suspended(ALARMS)) }],
-  ['is not resumed if the owner had suspended it', { ...wasHeld, undo: [] }, { did: [] }],
-  ['leaves the journal once it runs', { ...wasHeld, web: {} }, { did: [], ...journal() }],
   [
-    "is not resumed for another process's entry",
+    'is resumed once the suspension is no longer needed',
+    wasHeld,
+    { did: [`resume web ${ALARMS}`], ...journal(suspended(ALARMS)) },
+  ],
+  ['is not resumed if the owner had suspended it', { ...wasHeld, undo: [] }, { did: [] }],
+  ['leaves the journal once it has been resumed', { ...wasHeld, web: {} }, { did: [], ...journal() }],
+  [
+    'is not resumed when the journal lists only another process',
     { web: { suspendedProcesses: [ALARMS, 'InstanceRefresh'] }, undo: [suspended('InstanceRefresh')] },
     { did: ['resume web InstanceRefresh'] },
   ],
@@ -125,21 +133,37 @@ table('a scaling policy', { hosts: fleet }, [
 const scaled = { o1: old({ node: { scaled: true } }), n1: proving() };
 const isShort = (name) => ({ services: [service('db'), service(name, { desired: 2 })] });
 
-table('managed scaling', { phase: trial(), hosts: scaled }, [
-  ['is held back in the trial', {}, isHeld],
-  ['and while stopping', { phase: stopping(), web: { reads: { refreshes: UNKNOWN }, ...pointedBack() } }, isHeld],
-  ['not once the trial has passed', { phase: rolling() }, { did: [] }],
+table("a capacity provider's managed scaling", { phase: trial(), hosts: scaled }, [
+  ['is suspended during the trial', {}, isHeld],
   [
-    "not in another group's trial",
+    'is suspended in the stopping phase',
+    { phase: stopping(), web: { reads: { refreshes: UNKNOWN }, ...pointedBack() } },
+    isHeld,
+  ],
+  ['is not suspended once the trial has passed', { phase: rolling() }, { did: [] }],
+  [
+    "is not suspended during another group's trial",
     { phase: trial({ group: 'jobs' }), jobs: {}, web: { desired: 2 }, hosts: { j1: old({ group: 'jobs' }) } },
     { did: [] },
   ],
-  ['not before a host has been launched', { hosts: { n1: gone() } }, { did: [] }],
-  ['gets its way as soon as a service is short', { ...wasHeld, ...isShort('api') }, { did: [`resume web ${ALARMS}`] }],
-  ['not for a daemon', { services: [service(), service('logs', { desired: 2, isDaemon: true })] }, isHeld],
-  ['stays held back while the services are unknown', { ...wasHeld, services: 'unknown' }, { did: [] }],
-  ['is not held back on what a poll between surveys saw', { snapshot: { survey: false } }, { did: [] }],
-  ['is not assumed of a host that cannot be read', { hosts: { o1: { node: 'unknown' } } }, { did: [] }],
+  ['is not suspended before a new host has been launched', { hosts: { n1: gone() } }, { did: [] }],
+  [
+    'is resumed as soon as a service is short of tasks',
+    { ...wasHeld, ...isShort('api') },
+    { did: [`resume web ${ALARMS}`] },
+  ],
+  [
+    'is suspended even if a daemon service is short of tasks',
+    { services: [service(), service('logs', { desired: 2, isDaemon: true })] },
+    isHeld,
+  ],
+  ['stays suspended while the services cannot be read', { ...wasHeld, services: 'unknown' }, { did: [] }],
+  ['is not suspended by a poll between surveys', { snapshot: { survey: false } }, { did: [] }],
+  [
+    'is not suspended if the only host that could show it cannot be read',
+    { hosts: { o1: { node: 'unknown' } } },
+    { did: [] },
+  ],
 ]);
 
 const REFRESH = 'InstanceRefresh';
@@ -147,34 +171,38 @@ const paused = { web: { suspendedProcesses: [REFRESH] }, undo: [suspended(REFRES
 const pauses = { did: [`suspend web ${REFRESH}`] };
 const resumes = { did: [`resume web ${REFRESH}`] };
 
-table('a scale-out in the trial', { phase: trial(), hosts: { o1: old(), n1: serving(), n2: proving() } }, [
-  ['suspends the refresh, so that a scale-in is not paid for with old hosts', {}, pauses],
+table(
+  'the InstanceRefresh process, when a group scales out during the trial,',
+  { phase: trial(), hosts: { o1: old(), n1: serving(), n2: proving() } },
   [
-    'does so before its host is admitted',
-    { web: { desired: 2 }, hosts: { n1: held({ times: { proven: NOW } }) } },
-    { did: [`suspend web ${REFRESH}`, 'admit n1'] },
+    ['is suspended, so that a later scale-in does not terminate old hosts', {}, pauses],
+    [
+      'is suspended before the added host is admitted',
+      { web: { desired: 2 }, hosts: { n1: held({ times: { proven: NOW } }) } },
+      { did: [`suspend web ${REFRESH}`, 'admit n1'] },
+    ],
+    ['is not suspended until the trial has a host at the gate', { ...paused, hosts: { n2: gone() } }, resumes],
+    [
+      'is not suspended for a new host that an earlier refresh left',
+      { hosts: { n1: serving({ times: { launched: undefined } }) } },
+      { did: [] },
+    ],
+    ['is not suspended for an added host of the old version', { hosts: { n1: { side: 'old' } } }, { did: [] }],
+    ['is resumed when the trial ends', { ...paused, phase: rolling() }, resumes],
+    [
+      "is not suspended during another group's trial",
+      { phase: trial({ group: 'jobs' }), jobs: {}, web: { desired: 3 }, hosts: { j1: old({ group: 'jobs' }) } },
+      { did: [] },
+    ],
+    [
+      'stays suspended in a rollback until the instance refresh has been cancelled',
+      { ...paused, phase: stopping(), web: pointedBack(paused.web) },
+      { did: ['cancel-refresh web'] },
+    ],
+    [
+      'is resumed in a rollback once the instance refresh has ended',
+      { ...paused, phase: stopping(), web: pointedBack(atRest(paused.web)), hosts: { n2: gone() } },
+      resumes,
+    ],
   ],
-  ['does not before the trial has a host at the gate', { ...paused, hosts: { n2: gone() } }, resumes],
-  [
-    'is not a host that an earlier refresh left',
-    { hosts: { n1: serving({ times: { launched: undefined } }) } },
-    { did: [] },
-  ],
-  ['is not a host of the old version', { hosts: { n1: { side: 'old' } } }, { did: [] }],
-  ['ends with the trial', { ...paused, phase: rolling() }, resumes],
-  [
-    "is not another group's trial",
-    { phase: trial({ group: 'jobs' }), jobs: {}, web: { desired: 3 }, hosts: { j1: old({ group: 'jobs' }) } },
-    { did: [] },
-  ],
-  [
-    'keeps the refresh suspended until it has been cancelled',
-    { ...paused, phase: stopping(), web: pointedBack(paused.web) },
-    { did: ['cancel-refresh web'] },
-  ],
-  [
-    'and no longer',
-    { ...paused, phase: stopping(), web: pointedBack(atRest(paused.web)), hosts: { n2: gone() } },
-    resumes,
-  ],
-]);
+);

@@ -13,25 +13,33 @@ const alone = (reason) => ({
   snapshot: { targets: new Map([[ARN, known(new Map([['n1', { state: 'unused', reason }]]))]]) },
 });
 
-table('a target group', { hosts: { o1: old(), o2: old(), n1: proving() }, web: { targetGroupArns: [ARN] } }, [
-  ['counts if a current host is healthy in it', targets('healthy', 'unhealthy'), kept],
-  ['counts if a new host is', targets('unhealthy', 'unhealthy', 'healthy'), kept],
-  ['does not count if no current host is', targets('unused', 'unhealthy'), dropped],
-  ['counts while a current host is still being checked', targets('initial', 'unhealthy'), kept],
-  ['counts if the reply leaves a current host out', targets(undefined, 'unhealthy'), kept],
-  ['counts while its health is unknown', { snapshot: { targets: new Map() } }, kept],
-  ['is not judged by unhealthy new hosts', { hosts: { o1: serving({ target: 'unhealthy' }), o2: gone() } }, kept],
+table(
+  "a target group's health check",
+  { hosts: { o1: old(), o2: old(), n1: proving() }, web: { targetGroupArns: [ARN] } },
   [
-    'is judged only while a host is being proven',
-    { hosts: { ...targets('unused', 'unused').hosts, n1: held() } },
-    kept,
+    ['applies if an old host is healthy in it', targets('healthy', 'unhealthy'), kept],
+    ['applies if a new host is healthy in it', targets('unhealthy', 'unhealthy', 'healthy'), kept],
+    ['is skipped, with a warning, if no old host is healthy in it', targets('unused', 'unhealthy'), dropped],
+    ["applies while an old host's target is still initial", targets('initial', 'unhealthy'), kept],
+    ['applies if the reply leaves out an old host', targets(undefined, 'unhealthy'), kept],
+    ['applies while target health cannot be read', { snapshot: { targets: new Map() } }, kept],
+    [
+      'is not skipped because new hosts are unhealthy in it',
+      { hosts: { o1: serving({ target: 'unhealthy' }), o2: gone() } },
+      kept,
+    ],
+    [
+      'is not skipped while no host is going through its checks',
+      { hosts: { ...targets('unused', 'unused').hosts, n1: held() } },
+      kept,
+    ],
+    [
+      'gives only one warning when it is skipped',
+      { ...targets('unused', 'unused'), web: { progress: { uncheckedTargets: [ARN] } } },
+      { web: { uncheckedTargets: [ARN] }, warnings: [] },
+    ],
+    ['is skipped in an empty group if no load balancer uses the target group', alone('Target.NotInUse'), dropped],
+    ['is skipped in an empty group if health checks are disabled', alone('Target.HealthCheckDisabled'), dropped],
+    ['applies in an empty group if the target is unused for another reason', alone('Target.Timeout'), kept],
   ],
-  [
-    'is warned of once',
-    { ...targets('unused', 'unused'), web: { progress: { uncheckedTargets: [ARN] } } },
-    { web: { uncheckedTargets: [ARN] }, warnings: [] },
-  ],
-  ['of an empty group does not count if no load balancer uses it', alone('Target.NotInUse'), dropped],
-  ['of an empty group does not count if it checks nothing', alone('Target.HealthCheckDisabled'), dropped],
-  ['of an empty group counts otherwise', alone('Target.Timeout'), kept],
-]);
+);

@@ -38,92 +38,128 @@ const WARM = { lifecycle: 'Warmed:Pending:Wait' };
 const TARGETS = ['arn:targetgroup/web/1'];
 const goesBackWithoutReads = { rollout: { troubles: [failingCall('the cluster', 600)] } };
 
-// In the trial nothing but a gap lets a host in.
-table('a gap', { phase: trial(), hosts: { ...fleet, n1: held({ times: { proven: NOW } }) }, web: { desired: 3 } }, [
-  ['takes a proven host at once', {}, { did: ['admit n1'], rollout: { hosts: { n1: { times: { admitted: NOW } } } } }],
+// A gap is a shortfall of hosts in service. During the trial, a host is admitted only to fill one.
+table(
+  'a gap in capacity',
+  { phase: trial(), hosts: { ...fleet, n1: held({ times: { proven: NOW } }) }, web: { desired: 3 } },
   [
-    'takes no more than it has room for',
-    { hosts: { n2: held({ times: { proven: NOW } }) } },
-    { states: { n1: 'admitted', n2: 'held' } },
+    [
+      'is filled by a proven host at once',
+      {},
+      { did: ['admit n1'], rollout: { hosts: { n1: { times: { admitted: NOW } } } } },
+    ],
+    [
+      'admits no more hosts than are missing',
+      { hosts: { n2: held({ times: { proven: NOW } }) } },
+      { states: { n1: 'admitted', n2: 'held' } },
+    ],
+    ['does not exist at the desired capacity, so no host is admitted', { web: { desired: 2 } }, { did: [] }],
+    ['counts as filled by a host that was already admitted', { hosts: { n0: admitted() } }, { states: { n1: 'held' } }],
+    [
+      'does not count as filled by a host admitted to the warm pool',
+      { hosts: { w1: admitted(WARM) } },
+      { did: ['admit n1'] },
+    ],
+    [
+      'is opened by an unhealthy host',
+      { web: { desired: 2 }, hosts: { o1: { instance: { healthy: false } } } },
+      { did: ['admit n1'] },
+    ],
+    ['is not filled by a host that is not proven', { hosts: { n1: proving() } }, { did: [] }],
+    ['is not filled by a host that ECS cannot describe', { hosts: { n1: { node: 'unknown' } } }, { did: [] }],
+    [
+      'is not filled by a host whose ECS agent is disconnected',
+      { hosts: { n1: { node: { disconnected: true } } } },
+      { did: [] },
+    ],
+    [
+      'is not filled by a host that Auto Scaling calls unhealthy',
+      { hosts: { n1: { instance: { healthy: false } } } },
+      { did: [] },
+    ],
+    [
+      'is not filled by a host whose target health is unknown',
+      { web: { targetGroupArns: TARGETS }, snapshot: { targets: new Map() } },
+      { did: [] },
+    ],
+    [
+      'is not filled by a host that has not reached the hook',
+      { hosts: { n1: { lifecycle: 'Pending' } } },
+      { states: { n1: 'held' } },
+    ],
+    [
+      'is filled only to minHealthyPercentage while an instance refresh would terminate hosts above that',
+      { config: { minHealthyPercentage: 50 } },
+      { did: [] },
+    ],
+    [
+      'is filled to the desired capacity in a group with no instance refresh',
+      {
+        config: { minHealthyPercentage: 50 },
+        jobs: untouched({ desired: 2 }),
+        hosts: { j1: old({ group: 'jobs' }), j2: held({ group: 'jobs', side: 'old', source: 'lt-1:1' }) },
+      },
+      { did: ['admit j2'] },
+    ],
+    [
+      'is filled to the desired capacity once no old host is in service',
+      {
+        phase: rolling({ batch: { is: 'landing', since: NOW, healthy: [], landed: [] } }),
+        snapshot: { survey: false },
+        config: { minHealthyPercentage: 50 },
+        hosts: { o1: serving(), o2: serving() },
+      },
+      { did: ['admit n1'] },
+    ],
+    [
+      'in a weighted group is filled one host at a time',
+      { web: { weighted: true, desired: 8 }, hosts: { n2: held({ times: { proven: NOW } }) } },
+      { states: { n1: 'admitted', n2: 'held' } },
+    ],
+    [
+      'in a weighted group admits no host until the last one admitted is in service',
+      { web: { weighted: true, desired: 8 }, hosts: { n0: admitted() } },
+      { states: { n1: 'held' } },
+    ],
+    [
+      'does not exist in a weighted group at its desired capacity',
+      { web: { weighted: true, desired: 2 } },
+      { did: [] },
+    ],
   ],
-  ['is not there in a whole group', { web: { desired: 2 } }, { did: [] }],
-  ['is already filled by a host on its way in', { hosts: { n0: admitted() } }, { states: { n1: 'held' } }],
-  ['is not filled by one on its way to the warm pool', { hosts: { w1: admitted(WARM) } }, { did: ['admit n1'] }],
-  [
-    'is left by an unhealthy host',
-    { web: { desired: 2 }, hosts: { o1: { instance: { healthy: false } } } },
-    { did: ['admit n1'] },
-  ],
-  ['takes no host that is not proven', { hosts: { n1: proving() } }, { did: [] }],
-  ['takes no host whose node is unknown', { hosts: { n1: { node: 'unknown' } } }, { did: [] }],
-  ['takes no host whose agent is disconnected', { hosts: { n1: { node: { disconnected: true } } } }, { did: [] }],
-  ['takes no host that Auto Scaling calls unhealthy', { hosts: { n1: { instance: { healthy: false } } } }, { did: [] }],
-  [
-    'takes no host whose targets are unknown',
-    { web: { targetGroupArns: TARGETS }, snapshot: { targets: new Map() } },
-    { did: [] },
-  ],
-  ['takes no host before the hook holds it', { hosts: { n1: { lifecycle: 'Pending' } } }, { states: { n1: 'held' } }],
-  [
-    'ends at the minimum while a refresh would take what is above it',
-    { config: { minHealthyPercentage: 50 } },
-    { did: [] },
-  ],
-  [
-    'ends at the desired size where no refresh is running',
-    {
-      config: { minHealthyPercentage: 50 },
-      jobs: untouched({ desired: 2 }),
-      hosts: { j1: old({ group: 'jobs' }), j2: held({ group: 'jobs', side: 'old', source: 'lt-1:1' }) },
-    },
-    { did: ['admit j2'] },
-  ],
-  [
-    'ends at the desired size once no old host is in service',
-    {
-      phase: rolling({ batch: { is: 'landing', since: NOW, healthy: [], landed: [] } }),
-      snapshot: { survey: false },
-      config: { minHealthyPercentage: 50 },
-      hosts: { o1: serving(), o2: serving() },
-    },
-    { did: ['admit n1'] },
-  ],
-  [
-    'in a weighted group takes one host at a time',
-    { web: { weighted: true, desired: 8 }, hosts: { n2: held({ times: { proven: NOW } }) } },
-    { states: { n1: 'admitted', n2: 'held' } },
-  ],
-  [
-    'in a weighted group waits for the last one',
-    { web: { weighted: true, desired: 8 }, hosts: { n0: admitted() } },
-    { states: { n1: 'held' } },
-  ],
-  ['is not there in a whole weighted group', { web: { weighted: true, desired: 2 } }, { did: [] }],
-]);
+);
 
-table('the warm pool', { phase: trial(), hosts: { ...fleet, w1: held(WARM) } }, [
-  ['takes a host that has booted, without a gap', {}, { did: ['admit w1'] }],
+table('a proven host on its way to the warm pool', { phase: trial(), hosts: { ...fleet, w1: held(WARM) } }, [
+  ['is admitted even if the group is at its desired capacity', {}, { did: ['admit w1'] }],
   [
-    'takes it beside one that fills a gap',
+    'is admitted in the same poll as a host that fills a gap',
     { web: { desired: 3 }, hosts: { n1: held() } },
     { states: { w1: 'admitted', n1: 'admitted' } },
   ],
-  ['waits for the hook', { hosts: { w1: { lifecycle: 'Warmed:Pending' } } }, { states: { w1: 'held' } }],
-  ['takes no new host going back', { phase: stopping(), web: pointedBack() }, { states: { w1: 'held' } }],
+  [
+    'is not admitted until it reaches the hook',
+    { hosts: { w1: { lifecycle: 'Warmed:Pending' } } },
+    { states: { w1: 'held' } },
+  ],
+  [
+    'is not admitted in a rollback if it runs the change',
+    { phase: stopping(), web: pointedBack() },
+    { states: { w1: 'held' } },
+  ],
 ]);
 
 const back = { phase: stopping(), web: pointedBack({ refreshes: [refresh('Cancelled')] }) };
 
-table('the gate, going back', { ...back, hosts: { ...fleet, n1: held() } }, [
-  ['drains a held host before it turns it away', {}, { did: ['drain n1'], states: { n1: 'rejected' }, warnings: [] }],
-  ['turns away one that is still booting', { hosts: { n1: proving() } }, { did: ['abandon n1'] }],
+table('during a rollback, the gate', { ...back, hosts: { ...fleet, n1: held() } }, [
+  ['drains a held host before it rejects it', {}, { did: ['drain n1'], states: { n1: 'rejected' }, warnings: [] }],
+  ['rejects a host that is still booting', { hosts: { n1: proving() } }, { did: ['abandon n1'] }],
   [
-    'turns none away while the refresh would launch another',
+    'rejects no host while the instance refresh would launch another',
     { web: { refreshes: [refresh()] } },
     { states: { n1: 'held' } },
   ],
   [
-    'turns none away while the group launches the new version',
+    'rejects no host while the group launches the new version',
     { web: { setting: NEW, progress: {} } },
     { states: { n1: 'held' } },
   ],
@@ -134,12 +170,12 @@ table('the gate, going back', { ...back, hosts: { ...fleet, n1: held() } }, [
     { did: ['admit n1'] },
   ],
   [
-    'lets in no unproven one after a cancel',
+    'rejects an unproven host after a cancel, even if there is a gap',
     { phase: stopping({ verdict: CANCELLED }), web: { desired: 3 }, hosts: { n1: proving() } },
     { did: ['abandon n1'] },
   ],
   [
-    'turns away a proven one that a cancel leaves no place for',
+    'rejects a proven host after a cancel if there is no gap',
     { phase: stopping({ verdict: CANCELLED }) },
     { states: { n1: 'rejected' } },
   ],
@@ -154,17 +190,17 @@ table('the gate, going back', { ...back, hosts: { ...fleet, n1: held() } }, [
     { states: { n1: 'rejected', r1: 'admitted' } },
   ],
   [
-    'wants to see the old version healthy, too',
+    'does not admit a host of the old version that ECS cannot describe',
     { web: { desired: 3 }, hosts: { n1: held({ ...RESTORED, node: 'unknown' }) } },
     { did: [] },
   ],
   [
-    'does without that once a read has failed for long',
+    'admits an unreadable host of the old version once the read has failed for ten minutes',
     { ...goesBackWithoutReads, web: { desired: 3 }, hosts: { n1: held({ ...RESTORED, node: 'unknown' }) } },
     { did: ['admit n1'] },
   ],
   [
-    'never does without it for the new version',
+    'never admits an unreadable host of the new version',
     {
       ...goesBackWithoutReads,
       phase: stopping({ verdict: CANCELLED }),
@@ -174,14 +210,22 @@ table('the gate, going back', { ...back, hosts: { ...fleet, n1: held() } }, [
     { did: [] },
   ],
   [
-    'turns a failed host away without waiting for its evidence',
+    'rejects a failed host without waiting for its diagnosis',
     { hosts: { n1: failed({ failure: failure({ diagnosis: undefined }) }) } },
     { did: ['remove n1', 'abandon n1'] },
   ],
-  ['does not warn of what the cause already says', { hosts: { n1: failed() } }, { warnings: [] }],
-  ['warns of an old version that fails', { hosts: { n1: failed(RESTORED) } }, { warnings: ['instance-failed'] }],
   [
-    'does not let in an old launch that is seen to be degraded',
+    'adds no warning for a failed new host, which the cause already describes',
+    { hosts: { n1: failed() } },
+    { warnings: [] },
+  ],
+  [
+    'warns when a host of the old version fails',
+    { hosts: { n1: failed(RESTORED) } },
+    { warnings: ['instance-failed'] },
+  ],
+  [
+    'does not admit a host of the old version whose ECS agent is disconnected',
     { web: { desired: 3 }, hosts: { n1: held({ ...RESTORED, node: { disconnected: true } }) } },
     { did: [] },
   ],
@@ -193,7 +237,7 @@ table(
   'a host that fails at the gate',
   { phase: trial(), hosts: { ...fleet, n1: failed(), n2: proving(earlier) }, config: { readyTimeout: 2000 } },
   [
-    ['goes at once, so that it is replaced', {}, { did: ['remove n1', 'abandon n1'], phase: 'trial' }],
+    ['is rejected at once, so that it is replaced', {}, { did: ['remove n1', 'abandon n1'], phase: 'trial' }],
     [
       'leaves a warning',
       { hosts: { n2: held({ node: {}, times: { proven: NOW } }) } },
@@ -203,24 +247,28 @@ table(
       },
     ],
     [
-      'goes at once in a later batch',
+      'is rejected at once in a later batch',
       { phase: rolling(), hosts: { n0: gone({ side: 'new' }), n3: serving({ unwellSince: NOW, node: 'unknown' }) } },
       { states: { n1: 'released' } },
     ],
     [
-      'goes at once if EC2 took it',
+      "is rejected at once if the fault was EC2's",
       { hosts: { n1: { failure: failure({ fault: 'outside' }) } } },
       { states: { n1: 'released' } },
     ],
-    ['goes at once from the warm pool', { hosts: { n1: WARM } }, { states: { n1: 'released' } }],
-    ['goes at once if it is of the old version', { hosts: { n1: { side: 'old' } } }, { states: { n1: 'released' } }],
+    ['is rejected at once if it is bound for the warm pool', { hosts: { n1: WARM } }, { states: { n1: 'released' } }],
+    [
+      'is rejected at once if it is of the old version',
+      { hosts: { n1: { side: 'old' } } },
+      { states: { n1: 'released' } },
+    ],
     [
       'stays until its console has been read',
       { hosts: { n1: { failure: failure({ diagnosis: undefined }) }, n2: held({ node: {} }) } },
       { states: { n1: 'failed' } },
     ],
     [
-      'does not wait for a launch of the old version',
+      'is rejected without waiting for a launching host of the old version',
       {
         phase: rolling(),
         hosts: {
@@ -236,34 +284,42 @@ table(
 const ended = { refreshes: [refresh('Successful')] };
 
 table(
-  'a launch of our refresh that nobody needs',
+  'a surplus host that our instance refresh launched',
   { hosts: { n1: serving(), n2: serving(), n3: held() }, web: ended },
   [
-    ['is turned away once the refresh has ended', {}, { states: { n3: 'rejected' } }],
+    ['is rejected once the instance refresh has ended', {}, { states: { n3: 'rejected' } }],
     [
-      'stays until the refresh has ended',
+      'is held until the instance refresh has ended',
       { web: { refreshes: [refresh()], progress: {} } },
       { states: { n3: 'held' } },
     ],
     [
-      'is the unproven one of two',
+      'is rejected if it is unproven and a proven one can fill the gap',
       { web: { desired: 3 }, hosts: { n3: proving(), n4: held() } },
       { states: { n3: 'released', n4: 'admitted' } },
     ],
-    ['stays for a failed host', { hosts: { n2: failedInService(), n3: proving() } }, { states: { n3: 'proving' } }],
     [
-      'stays for one that is being evicted',
+      'is kept to replace a failed host',
+      { hosts: { n2: failedInService(), n3: proving() } },
+      { states: { n3: 'proving' } },
+    ],
+    [
+      'is kept to replace a host that is being evicted',
       { hosts: { n2: { state: drainingFor('evicted') } } },
       { states: { n3: 'held' } },
     ],
     [
-      'stays while a weighted group is short',
+      'is kept while a weighted group is short of capacity',
       { web: { weighted: true, desired: 8 }, hosts: { n3: proving(), n4: proving() } },
       { states: { n4: 'proving' } },
     ],
-    ['goes when a weighted group is whole', { web: { weighted: true } }, { states: { n3: 'rejected' } }],
     [
-      'of the old version replaces no old host',
+      'is rejected when a weighted group is at its desired capacity',
+      { web: { weighted: true } },
+      { states: { n3: 'rejected' } },
+    ],
+    [
+      'is rejected if it is of the old version, although an old host remains',
       { hosts: { n2: old(), n3: { side: 'old', source: 'lt-1:1' } } },
       { states: { n3: 'rejected' } },
     ],
@@ -278,52 +334,64 @@ const young = { progress: { refresh: asked({ requestedAt: ago(5) }) } };
 table('a failed host in service', { hosts: { n1: serving(), n2: failedInService() }, web: young }, [
   ['stays until a proven one can take its place', { hosts: { n3: proving() } }, { did: [] }],
   [
-    'then goes, with a warning, and its refresh ends',
+    'is evicted once a replacement is proven, with a warning, and the instance refresh is cancelled',
     { hosts: { n3: held() } },
     { did: ['cancel-refresh web', 'evict n2'], warnings: ['instance-failed'] },
   ],
   ['is looked at again soon', {}, { did: [], wait: 10 }],
   [
-    'stays until its console has been read',
+    'is not evicted until its console has been read',
     { hosts: { n2: { failure: failure({ diagnosis: undefined }) }, n3: held() } },
     { states: { n2: 'failed' } },
   ],
-  ['gives way to a gap', { hosts: { n3: held() }, web: { desired: 3 } }, { did: ['admit n3'] }],
-  ['goes one for each proven host', { hosts: { n3: held(), n4: failedInService() } }, { did: ['evict n2'] }],
   [
-    'does not count on a host that covers another',
+    'stays if the proven host is needed to fill a gap',
+    { hosts: { n3: held() }, web: { desired: 3 } },
+    { did: ['admit n3'] },
+  ],
+  [
+    'is the only one evicted when two have failed and one replacement is proven',
+    { hosts: { n3: held(), n4: failedInService() } },
+    { did: ['evict n2'] },
+  ],
+  [
+    'stays if the proven host is already replacing another evicted host',
     { hosts: { n3: held(), n4: serving(evicting) } },
     { states: { n2: 'failed' } },
   ],
   [
-    'goes with others',
+    'is evicted together with another when two replacements are proven',
     { hosts: { n3: held(), n4: failedInService(), n5: held() } },
     { states: { n2: 'evicted', n4: 'evicted' } },
   ],
   [
-    'goes a batch at a time',
+    'is the only one evicted when batchSize is 1',
     { config: { batchSize: 1 }, hosts: { n3: held(), n4: failedInService(), n5: held() } },
     { did: ['evict n2'] },
   ],
   [
-    'waits for one that is leaving',
+    'stays while a terminating host fills the batch',
     { config: { batchSize: 1 }, hosts: { n3: held(), o1: terminating({ tasks: [task()] }) } },
     { did: [] },
   ],
   [
-    'waits for one that is being evicted',
+    'stays while another eviction fills the batch',
     { config: { batchSize: 1 }, hosts: { n3: held(), n4: serving(evicting), n5: held() } },
     { states: { n2: 'failed' } },
   ],
   [
-    'waits no more than five minutes for that',
+    'is evicted after five minutes even if the batch is full',
     { config: { batchSize: 1 }, hosts: { n2: failedFor(300), n3: held(), o1: terminating({ tasks: [task()] }) } },
     { states: { n2: 'evicted' } },
   ],
   ['waits five minutes for a replacement to be launched', { hosts: { n2: failedFor(299) } }, { did: [] }],
-  ['then goes without one, alone', { hosts: { n2: failedFor(300), n3: failedFor(300) } }, { did: ['evict n2'] }],
   [
-    'counts those minutes from the last launch',
+    'is evicted without a replacement after five minutes, one host at a time',
+    { hosts: { n2: failedFor(300), n3: failedFor(300) } },
+    { did: ['evict n2'] },
+  ],
+  [
+    'counts its five-minute wait from the latest launch',
     {
       hosts: {
         n1: serving({ times: { launched: ago(299) } }),
@@ -333,17 +401,17 @@ table('a failed host in service', { hosts: { n1: serving(), n2: failedInService(
     { did: [] },
   ],
   [
-    'does not go without one while another is going',
+    'is not evicted without a replacement while another eviction is under way',
     { hosts: { n2: failedFor(300), n4: serving(evicting) } },
     { states: { n2: 'failed' } },
   ],
   [
-    'does not go without one that is still booting',
+    'is not evicted while its replacement is still booting',
     { hosts: { n2: failedFor(300), n3: proving({ times: { launched: ago(400) } }) } },
     { did: [] },
   ],
   [
-    'does not go without one while launches fail',
+    'is not evicted without a replacement while launches fail',
     { hosts: { n2: failedFor(300) }, web: { reads: shortage } },
     { did: [] },
   ],
@@ -353,22 +421,22 @@ table('a failed host in service', { hosts: { n1: serving(), n2: failedInService(
     { states: { n2: 'evicted' } },
   ],
   [
-    'is replaced while going back',
+    'is replaced during a rollback',
     { phase: returning(), web: pointedBack(young), hosts: { n1: old(), r1: held(RESTORED) } },
     { states: { n2: 'evicted' }, warnings: [] },
   ],
   [
-    'is kept where going back could launch nothing better',
+    'is kept in a rollback if the group could not be pointed back at the old version',
     { phase: returning(), web: { progress: { launch: { is: 'left' } } }, hosts: { n2: failedFor(300) } },
     { states: { n2: 'failed' } },
   ],
   [
-    'nor while it is unknown whether they do',
+    'is not evicted without a replacement while the failed launches cannot be read',
     { hosts: { n2: failedFor(300) }, web: { reads: { failedLaunches: UNKNOWN } } },
     { did: [] },
   ],
   [
-    'of the old version is warned of, going back',
+    'of the old version leaves a warning during a rollback',
     {
       phase: returning(),
       web: pointedBack(young),
@@ -383,7 +451,7 @@ const stranded = (seconds, more) => failed({ state: drainingFor('rejected', seco
 table('a rejected host whose tasks have nowhere to go', { hosts: { ...fleet, n0: serving() }, web: { desired: 4 } }, [
   ['gets two minutes to drain', { hosts: { n1: stranded(119) } }, { did: [] }],
   [
-    'is then let into the gap, so that its replacement can come',
+    'is admitted to a gap after two minutes, so that its replacement can launch',
     { hosts: { n1: stranded(120) } },
     { did: ['admit n1'] },
   ],
@@ -412,9 +480,9 @@ table(
       { hosts: { n3: { node: { disconnected: true } } } },
       { states: { n3: 'held' } },
     ],
-    ['is turned away from a group that wants no host', { web: { desired: 0 } }, { states: { n3: 'rejected' } }],
+    ['is rejected if the desired capacity is zero', { web: { desired: 0 } }, { states: { n3: 'rejected' } }],
     [
-      'is turned away going back, if it runs the change',
+      'is rejected in a rollback, if it runs the change',
       { phase: closing({ verdict: ROLLED_BACK }), web: pointedBack(atRest()) },
       { states: { n3: 'rejected' } },
     ],
@@ -426,9 +494,9 @@ table(
   ],
 );
 
-table('a host that we turn away', { phase: trial(), hosts: { ...fleet, n1: failed() } }, [
+table('a host that we reject', { phase: trial(), hosts: { ...fleet, n1: failed() } }, [
   [
-    'is marked, so that its end is not taken for a failed launch',
+    'is marked, so that its termination is not counted as a failed launch',
     {},
     { rollout: { hosts: { n1: { times: { rejected: NOW } } } } },
   ],

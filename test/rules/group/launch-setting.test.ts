@@ -30,7 +30,7 @@ const THEIRS = version('7');
 
 table('pointing a group at the new version', { phase: trial(), hosts: fleet, web: untouched({ gated: false }) }, [
   [
-    'comes after its gate and before its refresh',
+    'comes after its hooks are added and before its instance refresh starts',
     {},
     {
       did: ['put-hooks web', 'point-forward web', 'start-refresh web'],
@@ -40,23 +40,27 @@ table('pointing a group at the new version', { phase: trial(), hosts: fleet, web
     },
   ],
   [
-    'comes after the gate of every group',
+    'comes after every group has its hooks',
     { jobs: untouched({ gated: false }) },
     { did: ['put-hooks web', 'put-hooks jobs', 'point-forward web', 'start-refresh web'] },
   ],
   [
-    'waits while a group is unread, and so has no gate',
+    'waits while another group cannot be read, and so has no hooks',
     { jobs: untouched({ gated: false, missing: true }) },
     { did: ['put-hooks web'] },
   ],
   [
-    'is not needed where it launches that already',
+    'is skipped if the group already launches the new version',
     { web: { setting: NEW } },
     { did: ['put-hooks web', 'start-refresh web'], ...launchIs({ is: 'pointed', to: 'forward' }) },
   ],
-  ['replaces an alias of our template', { web: { setting: version('$Latest') } }, launchIs({ is: 'pointing' })],
   [
-    'replaces what the group was found with',
+    "replaces $Latest of the group's own template",
+    { web: { setting: version('$Latest') } },
+    launchIs({ is: 'pointing' }),
+  ],
+  [
+    'replaces the setting that the group had when the refresh was planned',
     { web: { setting: THEIRS, config: { found: [THEIRS] } } },
     launchIs({ is: 'pointing' }),
   ],
@@ -70,23 +74,27 @@ table('pointing a group at the new version', { phase: trial(), hosts: fleet, web
     { did: [], verdict: { outcome: 'cancelled' }, message: saying('Someone else changed what web launches') },
   ]),
   [
-    "never happens under someone else's refresh",
+    "is cancelled while someone else's instance refresh is running",
     { web: { refreshes: [refresh('Failed'), refresh('Pending', { id: 'theirs' })] } },
     { did: [], cause: 'cancelled' },
   ],
-  ['waits to know that there is none', { web: { reads: { refreshes: UNKNOWN } } }, { did: ['put-hooks web'] }],
   [
-    'never happens for a try that has nothing to try',
+    'waits while the instance refreshes cannot be read',
+    { web: { reads: { refreshes: UNKNOWN } } },
+    { did: ['put-hooks web'] },
+  ],
+  [
+    'is not done by `try` in a group with no hosts',
     { config: { trialOnly: true }, hosts: { o1: gone(), o2: gone() } },
     { did: [], cause: 'untried' },
   ],
   [
-    'does not mind a refresh that has ended',
+    "goes ahead if someone else's instance refresh has ended",
     { web: { refreshes: [refresh('Successful', { id: 'theirs' })] } },
     launchIs({ is: 'pointing' }),
   ],
   [
-    'gives way to a mix in which someone else chose one version',
+    'gives way to a mixed instances policy in which someone else chose one version',
     {
       web: {
         setting: {
@@ -103,16 +111,20 @@ table('pointing a group at the new version', { phase: trial(), hosts: fleet, web
   ],
 ]);
 
-table('a read that shows another setting', { hosts: fleet, web: { setting: OLD } }, [
-  ['may be stale', {}, { did: [], ...launchIs({ is: 'pointed', strayedAt: NOW }) }],
+table('a read that shows a launch setting other than ours', { hosts: fleet, web: { setting: OLD } }, [
+  ['is taken for stale at first', {}, { did: [], ...launchIs({ is: 'pointed', strayedAt: NOW }) }],
   [
-    'may be stale for 20 seconds',
+    'is still taken for stale after 19 seconds',
     { web: { progress: strayed(19) } },
     { phase: 'rolling', ...launchIs({ strayedAt: ago(19) }) },
   ],
-  ["is then someone else's doing", { web: { progress: strayed(20) } }, { cause: 'cancelled' }],
   [
-    'is forgotten when ours is back',
+    "cancels the refresh after 20 seconds, as someone else's change",
+    { web: { progress: strayed(20) } },
+    { cause: 'cancelled' },
+  ],
+  [
+    'is forgotten when a read shows our setting again',
     { web: { setting: NEW, progress: strayed(20) } },
     { phase: 'rolling', web: { launch: lacking('strayedAt') } },
   ],
@@ -138,24 +150,36 @@ const chosen = (setting, safe, seconds = 5, more = {}) => ({
 const theirOwn = chosen(THEIRS, THEIRS);
 const goesBack = { did: ['point-back web'], cause: 'boot-failed' };
 
-table('pointing a group back', { phase: stopping(), hosts: fleet, web: over }, [
+table('pointing a group back at the old version', { phase: stopping(), hosts: fleet, web: over }, [
   [
-    'gives it what its instances ran',
+    'sets the version that its instances ran',
     {},
     { actions: [{ type: 'point-back', setting: OLD }], ...launchIs({ is: 'pointing', to: 'back' }) },
   ],
   ['waits one poll, to learn whether the old AMI exists', { phase: stopping({ since: NOW }) }, { did: [], wait: 1 }],
-  ['does not need that read', { web: { reads: { oldImageGone: UNKNOWN } }, ...withNew }, goesBack],
   [
-    'leaves a group that we never touched',
+    'goes ahead if it cannot be read whether the old AMI exists',
+    { web: { reads: { oldImageGone: UNKNOWN } }, ...withNew },
+    goesBack,
+  ],
+  [
+    'skips a group that we never changed',
     { web: untouched() },
     { did: [], warnings: [], ...launchIs({ is: 'untouched' }) },
   ],
-  ['leaves one that is to be left', { web: { progress: { launch: { is: 'left' } } } }, { did: [] }],
-  ['allows for a stale read', { web: { progress: strayed(19, 'back') } }, { did: [] }],
-  ['is done again if the new version is back', { web: { progress: strayed(20, 'back') } }, goesBack],
   [
-    "leaves someone else's choice, and warns",
+    'skips a group that we have decided to leave as it is',
+    { web: { progress: { launch: { is: 'left' } } } },
+    { did: [] },
+  ],
+  ['is not repeated for a read that may be stale', { web: { progress: strayed(19, 'back') } }, { did: [] }],
+  [
+    'is repeated if the group shows the new version again for 20 seconds',
+    { web: { progress: strayed(20, 'back') } },
+    goesBack,
+  ],
+  [
+    'leaves a version that someone else chose, and warns',
     { web: theirOwn },
     {
       did: [],
@@ -165,19 +189,23 @@ table('pointing a group back', { phase: stopping(), hosts: fleet, web: over }, [
     },
   ],
   [
-    'has then failed if new hosts are left',
+    'fails the rollback if someone else chose a version and new hosts remain in service',
     { web: theirOwn, ...withNew },
     stays('still runs ami-new', 'The first cause'),
   ],
-  ['has not if they were only held', { web: theirOwn, hosts: { n1: proving() } }, { cause: 'boot-failed' }],
   [
-    'has not if a cancel keeps them anyway',
+    'does not fail the rollback if someone else chose a version and no new host entered service',
+    { web: theirOwn, hosts: { n1: proving() } },
+    { cause: 'boot-failed' },
+  ],
+  [
+    'does not fail a cancel if someone else chose a version, since a cancel keeps new hosts',
     { phase: stopping({ verdict: CANCELLED }), web: theirOwn, ...withNew },
     { cause: 'cancelled' },
   ],
   ['is tried again for 90 seconds if AWS rejects it', rejected(89), goesBack],
   [
-    'is then given up, with a caution',
+    'is given up after 90 seconds of rejections, and the message says that the AMI is unproven',
     rejected(90),
     stays('would not take', 'AWS said no.', 'ami-new, which has not been proven'),
   ],
@@ -189,7 +217,7 @@ table('pointing a group back', { phase: stopping(), hosts: fleet, web: over }, [
     { cause: 'boot-failed', ...launchIs({ is: 'pointed', to: 'back' }) },
   ],
   [
-    "that fails does not stop another group's way back",
+    'leaves the rollback of other groups running when it fails for one',
     {
       phase: returning({ group: 'jobs' }),
       web: theirOwn,
@@ -207,24 +235,36 @@ table('when the old AMI is gone', { phase: stopping(), hosts: fleet, web: { ...o
     stays('ami-old can no longer', 'launches ami-new. Start'),
   ],
   ['a group whose new hosts are broken is pointed back', { hosts: { n1: failedInService() } }, goesBack],
-  ['unless AWS rejects that', rejected(0), stays('ami-old can no longer')],
+  ['a group that AWS refuses to point back fails the rollback at once', rejected(0), stays('ami-old can no longer')],
   [
-    'a rollback to it has failed',
+    'a rollback fails, even though the group was pointed back',
     { web: pointedBack(), ...withNew },
     { cause: 'rollback-failed', message: saying('can add none'), ...launchIs({ to: 'back' }) },
   ],
-  ['a cancel has not', { phase: stopping({ verdict: CANCELLED }), web: pointedBack() }, { cause: 'cancelled' }],
+  [
+    'a cancel still ends as cancelled',
+    { phase: stopping({ verdict: CANCELLED }), web: pointedBack() },
+    { cause: 'cancelled' },
+  ],
 ]);
 
 const wayBackFailed = { progress: { launch: { is: 'pointed', to: 'back' }, wayBackFailed: true } };
 
 table(
-  'when the old version fails the gate',
+  'when hosts of the old version fail their checks in a rollback',
   { phase: stopping(), hosts: { ...fleet, n1: serving() }, web: { ...over, setting: OLD, ...wayBackFailed } },
   [
-    ['a group whose new hosts work launches those again', {}, { did: ['point-forward web'] }],
-    ['and is then left so', { web: { setting: NEW } }, stays('keeps its working instances')],
-    ['or as it is, if AWS keeps rejecting that', rejected(90, 'forward'), launchIs({ is: 'left' })],
+    ['a group whose new hosts work is pointed at the new version again', {}, { did: ['point-forward web'] }],
+    [
+      'a group that is back on the new version is left there, and the rollback fails',
+      { web: { setting: NEW } },
+      stays('keeps its working instances'),
+    ],
+    [
+      'a group is left as it is if AWS keeps refusing to point it at the new version',
+      rejected(90, 'forward'),
+      launchIs({ is: 'left' }),
+    ],
     [
       'a group whose new hosts are broken stays on the old version',
       { hosts: { n1: failedInService() } },
@@ -245,37 +285,57 @@ const isLookedInto = (setting) => ({
 const cleaned = { ...chosen(THEIRS, CLEANED), setting: CLEANED };
 const left = { ...cleaned, progress: { ...cleaned.progress, launch: { is: 'left' } } };
 
-table("another tool's version, going back", { phase: stopping(), hosts: fleet, web: over }, [
-  ['is looked into before the gate comes off', { web: { setting: THEIRS } }, isLookedInto(THEIRS)],
-  ['in a group that we never touched too', { web: untouched({ setting: THEIRS }) }, isLookedInto(THEIRS)],
-  ['and so is an alias', { web: { setting: LATEST } }, isLookedInto(LATEST)],
-  ['and each further choice', { web: { ...theirOwn, setting: CLEANED } }, isLookedInto(CLEANED)],
-  ['is waited for', { web: chosen(THEIRS, undefined, 299) }, { did: [], ...launchIs({ is: 'pointing' }) }],
+table('in a rollback, a version that another tool has chosen', { phase: stopping(), hosts: fleet, web: over }, [
+  ['is examined for our change before the gate is removed', { web: { setting: THEIRS } }, isLookedInto(THEIRS)],
+  ['is examined even in a group that we never changed', { web: untouched({ setting: THEIRS }) }, isLookedInto(THEIRS)],
+  ['is examined if it is $Latest', { web: { setting: LATEST } }, isLookedInto(LATEST)],
   [
-    'gives way to its copy without our change',
+    'is examined again each time that the tool chooses another',
+    { web: { ...theirOwn, setting: CLEANED } },
+    isLookedInto(CLEANED),
+  ],
+  [
+    'is left in place for up to five minutes while it is examined',
+    { web: chosen(THEIRS, undefined, 299) },
+    { did: [], ...launchIs({ is: 'pointing' }) },
+  ],
+  [
+    'is replaced by a copy without our change',
     { web: chosen(THEIRS, CLEANED) },
     { actions: [{ type: 'point-back', group: 'web', setting: CLEANED }] },
   ],
   [
-    'and that copy is left, with a warning',
+    'leaves a warning once its copy is in place',
     { web: cleaned },
     { did: [], rollout: { warnings: [{ message: saying('built on', 'lt-1:8') }] }, ...launchIs({ is: 'left' }) },
   ],
-  ['gives way to the old version if it is only ours', { web: chosen(LATEST, OLD) }, { actions: [{ setting: OLD }] }],
   [
-    'which is not pointed at if its AMI is gone',
+    'is replaced by the old version if it holds nothing but our change',
+    { web: chosen(LATEST, OLD) },
+    { actions: [{ setting: OLD }] },
+  ],
+  [
+    'is not replaced by the old version if the old AMI is gone',
     { web: { ...chosen(LATEST, OLD), ...imageGone }, ...withNew },
     stays('ami-old can no longer'),
   ],
   [
-    'fails the refresh if no copy can be made',
+    'fails the rollback if no copy can be made',
     { web: chosen(THEIRS, undefined, 300, { failure: 'EC2 said no.' }) },
     stays('may hold ami-new', 'EC2 said no.'),
   ],
-  ['or if AWS rejects the copy', { web: chosen(THEIRS, CLEANED), ...rejected(90) }, stays('may hold', 'AWS said no.')],
-  ['but an alias then goes back to the old version', { web: chosen(LATEST, undefined, 300) }, goesBack],
   [
-    'launched hosts that run our change, and they are turned away',
+    'fails the rollback if AWS rejects the copy',
+    { web: chosen(THEIRS, CLEANED), ...rejected(90) },
+    stays('may hold', 'AWS said no.'),
+  ],
+  [
+    'is replaced by the old version if it is $Latest and no copy can be made',
+    { web: chosen(LATEST, undefined, 300) },
+    goesBack,
+  ],
+  [
+    'has its hosts counted as new, and rejected, if it holds our change',
     {
       web: left,
       hosts: {
@@ -291,12 +351,12 @@ table("another tool's version, going back", { phase: stopping(), hosts: fleet, w
     },
   ],
   [
-    'even before its copy is in place',
+    'has its hosts counted as new even before its copy is in place',
     { web: chosen(THEIRS, CLEANED), hosts: { t1: held({ side: 'old', source: 'lt-1:7' }) } },
     { rollout: { hosts: { t1: { side: 'new' } } } },
   ],
   [
-    'launched none if it holds nothing of ours',
+    'has its hosts counted as old if it holds nothing of our change',
     { web: theirOwn, hosts: { t1: held({ side: 'old', source: 'lt-1:9' }) } },
     { rollout: { hosts: { t1: { side: 'old' } } } },
   ],

@@ -30,70 +30,74 @@ const unanswered = { id: undefined, seen: undefined, requestedAt: ago(5) };
 const terms = (more) => ({ actions: [{ type: 'start-refresh', terms: { ...TERMS, ...more } }] });
 const noSkipping = { back: { setting: OLD, imageId: 'ami-old', skipMatching: false } };
 
-table('starting a refresh', { hosts: fleet, web: atRest() }, [
-  ['starts one on the terms of the rules', {}, { ...terms(), wait: 2 }],
+table('starting an instance refresh', { hosts: fleet, web: atRest() }, [
+  ["uses the fleet's healthy percentages", {}, { ...terms(), wait: 2 }],
   [
-    'saves the request first, with the refreshes that cannot be it',
+    'saves the request first, with the IDs of earlier instance refreshes so that they are not taken for ours',
     { web: { refreshes: [refresh('Successful', { id: 'earlier' })] } },
     { web: { refresh: { requestedAt: NOW, firstAt: NOW, earlierIds: ['earlier'], outdated: 2, fruitless: 0 } } },
   ],
-  ['starts none while the refreshes are unknown', { web: { reads: { refreshes: UNKNOWN } } }, { did: [] }],
+  ['waits while the instance refreshes cannot be read', { web: { reads: { refreshes: UNKNOWN } } }, { did: [] }],
   [
-    'starts none with nothing to replace',
+    'is skipped if there is nothing to replace',
     { hosts: { o1: serving(), o2: serving() }, snapshot: { survey: false } },
     { did: [] },
   ],
   [
-    'starts none for a group whose turn has not come',
+    'waits for a group that is not yet being rolled',
     { web: { refreshes: [refresh()], progress: {} }, jobs: untouched(), hosts: { j1: old({ group: 'jobs' }) } },
     { did: [] },
   ],
-  ['skips no matching host when forced', { config: { force: true } }, terms({ skipMatching: false })],
-  ['asks for room for one batch', { config: { batchSize: 2 } }, terms({ maxHealthyPercentage: 200 })],
+  ['turns SkipMatching off for a forced refresh', { config: { force: true } }, terms({ skipMatching: false })],
+  [
+    'sets MaxHealthyPercentage to leave room for one batch',
+    { config: { batchSize: 2 } },
+    terms({ maxHealthyPercentage: 200 }),
+  ],
   [
     'launches one host at a time when only a failed one needs replacing',
     { hosts: { o1: serving(), o2: failedInService() } },
     terms({ maxHealthyPercentage: 100, skipMatching: false }),
   ],
-  ['spares no protected host going forward', { web: { config: noSkipping } }, terms()],
+  ['replaces protected hosts too while rolling forward', { web: { config: noSkipping } }, terms()],
 ]);
 
 table(
-  'starting a refresh back',
+  'starting the instance refresh of a rollback',
   { phase: returning(), hosts: { o1: old(), n1: serving() }, web: pointedBack(atRest()) },
   [
     ['keeps the old hosts, even if the refresh was forced', { config: { force: true } }, terms()],
     [
-      'tells the hosts apart by protection where AWS cannot skip matching',
+      'spares protected hosts where SkipMatching cannot be used',
       { web: { config: noSkipping }, hosts: { n1: { instance: { protected: false } } } },
       terms({ skipMatching: false, sparesProtected: true }),
     ],
     [
-      'does not rest on protection that the cluster sets too',
+      'does not spare protected hosts if the group protects every new instance',
       { web: { config: noSkipping, protectsNewInstances: true } },
       terms({ skipMatching: false }),
     ],
     [
-      "waits for someone else's refresh, and does not cancel it",
+      "waits for someone else's instance refresh, and does not cancel it",
       { web: { refreshes: [theirs] } },
       { did: [], phase: 'returning', waitingFor: saying('theirs'), wait: 5 },
     ],
     [
-      'starts again when another tool cancels it',
+      'is done again when another tool cancels it',
       { web: pointedBack({ refreshes: [refresh('Cancelled')] }) },
       { did: ['start-refresh web'], phase: 'returning' },
     ],
   ],
 );
 
-table('a request whose reply was lost', { hosts: fleet }, [
+table('a StartInstanceRefresh whose reply was lost', { hosts: fleet }, [
   [
-    'takes the new refresh on our terms for ours',
+    'adopts a new instance refresh that has our preferences',
     ours(unanswered, [refresh()]),
     { did: [], web: { refresh: { id: 'ours', seen: true } } },
   ],
   [
-    'does not take one that was there before',
+    'does not adopt an instance refresh that existed before',
     ours({ ...unanswered, earlierIds: ['ours'] }, [refresh('Successful')]),
     {
       did: ['start-refresh web'],
@@ -101,25 +105,29 @@ table('a request whose reply was lost', { hosts: fleet }, [
       rollout: { clock: { readLag: 0 } },
     },
   ],
-  ['does not take one on other terms', ours(unanswered, [theirs]), { cause: 'cancelled', did: [] }],
   [
-    'is repeated as it was for two minutes',
+    'does not adopt an instance refresh with other preferences',
+    ours(unanswered, [theirs]),
+    { cause: 'cancelled', did: [] },
+  ],
+  [
+    'is retried as the same request for two minutes',
     ours({ ...unanswered, requestedAt: ago(119) }, []),
     { web: { refresh: { requestedAt: ago(119) } } },
   ],
   [
-    'is then made afresh',
+    'is replaced by a new request after two minutes',
     ours({ ...unanswered, requestedAt: ago(120) }, []),
     { web: { refresh: { requestedAt: NOW } } },
   ],
   [
-    'stays open while the refreshes are unknown',
+    'is not retried while the instance refreshes cannot be read',
     { web: { progress: { refresh: asked(unanswered) }, reads: { refreshes: UNKNOWN } } },
     { did: [], web: { refresh: { id: undefined } } },
   ],
 ]);
 
-table('a refresh that AWS started and does not list yet', { hosts: fleet }, [
+table('an instance refresh that AWS started and does not list yet', { hosts: fleet }, [
   [
     'is waited for, and the lag is noted',
     ours({ seen: false, requestedAt: ago(599) }, []),
@@ -131,19 +139,23 @@ table('a refresh that AWS started and does not list yet', { hosts: fleet }, [
     { did: ['start-refresh web'] },
   ],
   [
-    'is known by its ID alone',
+    'is not confused with a listed one that has another ID',
     ours({ seen: false, requestedAt: ago(5) }, [refresh('Successful', { id: 'other' })]),
     { web: { refresh: { id: 'ours', seen: false } } },
   ],
   [
-    'is seen once it is listed',
+    'is recorded as seen once it is listed',
     ours({ seen: false }, [refresh('Pending', { terms: undefined })]),
     { web: { refresh: { seen: true } } },
   ],
-  ['adds no lag once it has been seen', ours({ requestedAt: ago(50) }, []), { rollout: { clock: { readLag: 0 } } }],
+  [
+    'does not add to the measured read lag if it was listed before',
+    ours({ requestedAt: ago(50) }, []),
+    { rollout: { clock: { readLag: 0 } } },
+  ],
 ]);
 
-table("other people's calls", { hosts: fleet }, [
+table("other people's calls on instance refreshes", { hosts: fleet }, [
   ...['Cancelling', 'Cancelled', 'RollbackSuccessful'].map((status) => [
     `a refresh that is ${status} without our asking cancels the rollout`,
     { web: { refreshes: [refresh(status)] } },
@@ -154,7 +166,7 @@ table("other people's calls", { hosts: fleet }, [
     },
   ]),
   [
-    'another refresh cancels the rollout, and is left to run',
+    "someone else's instance refresh cancels the rollout, and is left to run",
     { web: { refreshes: [theirs, refresh('Failed')] } },
     { verdict: { outcome: 'cancelled' }, message: saying('Someone else started', 'theirs of web'), did: [] },
   ],
@@ -164,30 +176,38 @@ table("other people's calls", { hosts: fleet }, [
     { phase: 'rolling', did: ['start-refresh web'] },
   ],
   [
-    'the next refresh waits for our cancel to end',
+    'our next instance refresh waits for our cancel to end',
     ours({ cancelled: true }, [refresh('Cancelling')]),
     { did: [], waitingFor: saying('ours') },
   ],
 ]);
 
-table('cancelling', { phase: stopping(), hosts: fleet, web: pointedBack() }, [
+table('a rollout in the stopping phase', { phase: stopping(), hosts: fleet, web: pointedBack() }, [
   [
-    'cancels our refresh, and remembers that it did',
+    'cancels our instance refresh, and remembers that it did',
     {},
     { did: ['cancel-refresh web'], web: { refresh: { id: 'ours', cancelled: true } } },
   ],
-  ["never cancels another's that followed ours", { web: { refreshes: [theirs, refresh('Failed')] } }, { did: [] }],
   [
-    "never cancels another's that looks like ours",
+    "never cancels someone else's instance refresh that followed ours",
+    { web: { refreshes: [theirs, refresh('Failed')] } },
+    { did: [] },
+  ],
+  [
+    "never cancels someone else's instance refresh that has our preferences",
     { web: { refreshes: [refresh('InProgress', { id: 'theirs' })] } },
     { did: [] },
   ],
   [
-    "never cancels another's when we started none",
+    "never cancels someone else's instance refresh when we started none",
     { web: pointedBack({ ...atRest(), refreshes: [theirs] }) },
     { did: [] },
   ],
-  ['cancels nothing while the refreshes are unknown', { web: { reads: { refreshes: UNKNOWN } } }, { did: [] }],
+  [
+    'cancels nothing while the instance refreshes cannot be read',
+    { web: { reads: { refreshes: UNKNOWN } } },
+    { did: [] },
+  ],
   ['does not cancel twice', { web: { refreshes: [refresh('Cancelling')] } }, { did: [] }],
 ]);
 
@@ -196,35 +216,39 @@ const failedFor = (seconds) => ({
 });
 const failedLaunches = known([{ startedAt: ago(5), text: 'InsufficientInstanceCapacity' }]);
 
-table('a refresh that is running', { hosts: fleet }, [
+table('a running instance refresh', { hosts: fleet }, [
   ['is left to run', {}, { did: [] }],
   [
     'is cancelled again if our cancel did not arrive',
     ours({ cancelled: true }, [refresh()]),
     { did: ['cancel-refresh web'], wait: 2 },
   ],
-  ['is left to end by itself when its work is done', { hosts: { o1: serving(), o2: serving() } }, { did: [] }],
+  ['is left to end by itself when no old host remains', { hosts: { o1: serving(), o2: serving() } }, { did: [] }],
   [
-    'may fill a gap when its work is done',
+    'is left to fill a gap in capacity when no old host remains',
     { hosts: { o1: serving(), o2: proving() }, web: { desired: 2 } },
     { did: [] },
   ],
   [
-    'is cancelled when it launches what nobody needs',
+    'is cancelled when it launches a surplus host',
     { hosts: { o1: serving(), o2: proving() } },
     { did: ['cancel-refresh web'] },
   ],
   ["gets two minutes to launch a failed host's replacement", failedFor(119), { did: [] }],
-  ['is then cancelled, so that another can', failedFor(120), { did: ['cancel-refresh web'] }],
   [
-    'gets those minutes from its own start',
+    'is cancelled if it has launched no replacement in two minutes, so that another can start',
+    failedFor(120),
+    { did: ['cancel-refresh web'] },
+  ],
+  [
+    'gets its two minutes from its own start, if that is later than the failure',
     { ...failedFor(200), ...ours({ requestedAt: ago(119) }, [refresh()]) },
     { did: [] },
   ],
   ['is kept while a replacement boots', { hosts: { ...failedFor(200).hosts, n3: proving() } }, { did: [] }],
   ['is kept while its launches fail', { ...failedFor(200), web: { reads: { failedLaunches } } }, { did: [] }],
   [
-    'is kept while it is unknown whether they do',
+    'is kept while the failed launches cannot be read',
     { ...failedFor(200), web: { reads: { failedLaunches: UNKNOWN } } },
     { did: [] },
   ],
@@ -234,11 +258,11 @@ const gaveUp = (more) => ours(more, [refresh('Failed', { reason: 'No progress fo
 const restarted = (fruitless) => ({ did: ['start-refresh web'], web: { refresh: { fruitless, firstAt: ago(1100) } } });
 const heldFor = (seconds) => ({ n1: held({ node: 'unknown', times: { launched: ago(seconds) } }) });
 
-table('a refresh that AWS gave up', { hosts: fleet }, [
+table('an instance refresh that AWS ended as Failed', { hosts: fleet }, [
   ['is started again', gaveUp({}), restarted(1)],
   ['is started again a second time', gaveUp({ fruitless: 1 }), restarted(2)],
   [
-    'fails the rollout when a third has replaced nothing',
+    'fails the rollout if it is the third in a row to replace nothing',
     gaveUp({ fruitless: 2 }),
     {
       cause: 'launch-failed',
@@ -246,21 +270,33 @@ table('a refresh that AWS gave up', { hosts: fleet }, [
       message: saying('web as Failed with 2', 'No progress', 'activity'),
     },
   ],
-  ['does not count if it replaced a host', gaveUp({ fruitless: 2, outdated: 3 }), restarted(0)],
   [
-    'does not count if we held a host for half an hour',
+    'does not count towards the limit of three if it replaced a host',
+    gaveUp({ fruitless: 2, outdated: 3 }),
+    restarted(0),
+  ],
+  [
+    'does not count towards the limit if we held a host for half an hour',
     { ...gaveUp({ fruitless: 2 }), hosts: heldFor(1800) },
     restarted(0),
   ],
-  ['counts if we held one for less', { ...gaveUp({}), hosts: heldFor(1799) }, restarted(1)],
   [
-    'counts however long ago a serving host was launched',
+    'counts towards the limit if we held a host for less than half an hour',
+    { ...gaveUp({}), hosts: heldFor(1799) },
+    restarted(1),
+  ],
+  [
+    'counts towards the limit however long ago a host in service was launched',
     { ...gaveUp({}), hosts: { n1: serving({ times: { launched: ago(5000) } }) } },
     restarted(1),
   ],
-  ['does not count if we cancelled it', gaveUp({ fruitless: 2, cancelled: true }), restarted(0)],
-  ['counts if AWS never listed it', ours({ fruitless: 2, seen: false }, []), { message: saying('as unlisted') }],
-  ['does not count if it never started', ours({ fruitless: 2, id: undefined }, []), restarted(0)],
+  ['does not count towards the limit if we cancelled it', gaveUp({ fruitless: 2, cancelled: true }), restarted(0)],
+  [
+    'counts towards the limit if AWS never listed it',
+    ours({ fruitless: 2, seen: false }, []),
+    { message: saying('as unlisted') },
+  ],
+  ['does not count towards the limit if it never started', ours({ fruitless: 2, id: undefined }, []), restarted(0)],
 ]);
 
 const kept = serving({
@@ -275,12 +311,12 @@ const kept = serving({
 });
 
 table(
-  'a refresh that waits for a host that a terminate step keeps',
+  'an instance refresh that waits for a host whose terminate step keeps failing',
   { hosts: { o1: old(), n1: serving(), n2: kept } },
   [
-    ['is left going forward', {}, { web: { refresh: lacking('cancelled') } }],
+    ['is left to run while rolling forward', {}, { web: { refresh: lacking('cancelled') } }],
     [
-      'is cancelled going back, so that another can go on',
+      'is cancelled in a rollback, so that another can replace the other hosts',
       { phase: returning() },
       { web: { refresh: { cancelled: true } } },
     ],
@@ -290,9 +326,9 @@ table(
 const isOver = { refreshes: [refresh('Successful')] };
 const remembered = { web: { refresh: { id: 'ours' } } };
 
-// While it is remembered, the group's hosts stay protected from scale-in.
+// While the rollout remembers an instance refresh, the group's hosts stay protected from scale-in.
 table(
-  "a refresh that has ended outside its group's turn",
+  'an ended instance refresh of a group that is no longer being rolled',
   { phase: rolling({ group: 'jobs' }), web: isOver, jobs: {}, hosts: { n1: serving(), j1: old({ group: 'jobs' }) } },
   [
     ['is forgotten', {}, { web: { refresh: undefined } }],

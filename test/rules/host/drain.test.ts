@@ -18,95 +18,119 @@ const GOES = { is: 'released', did: ['release h1'], warnings: [] };
 const BACK = { groupFacts: { goingBack: true } };
 const API = { tasks: [task()] };
 
-describe('a host on its way out', () => {
+describe('a draining host', () => {
   table([
-    ['goes once it is closed and has no task', leaving(40), { ...GOES, milestones: ['reached drained 40'] }],
-    ['teaches nothing of drains if it never had work', leaving(40, { times: {} }), { ...GOES, milestones: [] }],
-    ['or was empty from the start', leaving(0), { ...GOES, milestones: [] }],
-    ['stays while tasks can still land on it', leaving(40, { node: { standing: 'open' } }), { ...STAYS, wake: 6 }],
+    ['is released once it is DRAINING and has no task', leaving(40), { ...GOES, milestones: ['reached drained 40'] }],
     [
-      'stays for its services, and names them',
+      'does not count towards the measured drain time if it never had tasks',
+      leaving(40, { times: {} }),
+      { ...GOES, milestones: [] },
+    ],
+    [
+      'does not count towards the measured drain time if it was empty from the start',
+      leaving(0),
+      { ...GOES, milestones: [] },
+    ],
+    [
+      'is held while it is still ACTIVE, since ECS could place tasks on it',
+      leaving(40, { node: { standing: 'open' } }),
+      { ...STAYS, wake: 6 },
+    ],
+    [
+      'is held while it runs tasks, and the wait names their services',
       leaving(40, { tasks: [task(), task(), task('db'), daemon()] }),
       { ...STAYS, waitingFor: 'tasks of api, db to move', milestones: ['expect drained 40'] },
     ],
     [
-      'stays for a task that is still stopping, which the count leaves out',
+      "is held for a task that is still stopping, which ECS's count leaves out",
       leaving(40, { tasks: [task('api', 0, STOPPING)] }),
       { ...STAYS, waitingFor: 'its tasks to stop', milestones: ['expect drained 40'] },
     ],
-    ['goes at once without a cluster', leaving(0, { ...NO_CLUSTER, tasks: 'unknown' }), GOES],
+    ['is released at once in a fleet without a cluster', leaving(0, { ...NO_CLUSTER, tasks: 'unknown' }), GOES],
     [
-      'goes at once if it never joined one',
+      'is released at once if it never joined the cluster',
       leaving(0, { node: ABSENT, tasks: 'unknown', times: { served: undefined } }),
       GOES,
     ],
   ]);
 });
 
-describe('unknown is not drained:', () => {
+describe('when a read of a draining host fails,', () => {
   const idleFor = (seconds: number, more: Given) => leaving(seconds, more, { idleSince: ago(seconds) });
   const BLANK = { node: 'unknown', tasks: 'unknown' } as const;
   table([
-    ['a count of none does not do without the list', idleFor(599, { tasks: 'unknown' }), STAYS],
     [
-      'until it has stood for longer than a task takes to stop',
+      'a task count of zero does not release the host while its task list is unknown',
+      idleFor(599, { tasks: 'unknown' }),
+      STAYS,
+    ],
+    [
+      'a task count of zero releases the host after ten minutes, which is longer than a task takes to stop',
       idleFor(600, { tasks: 'unknown' }),
       { ...GOES, milestones: [] },
     ],
-    ['an empty list does not do without the count', idleFor(599, { node: 'unknown' }), STAYS],
-    ['until it has stood as long', idleFor(600, { node: 'unknown' }), GOES],
     [
-      'that time runs from the first such read',
+      'an empty task list does not release the host while its task count is unknown',
+      idleFor(599, { node: 'unknown' }),
+      STAYS,
+    ],
+    ['an empty task list releases the host after ten minutes', idleFor(600, { node: 'unknown' }), GOES],
+    [
+      'the ten minutes run from the first read that showed no tasks',
       leaving(900, { tasks: 'unknown' }),
       { ...STAYS, state: { idleSince: NOW } },
     ],
     [
-      'a count of one holds the host',
+      'a task count of one holds the host',
       idleFor(900, { node: { standing: 'closed', load: 1 }, tasks: 'unknown' }),
       { ...STAYS, milestones: ['expect drained 900'] },
     ],
-    ['a task that turns up starts that time again', idleFor(900, API), { ...STAYS, state: { idleSince: undefined } }],
+    ['a task that appears restarts the ten minutes', idleFor(900, API), { ...STAYS, state: { idleSince: undefined } }],
     [
-      'a poll that reads neither releases nothing, and forgets nothing',
+      'a poll that reads neither count nor list holds the host, and does not restart the ten minutes',
       idleFor(900, BLANK),
       { ...STAYS, state: { idleSince: ago(900) } },
     ],
     [
-      'nor is a host that has served idle because no read ever showed its work',
+      'a host that has served is held even if no read ever showed tasks on it',
       idleFor(900, { ...BLANK, times: {} }),
       STAYS,
     ],
     [
-      'going forward, however long that lasts',
+      'an unreadable host is held without limit while rolling forward',
       leaving(90_000, { ...BLANK, groupFacts: { goesBackWithoutReads: true } }),
       STAYS,
     ],
     [
-      'going back, for an hour',
+      'an unreadable host is held for an hour in a rollback',
       leaving(3599, { ...BLANK, groupFacts: { goingBack: true, goesBackWithoutReads: true } }),
       STAYS,
     ],
     [
-      'after which a broken read no longer holds up the fleet',
+      'an unreadable host is released after an hour in a rollback, with a warning',
       leaving(3600, { ...BLANK, groupFacts: { goingBack: true, goesBackWithoutReads: true } }),
       { is: 'released', warnings: ['not-drained'], warning: saying('h1', 'could not be read') },
     ],
-    ['one failed read is not a broken one', leaving(3600, { ...BLANK, ...BACK }), STAYS],
+    ['a single failed read does not release the host in a rollback', leaving(3600, { ...BLANK, ...BACK }), STAYS],
   ]);
 });
 
-describe('daemons', () => {
+describe('daemon tasks on a draining host', () => {
   table([
     [
-      'get their grace from when the replicas have gone',
+      "start their two minutes' grace when the replica tasks have gone",
       leaving(900, { tasks: [daemon()] }),
       { ...STAYS, state: { idleSince: NOW } },
     ],
-    ['get none of it before', leaving(900, { tasks: [daemon(), task()] }, { idleSince: ago(500) }), STAYS],
-    ['hold the host for two minutes', leaving(900, { tasks: [daemon()] }, { idleSince: ago(119) }), STAYS],
-    ['then go with it', leaving(900, { tasks: [daemon()] }, { idleSince: ago(120) }), GOES],
     [
-      'unless one is being stopped',
+      'do not use up their grace while replica tasks remain',
+      leaving(900, { tasks: [daemon(), task()] }, { idleSince: ago(500) }),
+      STAYS,
+    ],
+    ['hold the host for two minutes', leaving(900, { tasks: [daemon()] }, { idleSince: ago(119) }), STAYS],
+    ['no longer hold the host after two minutes', leaving(900, { tasks: [daemon()] }, { idleSince: ago(120) }), GOES],
+    [
+      'hold the host for longer while one of them is stopping',
       leaving(900, { tasks: [daemon(), daemon(STOPPING)] }, { idleSince: ago(700) }),
       STAYS,
     ],
@@ -118,13 +142,13 @@ describe('standalone tasks', () => {
   const stepTask = { tasks: [standalone({ kind: 'step' })] };
   table([
     [
-      'finish, past drainTimeout',
+      'are left to finish, even past drainTimeout',
       leaving(90_000, { tasks: [daemon(), standalone()] }),
       { ...STAYS, waitingFor: 'the standalone task report' },
     ],
     ['are not stopped before drainTimeout', leaving(1799, stop()), STAYS],
     [
-      'are stopped then, if the fleet says so',
+      'are stopped at drainTimeout if the fleet sets standaloneTasks to stop',
       leaving(1800, stop()),
       {
         is: 'draining',
@@ -134,27 +158,35 @@ describe('standalone tasks', () => {
       },
     ],
     ['are stopped once', leaving(1800, stop(STOPPING)), STAYS],
-    ['are the only ones to be stopped', leaving(1800, { ...stop(), tasks: [task(), daemon()] }), { did: [] }],
     [
-      "a step's task that nothing waits for is stopped at once",
+      'are the only tasks that are ever stopped at drainTimeout',
+      leaving(1800, { ...stop(), tasks: [task(), daemon()] }),
+      { did: [] },
+    ],
+    [
+      'of a step that nothing waits for are stopped at once',
       leaving(5, stepTask),
       { is: 'draining', did: ['stop-task web report'], warnings: [] },
     ],
     [
-      'one whose step is running is not',
+      'of a step that is still running are not stopped',
       leaving(5, { ...stepTask, observed: job('terminate:bye', 5, RUNNING) }),
       STAYS,
     ],
   ]);
 });
 
-describe('an agent that is away', () => {
+describe('a draining host whose ECS agent is disconnected', () => {
   const disconnected = { ...API, node: { standing: 'closed', disconnected: true, load: 1 } } as Given;
   table([
-    ['is waited for from when that was seen', leaving(900, disconnected), { ...STAYS, state: { awaySince: NOW } }],
-    ['for 90 seconds', leaving(900, disconnected, { awaySince: ago(89) }), STAYS],
     [
-      'then the host is deregistered by force, with a warning',
+      'is timed from when the disconnection was first seen',
+      leaving(900, disconnected),
+      { ...STAYS, state: { awaySince: NOW } },
+    ],
+    ['is held for 90 seconds', leaving(900, disconnected, { awaySince: ago(89) }), STAYS],
+    [
+      'is deregistered by force after 90 seconds, with a warning',
       leaving(900, disconnected, { awaySince: ago(90) }),
       {
         actions: [{ type: 'remove', force: true }, { type: 'release' }],
@@ -163,30 +195,30 @@ describe('an agent that is away', () => {
       },
     ],
     [
-      'without one if the host never had work',
+      'is released without a warning if it never had tasks',
       leaving(900, { node: { standing: 'open', disconnected: true }, times: {} }, { awaySince: ago(90) }),
       { is: 'released', warnings: [] },
     ],
     [
-      'is forgiven when it comes back',
+      'is no longer timed once the agent reconnects',
       leaving(900, API, { awaySince: ago(500) }),
       { ...STAYS, state: { awaySince: undefined } },
     ],
     [
-      'is not forgiven by an unknown read',
+      'is still timed when a read fails',
       leaving(900, { ...API, node: 'unknown' }, { awaySince: ago(50) }),
       { ...STAYS, state: { awaySince: ago(50) } },
     ],
     [
-      'is not taken to be still away while that is unknown',
+      "is not released while the agent's state cannot be read",
       leaving(900, { ...API, node: 'unknown' }, { awaySince: ago(500) }),
       STAYS,
     ],
-    ["is not its services' fault at drainTimeout", leaving(1800, disconnected), STAYS],
+    ['does not end the refresh as a drain timeout', leaving(1800, disconnected), STAYS],
   ]);
 });
 
-describe('services that do not move', () => {
+describe('service tasks that do not leave a draining host', () => {
   const events = [service('api', { event: 'unable to place a task' }), service('db', { event: 'steady state' })];
   const timedOut = { cause: 'drain-timeout', is: 'draining', did: [] };
   const surplus = (seconds: number, more: Given = {}) => leaving(seconds, { side: 'new', ...API, ...BACK, ...more });
@@ -194,39 +226,51 @@ describe('services that do not move', () => {
   table([
     ['have until drainTimeout', leaving(1799, API), STAYS],
     [
-      'then roll the refresh back, which keeps the host and blames no AMI',
+      'roll the refresh back at drainTimeout, which keeps the host and blames no AMI',
       leaving(1800, API),
       { ...timedOut, verdict: { blamesImage: false } },
     ],
     [
-      'are named, with their own events',
+      "are named in the cause, with their services' events",
       leaving(1800, { ...API, observed: { services: known(events) } }),
       { verdict: { cause: { message: saying('api', 'h1', '30m', '> unable to place a task\nCheck') } } },
     ],
-    ['have as long on a trial host', tried(1799), STAYS],
-    ['and no longer', tried(1800), timedOut],
-    ['a trial host that is empty stays drained', tried(5000, {}), STAYS],
-    ['so does one whose tasks are unknown', tried(5000, { tasks: 'unknown' }), STAYS],
+    ['have until drainTimeout on a host that the trial drains', tried(1799), STAYS],
+    ['roll the refresh back at drainTimeout on a host that the trial drains', tried(1800), timedOut],
+    ['are not reported for a trial host that is empty, which stays drained', tried(5000, {}), STAYS],
+    ['are not reported for a trial host whose tasks are unknown', tried(5000, { tasks: 'unknown' }), STAYS],
     [
-      'are only named going back',
+      'only cause a warning in a rollback',
       leaving(1800, { ...API, ...BACK }),
       { ...STAYS, warnings: ['slow-drain'], warning: saying('h1', 'api') },
     ],
-    ['hold a new host for an hour going back', surplus(3599, { config: { drainTimeout: 60 } }), STAYS],
+    ['hold a new host for an hour in a rollback', surplus(3599, { config: { drainTimeout: 60 } }), STAYS],
     [
-      'then go with it, if the group is whole without it',
+      'are terminated with a new host after that hour, if the group is at full capacity without it',
       surplus(3600, { config: { drainTimeout: 60 } }),
       { is: 'released', warnings: ['not-drained'], warning: saying('no other instance would take') },
     ],
-    ['or for twice drainTimeout, if that is longer', surplus(7199, { config: { drainTimeout: 3600 } }), STAYS],
-    ['and no longer than that', surplus(7200, { config: { drainTimeout: 3600 } }), { is: 'released' }],
     [
-      'never go with it while the group is short',
+      'hold a new host for twice drainTimeout in a rollback, if that is over an hour',
+      surplus(7199, { config: { drainTimeout: 3600 } }),
+      STAYS,
+    ],
+    [
+      'are terminated with a new host after twice drainTimeout in a rollback',
+      surplus(7200, { config: { drainTimeout: 3600 } }),
+      { is: 'released' },
+    ],
+    [
+      'are never terminated with the host while the group is short of capacity',
       surplus(90_000, { groupFacts: { goingBack: true, atFullStrength: false } }),
       STAYS,
     ],
-    ['nor beside a standalone task', surplus(90_000, { tasks: [task(), standalone()] }), STAYS],
-    ['nor with an old host', surplus(90_000, { side: 'old' }), STAYS],
-    ['nor going forward', surplus(90_000, { groupFacts: {} }), timedOut],
+    [
+      'are never terminated with a host that also runs a standalone task',
+      surplus(90_000, { tasks: [task(), standalone()] }),
+      STAYS,
+    ],
+    ['are never terminated with an old host', surplus(90_000, { side: 'old' }), STAYS],
+    ['are never terminated with the host while rolling forward', surplus(90_000, { groupFacts: {} }), timedOut],
   ]);
 });

@@ -29,65 +29,81 @@ const withEni = (type: HostRequirements['types'][number]): typeof type => ({ ...
 const NEEDS_ENI = { types: [withEni(LARGE)] };
 const BARE = { attributes: [] };
 
-describe('fit', () => {
+describe('the check that a new host fits the work', () => {
   table([
-    ['a host with each required attribute is fit at once', offering({}, NEEDS_ENI, 'm5.large', 0), FIT],
+    ['passes a host with every required attribute at once', offering({}, NEEDS_ENI, 'm5.large', 0), FIT],
     [
-      'one that lacks an attribute is not, and the service is named',
+      'fails a host that lacks a required attribute, and names the service',
       offering({ attributes: ['other'] }, NEEDS_ENI),
       { ...unfit(ENI, 'service api'), fault: 'host' },
     ],
     [
-      'it has half a minute to be given the attribute',
+      'gives a host half a minute to get a missing attribute',
       offering(BARE, NEEDS_ENI, 'm5.large', 29),
       { ...WAITS, waitingFor: 'its resources' },
     ],
-    ['an attribute that no service requires is not missed', offering(BARE, {}), FIT],
+    ['does not ask for an attribute that no service requires', offering(BARE, {}), FIT],
     [
-      'it needs the GPUs of its type, used or not',
+      'fails a host with fewer GPUs than old hosts of its type, used or not',
       offering({ gpus: 3 }, { types: [LARGE, GPU] }, GPU.type),
       unfit('3 GPUs', 'g5.12xlarge hosts have 4', 'service infer'),
     ],
-    ['and no more', offering({ gpus: 4 }, { types: [GPU] }, GPU.type), FIT],
-    ['a type without GPUs needs none', offering({}, { types: [GPU, LARGE] }), FIT],
-    ['a few MiB less are no fault if the tasks still fit', offering({ memory: 7200 }, {}), FIT],
     [
-      'one MiB too few is',
+      'passes a host with as many GPUs as old hosts of its type',
+      offering({ gpus: 4 }, { types: [GPU] }, GPU.type),
+      FIT,
+    ],
+    ['asks for no GPUs on a type that had none', offering({}, { types: [GPU, LARGE] }), FIT],
+    ['passes a host with a little less memory if the tasks still fit', offering({ memory: 7200 }, {}), FIT],
+    [
+      'fails a host with one MiB less than the tasks need',
       offering({ memory: 7199 }, {}),
       { ...unfit('7199 MiB of memory', 'service api', '7200'), fault: 'host' },
     ],
-    ['so is too little CPU', offering({ cpu: 1023 }, {}), unfit('1023 CPU units', '1024')],
-    ['room is compared with the old hosts of its own type', offering({}, { types: [HUGE, LARGE] }), FIT],
-    ['and not with smaller ones', offering({}, { types: [LARGE, HUGE] }, HUGE.type), unfit('service db')],
+    ['fails a host with less CPU than the tasks need', offering({ cpu: 1023 }, {}), unfit('1023 CPU units', '1024')],
+    ['compares a host with the old hosts of its own type', offering({}, { types: [HUGE, LARGE] }), FIT],
     [
-      'a new type need only do the work of the least old host',
+      'does not compare a large host with smaller old hosts',
+      offering({}, { types: [LARGE, HUGE] }, HUGE.type),
+      unfit('service db'),
+    ],
+    [
+      'passes a new instance type that can run the tasks of the smallest old host',
       offering({}, { types: [HUGE, LARGE] }, 'm7i.large'),
       FIT,
     ],
     [
-      'it is unfit if it can do the work of none',
+      'fails a new instance type that can run the tasks of no old host',
       offering({ memory: 3800 }, { types: [HUGE, LARGE] }, 'c7i.large'),
       unfit('3800 MiB'),
     ],
     [
-      'or lacks the GPUs that the work uses',
+      'fails a new instance type that lacks the GPUs that the tasks use',
       offering({}, { types: [GPU] }, 'm7i.large'),
       unfit('0 GPUs', 'service infer'),
     ],
     [
-      'a smaller type is no fault in a group that mixes them',
+      'passes a smaller new type in a group that mixes instance types',
       offering({ memory: 3800 }, { isMixed: true }, 'c7i.large'),
       FIT,
     ],
-    ['too little room on a known type is, there too', offering({ memory: 3800 }, { isMixed: true }), unfit('3800 MiB')],
-    ['an attribute that only another type has is not missed', offering(BARE, { types: [withEni(GPU), LARGE] }), FIT],
     [
-      'nor on a new type',
+      'fails a known type with too little memory, even in a group that mixes types',
+      offering({ memory: 3800 }, { isMixed: true }),
+      unfit('3800 MiB'),
+    ],
+    [
+      'does not ask for an attribute that only old hosts of another type have',
+      offering(BARE, { types: [withEni(GPU), LARGE] }),
+      FIT,
+    ],
+    [
+      'does not ask a new type for an attribute that only some old types have',
       offering(BARE, { types: [withEni(GPU), { ...LARGE, attributes: [['other', 'db']] }] }, 'm7i.large'),
       FIT,
     ],
     [
-      'which needs those that every old type has',
+      'asks a new type for the attributes that every old type has',
       offering(
         BARE,
         {
@@ -108,24 +124,24 @@ describe('fit', () => {
       unfit(ENI),
     ],
     [
-      'a host that has left the cluster again is not fit',
+      'waits for a host that has left the cluster again',
       joined(30, { node: { ...ABSENT, offers: undefined } }),
       { ...WAITS, waitingFor: 'its resources' },
     ],
-    ['a group that had no host demands nothing', offering({}, { types: [] }), FIT],
+    ['asks for nothing in a group that had no hosts', offering({}, { types: [] }), FIT],
     [
-      "no host is fit before the old hosts' work is known",
+      "waits until the old hosts' tasks are known",
       joined(30, { groupFacts: { needs: undefined } }),
       { ...WAITS, waitingFor: "the old hosts' work" },
     ],
     [
-      'nor while its own resources are unknown',
+      "waits while the host's own resources are unknown",
       joined(30, { node: 'unknown' }),
       { ...WAITS, waitingFor: 'its resources' },
     ],
-    ['the old version is not held to it on the way back', { ...offering(BARE, NEEDS_ENI), ...RESTORED }, FIT],
+    ['is skipped for a host of the old version in a rollback', { ...offering(BARE, NEEDS_ENI), ...RESTORED }, FIT],
     [
-      'nor is a host without a cluster',
+      'is skipped in a fleet without a cluster',
       joined(30, { ...NO_CLUSTER, target: 'healthy', groupFacts: { needs: undefined } }),
       FIT,
     ],

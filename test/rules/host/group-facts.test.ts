@@ -1,4 +1,4 @@
-// What each host is told of its group, and which of a poll's reads are its own.
+// The facts about its group that each host's checks are given, and which of a poll's reads belong to that host.
 import { describe, expect, it } from 'vitest';
 import {
   ago,
@@ -34,16 +34,16 @@ const ailing = serving({ ...DISCONNECTED, unwellSince: ago(500) });
 const joined = proving({ node: { offers: OFFERS } });
 const stateOf = (given: Given) => poll(given).states.n1;
 
-describe('every host is advanced', () => {
+describe("a host's state is updated", () => {
   it.each([trial(), rolling(), stopping(), returning(), closing(), baking()])('while the phase is $is', (phase) => {
     expect(stateOf({ phase, hosts: { o1: old(), n1: ailing } })).toBe('failed');
   });
 
-  it('in a group that is not the one rolling', () => {
+  it('in a group that is not being rolled', () => {
     expect(stateOf({ jobs: untouched(), hosts: { o1: old(), n1: { ...ailing, group: 'jobs' } } })).toBe('failed');
   });
 
-  it('and takes its first step in the poll that gives it a new state', () => {
+  it('in the same poll that admits it', () => {
     const { rollout, only } = poll({ hosts: { o1: old(), o2: old(), n1: held() } });
     expect([only('admit'), rollout.hosts.n1.times]).toEqual([['admit n1'], { ...held().times, admitted: NOW }]);
   });
@@ -70,22 +70,22 @@ describe('a new host', () => {
   };
 
   it.each<[string, Given, string]>([
-    ["is held to its group's target groups", {}, 'proving'],
-    ['but not to one that only a task can make healthy', ofService, 'held'],
+    ["must be healthy in its group's target groups", {}, 'proving'],
+    ['need not be healthy in a target group that belongs to an ECS service', ofService, 'held'],
     [
-      'nor to one in which no current host is healthy',
+      'need not be healthy in a target group in which no old host is healthy',
       { web: { progress: { uncheckedTargets: [TARGET_GROUP] } } },
       'held',
     ],
     [
-      'is not proven while one of them is unknown',
+      'is not proven while a target group cannot be read',
       { snapshot: { targets: new Map([[TARGET_GROUP, UNKNOWN]]) } },
       'proving',
     ],
-    ['or was not read', { snapshot: { targets: new Map() } }, 'proving'],
+    ['is not proven by a poll that did not read a target group', { snapshot: { targets: new Map() } }, 'proving'],
   ])('%s', (_, given, state) => expect(behind(given)).toBe(state));
 
-  it('is not asked about its boot while the current hosts are', () => {
+  it('is not asked for a boot report while the old hosts are being asked', () => {
     const given = {
       web: { progress: { bootCheck: ['o1'] } },
       hosts: { o1: old({ online: true }), n1: { ...joined, online: true } },
@@ -93,7 +93,8 @@ describe('a new host', () => {
     expect(poll(given).only('start-job')).toEqual(['start-job o1 report']);
   });
 
-  it('is proven by its own target', () => expect(behind({}, { ...joined, target: 'healthy' })).toBe('held'));
+  it('is proven when its own target is healthy', () =>
+    expect(behind({}, { ...joined, target: 'healthy' })).toBe('held'));
 
   it("is judged by its own job, and not by another host's", () => {
     const jobs = ['n1', 'n2'].map((host) => ({
@@ -135,12 +136,24 @@ describe('a new host', () => {
   });
 });
 
-describe('an unread host of the old version', () => {
+describe('a host of the old version that ECS cannot describe', () => {
   it.each<[string, Given['phase'], string, number, boolean]>([
-    ['is waived going back, once a read has failed for ten minutes', returning(), "the cluster's instances", 600, true],
-    ['but not before', returning(), "the cluster's instances", 599, false],
-    ['nor for an action that fails', returning(), 'protect web', 600, false],
-    ['nor going forward', rolling(), 'the groups', 600, false],
+    [
+      'skips the check in a rollback, once the read has failed for ten minutes',
+      returning(),
+      "the cluster's instances",
+      600,
+      true,
+    ],
+    [
+      'does not skip the check before the read has failed for ten minutes',
+      returning(),
+      "the cluster's instances",
+      599,
+      false,
+    ],
+    ['does not skip the check because a write is failing', returning(), 'protect web', 600, false],
+    ['does not skip the check while rolling forward', rolling(), 'the groups', 600, false],
   ])('%s', (_, phase, what, seconds, isProven) => {
     const hosts = { o1: old(), n1: proving({ ...RESTORED, node: 'unknown' }) };
     const { rollout } = poll({ phase, hosts, rollout: { troubles: [failingCall(what, seconds)] } });
@@ -154,27 +167,31 @@ describe('a rejected host that may still register', () => {
   const releasedFor = (seconds: number) =>
     terminating({ ...busy, state: { is: 'released', hook: 'terminate', since: ago(seconds) } });
   it.each<[string, HostSpec, string]>([
-    ["waits while a terminating host's tasks are moving", terminating({ tasks: [task()], ...busy }), 'rejected'],
-    ["or another rejected host's", failed({ state: drainingFor('rejected'), tasks: [task()], ...busy }), 'rejected'],
+    ["is held while a terminating host's tasks are moving", terminating({ tasks: [task()], ...busy }), 'rejected'],
     [
-      "or a terminating host's whose drain is slow",
+      "is held while another rejected host's tasks are moving",
+      failed({ state: drainingFor('rejected'), tasks: [task()], ...busy }),
+      'rejected',
+    ],
+    [
+      'is held while a terminating host drains slowly',
       terminating({ state: { ...drainingFor('victim', 500), passed: [] }, tasks: [task()], ...busy }),
       'rejected',
     ],
-    ['or those of a host that went less than a minute ago', releasedFor(59), 'rejected'],
-    ['but no longer', releasedFor(60), 'released'],
-    ['nor for a terminating host that had no work', terminating({ lifecycle: 'Terminating' }), 'released'],
-    ['nor for a host that keeps its tasks', old({ tasks: [task()], ...busy }), 'released'],
+    ['is held for a minute after a host with tasks was released', releasedFor(59), 'rejected'],
+    ['is released a minute after a host with tasks was released', releasedFor(60), 'released'],
+    ['is not held for a terminating host that had no tasks', terminating({ lifecycle: 'Terminating' }), 'released'],
+    ['is not held for a host that keeps its tasks', old({ tasks: [task()], ...busy }), 'released'],
   ])('%s', (_, other, state) => {
     const n1 = failed({ state: drainingFor('rejected'), node: ABSENT, times: { launched: ago(100) } });
     expect(stateOf({ hosts: { o1: old(), other, n1 } })).toBe(state);
   });
 });
 
-describe('going back, tasks that have nowhere to go', () => {
+describe('in a rollback, tasks that have nowhere to go', () => {
   it.each([
-    ['go with their new host if the group is at full strength', 1, 'released'],
-    ['hold it if the group is short', 2, 'rejected'],
+    ['are terminated with their new host if the group is at full capacity', 1, 'released'],
+    ['hold their host if the group is short of capacity', 2, 'rejected'],
   ])('%s', (_, desired, state) => {
     const n1 = failed({ state: drainingFor('rejected', 3600), tasks: [task()] });
     const { states } = poll({ phase: stopping(), web: { desired }, hosts: { o1: old(), n1, r1: proving(RESTORED) } });
@@ -185,7 +202,10 @@ describe('going back, tasks that have nowhere to go', () => {
 it.each([
   [rolling(), 'drain-timeout', []],
   [stopping(), 'boot-failed', ['slow-drain']],
-])('a slow drain is a cause only going forward (%#)', (phase, cause, warnings) => {
-  const o1 = terminating({ state: { ...drainingFor('victim', 1800), passed: [] }, tasks: [task()] });
-  expect(poll({ phase, hosts: { o1, o2: old() } })).toMatchObject({ cause, warnings });
-});
+])(
+  'a slow drain ends a refresh that is rolling forward, and only warns in a rollback (%#)',
+  (phase, cause, warnings) => {
+    const o1 = terminating({ state: { ...drainingFor('victim', 1800), passed: [] }, tasks: [task()] });
+    expect(poll({ phase, hosts: { o1, o2: old() } })).toMatchObject({ cause, warnings });
+  },
+);

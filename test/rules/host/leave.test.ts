@@ -1,4 +1,4 @@
-// How a host is let go: a victim through the termination hook, and a rejected one through the launch hook.
+// How a host is released: a terminating host through the termination hook, and a rejected one through the launch hook.
 import { describe } from 'vitest';
 import { ago, drainingFor, failed, failedInService, failure, known, NOW, task, terminating } from '../kit/index.ts';
 import { lacking, saying } from '../kit/table.ts';
@@ -22,12 +22,12 @@ describe('a terminating host', () => {
   const early = { state: drainingFor('victim', 300) };
   table([
     [
-      'is answered at the termination hook',
+      'is released from the termination hook once it is empty',
       terminating(),
       { state: { is: 'released', hook: 'terminate', since: NOW }, did: ['release h1'] },
     ],
     [
-      'is not answered before the hook holds it',
+      'is not released before it reaches the hook',
       terminating({ ...early, lifecycle: 'Terminating' }),
       { ...STAYS, wake: 32 },
     ],
@@ -38,13 +38,13 @@ describe('a terminating host', () => {
     ],
     ['is left to Auto Scaling where there is no gate', terminating({ groupFacts: { gated: false } }), STAYS],
     [
-      'does not wait for other hosts to be asked',
+      'is released once other old hosts have been asked for a boot report',
       terminating({ groupFacts: { bootCheck: undefined, hasAskedOldHosts: true } }),
       { is: 'released' },
     ],
     ['stays while it may be asked about its boot', terminating({ groupFacts: { bootCheck: undefined } }), STAYS],
     [
-      'is asked for until Auto Scaling takes it, if it is failed',
+      'that we evicted is terminated again at each poll until Auto Scaling shows that',
       failedInService({ state: drainingFor('evicted') }),
       { is: 'draining', did: ['evict h1'], wake: 2 },
     ],
@@ -83,19 +83,19 @@ describe('terminate steps', () => {
       { ...STAYS, jobs: [{ key: KEY }] },
     ],
     [
-      'are not started by the job of another kind of step',
+      'are not started early because a batch step is running on the host',
       parting({ tasks: [task()], observed: job('batch:quorum', 9, RUNNING) }),
       STAYS,
     ],
     [
-      'do not let it go with a task that landed meanwhile',
+      'do not release the host if a task was placed on it meanwhile',
       parting({ tasks: [task()], observed: job(KEY, 9, PASSED) }),
       { ...STAYS, state: { passed: [KEY] }, waitingFor: 'tasks of api to move' },
     ],
     ['do not run twice', parting({ state: { ...drainingFor('victim'), passed: [KEY] } }), { did: ['release h1'] }],
     ['do not run on a host that never served', parting({ times: { served: undefined } }), { did: ['release h1'] }],
     [
-      'keep the host by failing, and skip no later step',
+      'keep the host when one fails, and skip no later step',
       parting({ ...failing, ...two }),
       {
         ...KEPT,
@@ -104,24 +104,32 @@ describe('terminate steps', () => {
         state: { passed: [], kept: { since: NOW, failures: 1, retryAt: ago(-15) } },
       },
     ],
-    ['keep it going back too', parting({ ...failing, groupFacts: { goingBack: true } }), KEPT],
+    ['keep the host when one fails in a rollback too', parting({ ...failing, groupFacts: { goingBack: true } }), KEPT],
     ['wait before they try again', kept(60, -1), { ...KEPT, wake: 1, warnings: [], waitingFor: saying('tried again') }],
-    ['are then started again', kept(60, 0), { did: [`start-job h1 ${KEY}`], state: { kept: { failures: 2 } } }],
+    [
+      'are started again when their retry is due',
+      kept(60, 0),
+      { did: [`start-job h1 ${KEY}`], state: { kept: { failures: 2 } } },
+    ],
     [
       'wait twice as long after each failure, and warn once',
       kept(60, 9, failing),
       { ...KEPT, warnings: [], state: { kept: { since: ago(60), failures: 3, retryAt: ago(-60) } } },
     ],
-    ['but never over five minutes', kept(60, 9, failing, 9), { wake: 300 }],
-    ['let it go once they pass', kept(60, 9, { observed: job(KEY, 9, PASSED) }), { did: ['release h1'], warnings: [] }],
+    ['wait at most five minutes between tries', kept(60, 9, failing, 9), { wake: 300 }],
     [
-      'no longer count as failing then, even if the host must stay',
+      'release the host once a retry passes',
+      kept(60, 9, { observed: job(KEY, 9, PASSED) }),
+      { did: ['release h1'], warnings: [] },
+    ],
+    [
+      'no longer count as failing once a retry passes, even if tasks still hold the host',
       kept(60, 9, { observed: job(KEY, 9, PASSED), tasks: [task()] }),
       { state: lacking('kept') },
     ],
-    ['do not turn the refresh back for 47 hours', kept(47 * 3600 - 1, -1), KEPT],
+    ['that keep failing do not roll the refresh back before 47 hours', kept(47 * 3600 - 1, -1), KEPT],
     [
-      'and then do, without blame, and keep the host to the end',
+      'that fail for 47 hours roll the refresh back without blame, and still keep the host',
       kept(47 * 3600, -1),
       {
         is: 'draining',
@@ -129,30 +137,50 @@ describe('terminate steps', () => {
         verdict: { blamesImage: false, cause: { message: saying('h1', 'it failed') } },
       },
     ],
-    ['but only once', kept(47 * 3600, -1, { groupFacts: { goingBack: true } }), KEPT],
-    ['hold up a cancel or a rollback for three minutes', kept(179, -1, STOP_REQUESTED), KEPT],
-    ['and no longer', kept(180, -1, STOP_REQUESTED), WARNS],
     [
-      'are all over then',
+      'that fail for 47 hours add no second cause during a rollback',
+      kept(47 * 3600, -1, { groupFacts: { goingBack: true } }),
+      KEPT,
+    ],
+    ['that keep failing delay a requested cancel or rollback for three minutes', kept(179, -1, STOP_REQUESTED), KEPT],
+    [
+      'that keep failing are given up three minutes after a requested cancel or rollback',
+      kept(180, -1, STOP_REQUESTED),
+      WARNS,
+    ],
+    [
+      'are all skipped once one is given up for a requested cancel or rollback',
       kept(180, -1, { ...STOP_REQUESTED, ...two, tasks: [task()], observed: job(KEY, 9, RUNNING) }),
       { state: { passed: [KEY, 'terminate:last'] } },
     ],
-    ['give up a kept host that breaks', kept(60, -1, { instance: { healthy: false } }), WARNS],
+    ['are given up when the kept host becomes unhealthy', kept(60, -1, { instance: { healthy: false } }), WARNS],
     [
-      'give up a host that they cannot reach, and go back',
+      'that cannot reach the host release it, and roll the refresh back',
       parting(OFFLINE),
       { did: ['release h1'], cause: 'step-failed' },
     ],
-    ['or only warn, going back', parting({ ...OFFLINE, groupFacts: { goingBack: true } }), WARNS],
-    ['or in a rollback', parting({ ...OFFLINE, ...STOP_REQUESTED }), WARNS],
+    [
+      'that cannot reach the host only warn if the refresh is already rolling back',
+      parting({ ...OFFLINE, groupFacts: { goingBack: true } }),
+      WARNS,
+    ],
+    [
+      'that cannot reach the host only warn after a requested cancel or rollback',
+      parting({ ...OFFLINE, ...STOP_REQUESTED }),
+      WARNS,
+    ],
     ['only warn on a host that has failed', parting({ ...failing, failure: failure() }), WARNS],
-    ['or that EC2 has taken away', parting({ ...failing, instance: { healthy: false } }), WARNS],
+    [
+      'only warn on a host that Auto Scaling calls unhealthy',
+      parting({ ...failing, instance: { healthy: false } }),
+      WARNS,
+    ],
     [
       'keep a host whose ECS agent is disconnected, since a command does not need it',
       parting({ ...failing, node: { standing: 'closed', disconnected: true } }),
       { is: 'draining', did: [] },
     ],
-    ['or that has left the cluster', parting({ ...failing, node: ABSENT }), { is: 'draining', did: [] }],
+    ['keep a host that has left the cluster', parting({ ...failing, node: ABSENT }), { is: 'draining', did: [] }],
   ]);
 });
 
@@ -180,16 +208,16 @@ describe('a rejected host', () => {
     ['is only abandoned if it never registered', rejected({ node: ABSENT }), { did: ['abandon h1'] }],
     ['is not abandoned before the hook holds it', rejected({ lifecycle: 'Pending' }), { ...STAYS, wake: 5 }],
     [
-      'goes unread after ten minutes, if it was never seen with work',
+      'is abandoned after ten minutes of failed reads, if it was never seen with tasks',
       rejected(blank),
       { ...GOES, did: ['abandon h1'] },
     ],
     ['leaves its target groups while it drains', targeted('healthy', { tasks: [task()] }), LEAVES_TARGETS],
-    ['stays until it has left them', targeted('unhealthy'), LEAVES_TARGETS],
+    ['is held until it has left its target groups', targeted('unhealthy'), LEAVES_TARGETS],
     ['stays while its connections drain', targeted('draining'), { ...STAYS, waitingFor: 'its connections to drain' }],
-    ['also where they drain from an unhealthy target', targeted('unhealthy.draining'), STAYS],
+    ['is held while connections drain from an unhealthy target', targeted('unhealthy.draining'), STAYS],
     [
-      'stays while it is left in one of two',
+      'is held while it is still draining in one of two target groups',
       targeted('none', {
         observed: {
           targets: known([
@@ -200,14 +228,18 @@ describe('a rejected host', () => {
       }),
       STAYS,
     ],
-    ['goes when they have', targeted('none'), GOES],
-    ['does not take unknown targets for drained', targeted('unknown', {}, 5000), LEAVES_TARGETS],
+    ['is abandoned once it has left its target groups', targeted('none'), GOES],
+    ['is held while its target health is unknown', targeted('unknown', {}, 5000), LEAVES_TARGETS],
     [
-      'waits out the usual delay if they cannot be read at all',
+      'waits for the default deregistration delay in a rollback if target health cannot be read at all',
       targeted('unknown', goesBackWithoutReads, 299),
       LEAVES_TARGETS,
     ],
-    ['and then goes', targeted('unknown', goesBackWithoutReads, 300), GOES],
+    [
+      'is abandoned after that delay in a rollback if target health cannot be read at all',
+      targeted('unknown', goesBackWithoutReads, 300),
+      GOES,
+    ],
     [
       'does not wait for target groups that it never joined',
       rejected({ target: 'unknown' }),
@@ -218,10 +250,14 @@ describe('a rejected host', () => {
       unregistered(599),
       { ...STAYS, waitingFor: 'other hosts to finish draining' },
     ],
-    ['also when it is half registered', unregistered(100, { node: { ...ABSENT, standing: 'joining' } }), STAYS],
-    ['but not past readyTimeout', unregistered(600), GOES],
-    ['nor if no task is moving', unregistered(100, { groupFacts: {} }), GOES],
-    ['nor once it is closed', unregistered(100, { node: { standing: 'closed' } }), GOES],
+    [
+      'is held while it is still registering and tasks are moving',
+      unregistered(100, { node: { ...ABSENT, standing: 'joining' } }),
+      STAYS,
+    ],
+    ['that has not registered is not held past readyTimeout', unregistered(600), GOES],
+    ['that has not registered is not held if no task is moving', unregistered(100, { groupFacts: {} }), GOES],
+    ['is not held for moving tasks once it is DRAINING', unregistered(100, { node: { standing: 'closed' } }), GOES],
   ]);
 });
 
@@ -231,26 +267,38 @@ describe('a released host', () => {
   const removed = (force: boolean) => ({ actions: [{ type: 'remove', force }, { type: 'abandon' }] });
   table([
     [
-      'is answered until that has worked, whatever can be read',
+      'has its lifecycle action completed until the call works, even if it cannot be read',
       released('terminate', undefined, { node: 'unknown' }),
       { did: ['release h1'], wake: 1 },
     ],
-    ['is then left alone', released('terminate', 59), { did: [] }],
-    ['is answered again after a minute at a hook', released('terminate', 60), { did: ['release h1'] }],
-    ['is not answered past the hook', released('terminate', 60, { lifecycle: 'Terminating:Proceed' }), { did: [] }],
+    ['is left alone once the call has worked', released('terminate', 59), { did: [] }],
     [
-      'is removed from the cluster if it is open',
+      'has its lifecycle action completed again if it is still at a hook a minute later',
+      released('terminate', 60),
+      { did: ['release h1'] },
+    ],
+    [
+      'is left alone once it is past the hook',
+      released('terminate', 60, { lifecycle: 'Terminating:Proceed' }),
+      { did: [] },
+    ],
+    [
+      'is deregistered from the cluster if it is ACTIVE',
       released('launch', undefined, { node: { standing: 'open' } }),
       removed(false),
     ],
-    ['or half registered', released('launch', undefined, { node: { standing: 'joining' } }), removed(false)],
     [
-      'by force if a daemon is left on it',
+      'is deregistered from the cluster if it is still registering',
+      released('launch', undefined, { node: { standing: 'joining' } }),
+      removed(false),
+    ],
+    [
+      'is deregistered by force if a daemon is left on it',
       released('launch', undefined, { node: { standing: 'closed', load: 1 } }),
       removed(true),
     ],
     [
-      'or its agent is disconnected',
+      'is deregistered by force if its agent is disconnected',
       released('launch', undefined, { node: { standing: 'closed', disconnected: true } }),
       removed(true),
     ],

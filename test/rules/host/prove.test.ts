@@ -1,4 +1,4 @@
-// The proof of a new host. `readyTimeout` is 600 seconds, and a read may stay unknown for 600 more.
+// The checks of a new host. `readyTimeout` is 600 seconds, and a read may stay unknown for 600 more.
 import { describe, expect } from 'vitest';
 import { ago, known, NOW, RESTORED, UNKNOWN } from '../kit/index.ts';
 import { saying } from '../kit/table.ts';
@@ -30,13 +30,17 @@ describe('a host that has passed every check', () => {
       launched(90),
       { state: { is: 'held', since: NOW }, times: { launched: ago(90), proven: NOW }, did: [] },
     ],
-    ['teaches how long a proof takes', launched(90), { milestones: ['reached proven 90'] }],
-    ['serves, if it got past the gate', launched(90, { lifecycle: 'InService' }), { is: 'serving' }],
-    ['is held however late that was seen', launched(5000), HELD],
+    ['records how long the checks took', launched(90), { milestones: ['reached proven 90'] }],
+    [
+      'counts as serving if it had already entered service',
+      launched(90, { lifecycle: 'InService' }),
+      { is: 'serving' },
+    ],
+    ['is held even if that is first seen after readyTimeout', launched(5000), HELD],
   ]);
 });
 
-describe('the boot', () => {
+describe('the boot check', () => {
   const booting = (seconds: number, more: Given = {}) =>
     launched(seconds, { groupFacts: { bootCheck: true }, ...more });
   const undecided = { groupFacts: { bootCheck: undefined }, online: true };
@@ -45,12 +49,12 @@ describe('the boot', () => {
   const denied = { setback: { why: 'AccessDenied', at: ago(1), ours: true } };
   table([
     [
-      'is not judged before the current hosts have answered',
+      'waits until the old hosts have reported',
       launched(700, undecided),
       { ...WAITS, did: [], waitingFor: saying('cloud-init') },
     ],
     [
-      'is asked of cloud-init once the SSM agent is online',
+      'asks cloud-init once the SSM agent is online',
       booting(60, { online: true }),
       {
         ...WAITS,
@@ -60,7 +64,7 @@ describe('the boot', () => {
       },
     ],
     [
-      'is asked of the launch agent on Windows',
+      'asks EC2Launch on Windows',
       booting(60, { online: true, ...windows }),
       {
         actions: [
@@ -74,18 +78,18 @@ describe('the boot', () => {
       },
     ],
     [
-      'gets longer to answer than the host has, so that a hang is told as one',
+      'gives its command a timeout beyond readyTimeout, so that a hung boot is reported as one',
       booting(60, { online: true }),
       { actions: [{ work: { timeout: 660 } }] },
     ],
     [
-      'is not asked while the agent is offline',
+      'sends nothing while the SSM agent is offline',
       booting(60, { online: false }),
       { ...WAITS, did: [], waitingFor: 'its boot', milestones: ['expect online 60'] },
     ],
-    ['passes with its check', booting(90, { observed: job('report', 30, reported()) }), HELD],
+    ['passes on a clean report', booting(90, { observed: job('report', 30, reported()) }), HELD],
     [
-      'fails at once with its check, although the host has registered',
+      'fails at once when its command fails, although the host has registered',
       booting(90, { observed: job('report', 30, FAILED) }),
       {
         ...blamed('boot-failed', 'did not boot cleanly', 'cloud-init', 'failed'),
@@ -94,7 +98,7 @@ describe('the boot', () => {
       },
     ],
     [
-      'is asked again after a reboot has cut the check off',
+      'sends its command again after a reboot has cut it off',
       booting(90, { observed: job('report', 30, cutOff) }),
       { ...WAITS, jobs: [{ askedAt: undefined }] },
     ],
@@ -104,24 +108,32 @@ describe('the boot', () => {
       { ...WAITS, milestones: ['expect proven 599'] },
     ],
     [
-      'has hung at readyTimeout',
+      'reports a hung boot at readyTimeout',
       booting(600, { observed: job('report', 500, RUNNING) }),
       blamed('boot-failed', 'hung', 'within 10m'),
     ],
-    ['has not hung if the check was sent only just now', booting(700, { observed: job('report', 29, RUNNING) }), WAITS],
     [
-      'has if the check has had half a minute',
+      'reports no hang if its command was sent under half a minute ago',
+      booting(700, { observed: job('report', 29, RUNNING) }),
+      WAITS,
+    ],
+    [
+      'reports a hang past readyTimeout once its command has run for half a minute',
       booting(700, { observed: job('report', 30, RUNNING) }),
       blamed('boot-failed', 'hung'),
     ],
-    ['has not hung if its result could not be read', booting(700, { observed: job('report', 500, 'unknown') }), WAITS],
     [
-      'has not hung if the check may never have been sent',
+      "reports no hang if the command's result could not be read",
+      booting(700, { observed: job('report', 500, 'unknown') }),
+      WAITS,
+    ],
+    [
+      'reports no hang if the command may never have been sent',
       booting(700, { online: true, observed: job('report', 40, { status: 'missing' }) }),
       WAITS,
     ],
     [
-      'has not hung if the check was never seen to start',
+      'reports no hang if the command was never seen to start',
       booting(700, {
         observed: {
           jobs: [...job('report', 40, 'unknown', { ref: undefined }).jobs, ...job('other', 9, RUNNING).jobs],
@@ -130,39 +142,39 @@ describe('the boot', () => {
       WAITS,
     ],
     [
-      'is not blamed for a result that stays unread',
+      'does not blame the host for a result that stays unreadable',
       booting(1400, { observed: job('report', 1260, 'unknown') }),
       { ...NOT_ITS_FAULT, symptom: saying('could not be checked') },
     ],
-    ['may take until readyTimeout to come online', booting(599, { online: false }), WAITS],
+    ['gives the SSM agent until readyTimeout to come online', booting(599, { online: false }), WAITS],
     [
-      'has failed if it is offline at readyTimeout',
+      'fails if the SSM agent is offline at readyTimeout',
       booting(600, { online: false }),
       blamed('boot-failed', 'did not come online in SSM within 10m'),
     ],
     [
-      'is told as a host that never registered if it reached nothing',
+      'reports never-registered if the host reached neither SSM nor the cluster',
       booting(600, { online: false, node: ABSENT }),
       blamed('never-registered', 'neither SSM nor the cluster main'),
     ],
-    ['is not taken for offline while that is unknown', booting(700, { node: 'unknown' }), WAITS],
+    ['does not take an SSM agent of unknown state for offline', booting(700, { node: 'unknown' }), WAITS],
     [
-      'is not taken for never online during a reboot',
+      'does not fail a host whose SSM agent is offline during a reboot',
       booting(620, { online: false, observed: job('report', 100, undefined, { setback: { ...cutOff, at: ago(9) } }) }),
       WAITS,
     ],
     [
-      'is not blamed for a denial of our own call',
+      'does not blame the host when our own call is denied',
       booting(700, { online: true, observed: job('report', 660, undefined, denied) }),
       { ...NOT_ITS_FAULT, failure: { output: 'AccessDenied' } },
     ],
     [
-      'goes unchecked on the way back if our own call is denied',
+      'is skipped in a rollback if our own call is denied',
       booting(700, { ...RESTORED, online: true, observed: job('report', 660, undefined, denied) }),
       HELD,
     ],
     [
-      'still fails on the way back by its own answer',
+      'still fails a host in a rollback if its command fails',
       booting(90, { ...RESTORED, observed: job('report', 30, FAILED) }),
       blamed('boot-failed'),
     ],
@@ -172,7 +184,7 @@ describe('the boot', () => {
       { state: { is: 'proving', passed: ['boot', 'mounts'], since: NOW } },
     ],
     [
-      'is then not asked again',
+      'is not repeated once it has passed',
       booting(90, { online: true, state: { is: 'proving', since: ago(5), passed: ['boot', 'mounts'] } }),
       { ...HELD, did: [] },
     ],
@@ -211,7 +223,7 @@ describe('joining the cluster', () => {
       launched(40, { node: refused, groupFacts: { bootCheck: true } }),
       blamed('never-registered'),
     ],
-    ['neither passes nor fails while it is unknown', unread(1199), { ...WAITS, waitingFor: 'the cluster main' }],
+    ['neither passes nor fails while ECS cannot be read', unread(1199), { ...WAITS, waitingFor: 'the cluster main' }],
     [
       'gives up on a read that stays unknown, and blames no host',
       unread(1200),
@@ -222,18 +234,18 @@ describe('joining the cluster', () => {
       },
     ],
     [
-      'is never waived for the new version',
+      'is never skipped for a host of the new version',
       unread(100, { groupFacts: { goesBackWithoutReads: true, goingBack: true } }),
       WAITS,
     ],
-    ['is waited for on the way back while reads may recover', unread(100, RESTORED), WAITS],
+    ['is waited for in a rollback while the failing read may recover', unread(100, RESTORED), WAITS],
     [
-      'is waived on the way back once reads have long failed',
+      'is skipped in a rollback once the read has failed for ten minutes',
       unread(100, { ...RESTORED, groupFacts: { goesBackWithoutReads: true } }),
       HELD,
     ],
     [
-      'is not waived for a host that is known to be absent',
+      'is not skipped for a host that is known not to have registered',
       launched(100, { ...RESTORED, node: ABSENT, groupFacts: { goesBackWithoutReads: true } }),
       WAITS,
     ],
@@ -244,11 +256,15 @@ describe('a launch into the warm pool', () => {
   const clean = { groupFacts: { bootCheck: true }, observed: job('report', 30, reported()) };
   table([
     [
-      'needs only a clean boot, and teaches nothing of a proof',
+      'needs only a clean boot, and does not count towards the measured time of the checks',
       launched(90, { ...WARM, ...clean, target: 'none', config: { steps: [fleetStep('smoke')] } }),
       { ...HELD, did: [], milestones: [] },
     ],
-    ['does need that', launched(90, { ...WARM, ...clean, observed: job('report', 30, FAILED) }), blamed('boot-failed')],
+    [
+      'fails if its boot fails',
+      launched(90, { ...WARM, ...clean, observed: job('report', 30, FAILED) }),
+      blamed('boot-failed'),
+    ],
     [
       'is not failed by the cluster',
       launched(90, { ...WARM, ...clean, node: { ...ABSENT, standing: 'refused' } }),
@@ -262,7 +278,7 @@ describe('a launch into the warm pool', () => {
   ]);
 });
 
-describe('status checks', () => {
+describe('EC2 status checks', () => {
   const plain = (seconds: number, passes: boolean, more: Given = {}) =>
     launched(seconds, { ...NO_CLUSTER, ...more, observed: { passesStatusChecks: known(passes), ...more.observed } });
   const withSteps = (...steps) => ({ config: { cluster: undefined, steps } });
@@ -289,18 +305,26 @@ describe('status checks', () => {
       plain(90, false, { groupFacts: { bootCheck: true }, observed: job('report', 9, reported()) }),
       HELD,
     ],
-    ['nor behind a target group', plain(90, false, { target: 'healthy' }), HELD],
+    ['are not waited for behind a target group', plain(90, false, { target: 'healthy' }), HELD],
     [
-      'nor where a launch step runs a command',
+      'are not waited for if a launch step runs a command on the host',
       plain(90, false, withSteps(fleetStep('smoke'), fleetStep('bye', { when: 'terminate' }))),
       { waitingFor: 'step smoke' },
     ],
-    ['are, where a step only calls a function', plain(90, false, withSteps(fleetStep('tell', { invoke: 'f' }))), ASKED],
-    ['or runs at the termination', plain(90, false, withSteps(fleetStep('bye', { when: 'terminate' }))), ASKED],
+    [
+      'are waited for if the only launch step calls a function',
+      plain(90, false, withSteps(fleetStep('tell', { invoke: 'f' }))),
+      ASKED,
+    ],
+    [
+      'are waited for if the only step runs at termination',
+      plain(90, false, withSteps(fleetStep('bye', { when: 'terminate' }))),
+      ASKED,
+    ],
   ]);
 });
 
-describe('target groups', () => {
+describe('the target group check', () => {
   const targeted = (seconds: number, target: string, more: Given = {}) =>
     launched(seconds + 300, { target, times: { targeted: ago(seconds) }, ...more });
   const mismatch = { state: 'unhealthy', reason: 'Target.ResponseCodeMismatch', description: 'Got 502' };
@@ -314,7 +338,7 @@ describe('target groups', () => {
   });
   table([
     [
-      'get the host from the gate, which notes that',
+      'registers a held host, and records when',
       launched(90, { target: 'none' }),
       {
         ...WAITS,
@@ -324,52 +348,52 @@ describe('target groups', () => {
       },
     ],
     [
-      'get it only once the hook holds it',
+      'registers the host only once it has reached the hook',
       launched(90, { target: 'none', lifecycle: 'Pending' }),
       { ...WAITS, did: [] },
     ],
     [
-      'get it only after the cluster has it',
+      'registers the host only after it has joined the cluster',
       launched(90, { target: 'none', node: ABSENT }),
       { did: [], times: expect.not.objectContaining({ targeted: NOW }) },
     ],
     [
-      'get it only after its steps',
+      'registers the host only after its launch steps',
       launched(90, { target: 'none', config: { steps: [fleetStep('smoke')] } }),
       { did: [] },
     ],
-    ['get it once', targeted(20, 'initial'), { ...WAITS, did: [], times: { targeted: ago(20) } }],
-    ['pass a healthy host', targeted(20, 'healthy'), HELD],
+    ['registers the host only once', targeted(20, 'initial'), { ...WAITS, did: [], times: { targeted: ago(20) } }],
+    ['passes a healthy host', targeted(20, 'healthy'), HELD],
     [
-      'must each pass it',
+      'waits until the host is healthy in every target group',
       targeted(20, 'healthy', two(undefined)),
       { ...WAITS, actions: [{ targetGroup: 'tg/admin/2' }] },
     ],
     [
-      'pass a host in a zone that the balancer does not use',
+      'passes a host in a zone that the load balancer does not use',
       targeted(20, 'healthy', two({ state: 'unused', reason: 'Target.NotInUse' })),
       HELD,
     ],
-    ['have a readyTimeout of their own', targeted(599, 'unhealthy'), WAITS],
+    ['counts readyTimeout from when the host was registered', targeted(599, 'unhealthy'), WAITS],
     [
-      "fail the host at its end, in the balancer's words",
+      "fails an unhealthy host at readyTimeout, and quotes the load balancer's reason",
       targeted(600, 'unhealthy', two(mismatch)),
       blamed('target-unhealthy', 'unhealthy in target group admin (Target.ResponseCodeMismatch: Got 502) after 10m'),
     ],
     [
-      'blame no host that we could not register',
+      'does not blame a host that we could not register',
       targeted(600, 'none'),
       { is: 'failed', fault: 'ours', symptom: 'was still not registered in target group shop after 10m' },
     ],
     [
-      'blame no host if they stay unknown',
+      'does not blame the host if target health stays unknown',
       targeted(1200, 'unknown', {
         state: { is: 'proving', since: ago(1200), passed: checksBefore('targets') },
       }),
       NOT_ITS_FAULT,
     ],
     [
-      'neither pass nor fail a host while they are unknown',
+      'neither passes nor fails while target health is unknown',
       targeted(700, 'unknown'),
       { ...WAITS, did: [], waitingFor: saying('load balancer') },
     ],

@@ -19,7 +19,7 @@ function reporting(report, { baseline = {}, forward = {}, back = {}, groupFacts 
   });
 }
 
-describe('the boot', () => {
+describe('the boot check', () => {
   const script = { errors: [{ module: 'scripts-user', failedScripts: 1 }], log: 'yum: PASSWORD=hunter2hunter2' };
   const fromConsole = (console, seconds = 200) =>
     launched(seconds, {
@@ -28,7 +28,7 @@ describe('the boot', () => {
     });
   table([
     [
-      'fails with a script, and keeps no secret',
+      'fails if a script failed, and masks secrets in its output',
       reporting(script),
       { failure: { check: 'boot', output: 'yum: PASSWORD=****' } },
     ],
@@ -39,35 +39,39 @@ describe('the boot', () => {
       { ...HELD, warnings: ['boot-unchecked'] },
     ],
     [
-      'but not another',
+      'fails if the old hosts have a different problem',
       reporting({ skipped: 'disabled' }, { baseline: { problems: ['scripts-user'] } }),
       fails('boot'),
     ],
     [
-      'passes after a refused last signal',
+      'passes if only a final cfn-signal failed',
       reporting({ ...script, signal: 'success' }, { forward: { endsWithSignal: true } }),
       HELD,
     ],
     [
-      "of the old version goes by that version's user data",
+      "judges a host of the old version by that version's user data",
       reporting({ ...script, signal: 'success' }, { forward: { endsWithSignal: true }, ...RESTORED }),
       fails('boot'),
     ],
     [
-      'is not proven by a command that gave no report',
+      'does not pass on a command that gave no report',
       reporting({}, { observed: job('report', 2, PASSED) }),
       { fault: 'ours' },
     ],
     [
-      "nor by an earlier version's command, which is sent again",
+      'sends its command again if an earlier release sent the last one',
       reporting({}, { online: true, observed: job('boot', 2, PASSED) }),
       { is: 'proving', did: ['start-job h1 report'] },
     ],
-    ['passes by a clean console', fromConsole(known({ errors: [], log: '' })), HELD],
-    ['fails by one that shows an error', fromConsole(known(script)), fails('boot')],
-    ['waits for the console to show the end', fromConsole(known(null), 599), { is: 'proving' }],
-    ['until readyTimeout', fromConsole(known(null), 600), fails('boot', 'console')],
-    ['does not fail by a console that was not read', fromConsole(UNKNOWN, 700), { is: 'proving' }],
+    ['passes on a clean console', fromConsole(known({ errors: [], log: '' })), HELD],
+    ['fails on a console that shows an error', fromConsole(known(script)), fails('boot')],
+    ['waits for the console to show the end of cloud-init', fromConsole(known(null), 599), { is: 'proving' }],
+    [
+      'fails if the console has not shown the end by readyTimeout',
+      fromConsole(known(null), 600),
+      fails('boot', 'console'),
+    ],
+    ['does not fail because the console could not be read', fromConsole(UNKNOWN, 700), { is: 'proving' }],
   ]);
 });
 
@@ -76,22 +80,30 @@ describe('a mount', () => {
   const after = (seconds: number) => ({ state: { is: 'proving', since: ago(seconds), passed: ['boot'] } });
   const ofOldHosts = { baseline: { mounts: ['/data'] }, ...after(60) };
   table([
-    ['that is missing may still come', reporting(mounts([], ['/data'])), asksAgainIn(15)],
-    ['for three quarters of a minute', reporting(mounts([], ['/data']), after(46)), asksAgainIn(15)],
-    ['and then fails the host', reporting(mounts([], ['/data']), after(47)), fails('mounts', '/data', 'fstab')],
+    ['that is missing is asked about again', reporting(mounts([], ['/data'])), asksAgainIn(15)],
     [
-      'is not asked about before its time',
+      'that is missing is given three quarters of a minute',
+      reporting(mounts([], ['/data']), after(46)),
+      asksAgainIn(15),
+    ],
+    [
+      'that is still missing after that wait fails the host',
+      reporting(mounts([], ['/data']), after(47)),
+      fails('mounts', '/data', 'fstab'),
+    ],
+    [
+      'is not asked about again until the next report is due',
       reporting({}, { ...after(5), online: true, observed: job('report', -10) }),
       { did: [], wake: 10 },
     ],
     ['of the old hosts is required', reporting(mounts([]), ofOldHosts), fails('mounts', '/data', 'old hosts')],
     [
-      'unless the change drops it',
+      'of the old hosts is not required if the change drops it',
       reporting(mounts([]), { ...ofOldHosts, forward: { droppedMounts: ['/da*'] } }),
       HELD,
     ],
     [
-      'which does not excuse a host of the old version',
+      'that the change drops is still required on a host of the old version',
       reporting(mounts([]), { ...ofOldHosts, forward: { droppedMounts: ['/data'] }, ...RESTORED }),
       fails('mounts'),
     ],
@@ -101,7 +113,7 @@ describe('a mount', () => {
       fails('mounts', '/new', 'user data'),
     ],
     [
-      'and may be behind a link',
+      'that the change adds may be behind a symbolic link',
       reporting(mounts(['/disk/new']), { ...after(60), forward: { networkMounts: ['/new'] } }),
       HELD,
     ],
@@ -118,14 +130,18 @@ describe('a host that has not registered', () => {
   const booted = { state: { is: 'proving', since: ago(30), passed: ['boot', 'mounts'] } };
   table([
     ['is asked about its agent again', absent({}), asksAgainIn(15)],
-    ['less often once another has passed', absent({}, { groupFacts: { hasProvenHost: true } }), asksAgainIn(60)],
     [
-      'fails as soon as its unit has',
+      'is asked less often once another host has passed',
+      absent({}, { groupFacts: { hasProvenHost: true } }),
+      asksAgainIn(60),
+    ],
+    [
+      "fails as soon as the ECS agent's systemd unit has failed",
       absent({ hasAgentFailed: true }),
       { ...fails('join', 'did not register', 'unit has failed'), code: 'never-registered' },
     ],
     [
-      "unless the old hosts' has too",
+      "does not fail for its agent's unit if that has failed on the old hosts too",
       absent({ hasAgentFailed: true }, { baseline: { problems: ['agent-failed'] } }),
       { is: 'proving' },
     ],

@@ -39,12 +39,12 @@ describe('a job', () => {
     ],
     ['or to start a task', smoke({ online: undefined }, TASK), { ...STARTS, jobs: [{ kind: 'task' }] }],
     [
-      'has the agent looked up at once before a command',
+      'looks up the SSM agent at once before it sends a command',
       smoke({ online: undefined }),
       { ...WAITS, jobs: [{ key: KEY }], wake: 1 },
     ],
     [
-      'does not hurry a look-up that keeps failing',
+      'polls no faster while the look-up of the SSM agent keeps failing',
       smoke({ online: undefined, observed: job(KEY, 100) }),
       { ...WAITS, wake: 12 },
     ],
@@ -64,7 +64,7 @@ describe('a job', () => {
       { ...WAITS, jobs: [{ askedAt: ago(19) }] },
     ],
     [
-      'is started again once it is plain that it never was',
+      'is started again if AWS has not listed it after 20 seconds',
       smoke({ observed: job(KEY, 20, MISSING) }),
       { ...STARTS, jobs: [{ since: ago(20), askedAt: NOW }] },
     ],
@@ -75,7 +75,7 @@ describe('a job', () => {
       { ...failedBy('host', 'did not end within 5m'), did: [] },
     ],
     [
-      'has its task stopped then',
+      'has its ECS task stopped at its timeout',
       smoke({ observed: job(KEY, 300, RUNNING, { kind: 'task' }) }, TASK),
       { is: 'failed', did: ['stop-task web ref-1'] },
     ],
@@ -91,7 +91,7 @@ describe('a job', () => {
       failedBy('ours', 'no result'),
     ],
     [
-      'is wanted again after it was cut off',
+      'is queued again after it was cut off',
       smoke({ observed: job(KEY, 50, { status: 'cut-off', why: 'Asleep.', ours: true }) }),
       {
         ...WAITS,
@@ -100,7 +100,7 @@ describe('a job', () => {
         ],
       },
     ],
-    ['rests for a moment after a setback', smoke({ observed: job(KEY, 50, undefined, setback(4, true)) }), WAITS],
+    ['waits a few seconds after a failed try', smoke({ observed: job(KEY, 50, undefined, setback(4, true)) }), WAITS],
     ['is tried again until its timeout', smoke({ observed: job(KEY, 299, undefined, setback(5, true)) }), STARTS],
     [
       "is not the host's fault if a function never woke or our call was denied",
@@ -108,18 +108,26 @@ describe('a job', () => {
       { ...failedBy('ours', 'could not be run within 5m'), failure: { output: 'Not ready.' } },
     ],
     [
-      'is, if the host cut it off each time',
+      "is the host's fault if the host cut it off each time",
       smoke({ observed: job(KEY, 300, undefined, setback(5, false)) }),
       failedBy('host', 'could not be run'),
     ],
     ['waits for the SSM agent until its timeout', smoke({ online: false, observed: job(KEY, 299) }), WAITS],
     [
-      'fails a host whose agent is offline then',
+      'fails a host whose SSM agent is still offline at the timeout',
       smoke({ online: false, observed: job(KEY, 300) }),
       failedBy('host', 'no SSM agent online within 5m'),
     ],
-    ['still gets its try if the agent is first seen online after that', smoke({ observed: job(KEY, 400) }), STARTS],
-    ['does not take an unknown agent for an offline one', smoke({ online: undefined, observed: job(KEY, 899) }), WAITS],
+    [
+      'is still started if the SSM agent is first seen online after the timeout',
+      smoke({ observed: job(KEY, 400) }),
+      STARTS,
+    ],
+    [
+      'does not take an SSM agent of unknown state for offline',
+      smoke({ online: undefined, observed: job(KEY, 899) }),
+      WAITS,
+    ],
     [
       "is not the host's fault if the agent stays unknown",
       smoke({ online: undefined, observed: job(KEY, 900) }),
@@ -142,7 +150,7 @@ describe('launch steps', () => {
     ['hold the host until they pass', smoke({ observed: job(KEY, 9, PASSED) }), { is: 'held', jobs: [], warnings: [] }],
     ['run one at a time', two(), STARTS],
     [
-      'go on in the poll that sees one pass',
+      'start the next step in the poll that sees one pass',
       two({ observed: job(KEY, 9, PASSED) }),
       { did: ['start-job h1 launch:warm'], state: { passed } },
     ],
@@ -173,10 +181,10 @@ describe('launch steps', () => {
       { is: 'held', warnings: ['step-failed'] },
     ],
     [
-      'do not hold up the way back when our own call fails',
+      'do not delay a rollback when our own call fails',
       smoke({ ...RESTORED, observed: job(KEY, 300, undefined, setback(5, true)) }),
       { is: 'held' },
     ],
-    ['are only those for a launch', smoke({ config: { steps: others } }), { is: 'held', did: [] }],
+    ['do not include terminate steps or batch steps', smoke({ config: { steps: others } }), { is: 'held', did: [] }],
   ]);
 });

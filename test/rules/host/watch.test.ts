@@ -1,4 +1,5 @@
-// A host after its proof. These took 100 seconds to prove, so a reboot may take that long and the agent's 90 more.
+// A host after it has passed its checks. These hosts took 100 seconds to pass, so a reboot may take that long, and the
+// ECS agent 90 seconds more.
 import { describe, expect } from 'vitest';
 import {
   admitted,
@@ -32,31 +33,47 @@ const failedFor = (code: string, ...words: string[]) => ({
 
 describe('a proven host', () => {
   table([
-    ['stays held until it is told otherwise', held({ target: 'healthy' }), { is: 'held', ...HEALTHY, ...STILL }],
+    ['stays held until it is admitted or rejected', held({ target: 'healthy' }), { is: 'held', ...HEALTHY, ...STILL }],
     ['is degraded as soon as its agent is disconnected', held(DISCONNECTED), { is: 'held', ...DEGRADED, wake: 10 }],
-    ['in service too', serving(DISCONNECTED), DEGRADED],
-    ['on its way into service too', admitted(DISCONNECTED), DEGRADED],
-    ['and when it was launched going back', serving({ ...RESTORED, ...DISCONNECTED }), DEGRADED],
-    ['or is of the old version, at the gate', held({ side: 'old', ...DISCONNECTED }), DEGRADED],
-    ['may reboot', serving(degradedFor(189)), { is: 'serving', unwellSince: ago(189), failure: undefined }],
+    ['in service is degraded when its agent is disconnected', serving(DISCONNECTED), DEGRADED],
+    ['on its way into service is degraded when its agent is disconnected', admitted(DISCONNECTED), DEGRADED],
     [
-      'has failed if its agent stays away for longer',
+      'that a rollback launched is degraded when its agent is disconnected',
+      serving({ ...RESTORED, ...DISCONNECTED }),
+      DEGRADED,
+    ],
+    [
+      'of the old version at the gate is degraded when its agent is disconnected',
+      held({ side: 'old', ...DISCONNECTED }),
+      DEGRADED,
+    ],
+    [
+      'may be degraded for as long as a reboot takes',
+      serving(degradedFor(189)),
+      { is: 'serving', unwellSince: ago(189), failure: undefined },
+    ],
+    [
+      'fails if its agent is disconnected for longer than a reboot takes',
       serving(degradedFor(190)),
       failedFor('agent-disconnected', 'agent', 'for 3m'),
     ],
-    ['or it has left the cluster', serving(degradedFor(190, { node: ABSENT })), failedFor('agent-disconnected')],
     [
-      'or Auto Scaling calls it unhealthy',
+      'fails if it is out of the cluster for longer than a reboot takes',
+      serving(degradedFor(190, { node: ABSENT })),
+      failedFor('agent-disconnected'),
+    ],
+    [
+      'fails if Auto Scaling calls it unhealthy for longer than a reboot takes',
       serving(degradedFor(190, { instance: { healthy: false }, node: 'unknown' })),
       failedFor('boot-failed', 'unhealthy in Auto Scaling'),
     ],
     [
-      'or its target is unhealthy',
+      'fails if its target is unhealthy for longer than a reboot takes',
       serving(degradedFor(190, { target: 'unhealthy', node: 'unknown' })),
       failedFor('target-unhealthy', 'unhealthy in target group shop'),
     ],
     ['is not degraded for a target that is being registered again', serving({ target: 'initial' }), HEALTHY],
-    ['nor for one that is not listed', serving({ target: 'none' }), HEALTHY],
+    ['is not degraded for a target that is not listed', serving({ target: 'none' }), HEALTHY],
     [
       'is not blamed when a Spot notice drains it at the gate',
       held(degradedFor(190, { node: { standing: 'closed' } })),
@@ -64,25 +81,29 @@ describe('a proven host', () => {
     ],
     ['may be drained by others once it serves', serving({ node: { standing: 'closed' } }), HEALTHY],
     [
-      'has only the 90 seconds if its launch was not seen',
+      'may be degraded for only 90 seconds if its launch time is unknown',
       serving(degradedFor(90, { ...DISCONNECTED, times: { launched: undefined } })),
       { is: 'failed' },
     ],
     [
-      'has them too if its proof was not',
+      'may still be degraded for 90 seconds if the time when it passed is unknown',
       serving(degradedFor(89, { ...DISCONNECTED, times: { proven: undefined } })),
       { is: 'serving' },
     ],
     ['is healthy again when it is seen to be', serving(degradedFor(189, {})), HEALTHY],
     [
-      'is not cleared by an unknown cluster',
+      'stays degraded while the cluster cannot be read',
       serving(degradedFor(500, { node: 'unknown' })),
       { unwellSince: ago(500), ...STILL },
     ],
-    ['nor by unknown targets', serving(degradedFor(500, { target: 'unknown' })), { unwellSince: ago(500), ...STILL }],
-    ['is not marked degraded by them either', serving({ node: 'unknown', target: 'unknown' }), HEALTHY],
     [
-      'is failed going back as it is going forward',
+      'stays degraded while target health cannot be read',
+      serving(degradedFor(500, { target: 'unknown' })),
+      { unwellSince: ago(500), ...STILL },
+    ],
+    ['does not become degraded because a read fails', serving({ node: 'unknown', target: 'unknown' }), HEALTHY],
+    [
+      'can fail during a rollback too',
       serving(degradedFor(190, { ...DISCONNECTED, groupFacts: { goingBack: true } })),
       { is: 'failed' },
     ],
@@ -94,15 +115,15 @@ describe('an admitted host', () => {
   const answered = (seconds?: number, more: Given = {}) =>
     admitted({ state: { is: 'admitted', since: ago(100), answeredAt: seconds && ago(seconds) }, ...more });
   table([
-    ['is let through the hook', answered(), { did: ['admit h1'], wake: 1 }],
-    ['is not answered at every poll', answered(59), { did: [], wake: 26 }],
-    ['is answered again after a minute at a hook', answered(60), { did: ['admit h1'] }],
-    ['is not answered once it is past the hook', answered(60, { lifecycle: 'Pending:Proceed' }), { did: [] }],
+    ['has its lifecycle action completed', answered(), { did: ['admit h1'], wake: 1 }],
+    ['does not have its lifecycle action completed again at every poll', answered(59), { did: [], wake: 26 }],
     [
-      'cannot be turned away when it fails',
-      answered(9, degradedFor(190)),
-      { is: 'admitted', code: 'agent-disconnected' },
+      'has its lifecycle action completed again if it is still at a hook a minute later',
+      answered(60),
+      { did: ['admit h1'] },
     ],
+    ['is left alone once it is past the hook', answered(60, { lifecycle: 'Pending:Proceed' }), { did: [] }],
+    ['cannot be rejected when it fails', answered(9, degradedFor(190)), { is: 'admitted', code: 'agent-disconnected' }],
     ['keeps its first failure', answered(9, { ...degradedFor(190), failure: failure() }), { failure: failure() }],
   ]);
 });
@@ -110,11 +131,11 @@ describe('an admitted host', () => {
 describe('nothing is done to', () => {
   table([
     [
-      'an old host in service, however it is',
+      'an old host in service, however unhealthy it is',
       old({ ...DISCONNECTED, instance: { healthy: false } }),
       { is: 'serving', ...HEALTHY, ...STILL },
     ],
-    ['a failed host, until it is turned away', failed(), { is: 'failed', did: [] }],
+    ['a failed host, until it is rejected', failed(), { is: 'failed', did: [] }],
     ['a failed host, until it is evicted', failedInService(), { is: 'failed', did: [] }],
     [
       'a host in the pool',
@@ -126,13 +147,13 @@ describe('nothing is done to', () => {
   ]);
 });
 
-describe('that a host has had work', () => {
+describe('the time when a host was first seen with tasks', () => {
   const IDLE = { times: expect.not.objectContaining({ busy: NOW }) };
   table([
-    ['is noted from its count of tasks', old({ node: { load: 1 }, tasks: 'unknown' }), { times: { busy: NOW } }],
-    ['or from its tasks', old({ node: 'unknown', tasks: [task()] }), { times: { busy: NOW } }],
-    ['is noted once', old({ tasks: [task()], times: { busy: ago(50) } }), { times: { busy: ago(50) } }],
-    ['is not noted of an empty host', old(), IDLE],
-    ['nor of an unknown one', old({ node: 'unknown', tasks: 'unknown' }), IDLE],
+    ["is set from ECS's count of its tasks", old({ node: { load: 1 }, tasks: 'unknown' }), { times: { busy: NOW } }],
+    ['is set from the list of its tasks', old({ node: 'unknown', tasks: [task()] }), { times: { busy: NOW } }],
+    ['is set only once', old({ tasks: [task()], times: { busy: ago(50) } }), { times: { busy: ago(50) } }],
+    ['is not set for an empty host', old(), IDLE],
+    ['is not set for a host that cannot be read', old({ node: 'unknown', tasks: 'unknown' }), IDLE],
   ]);
 });

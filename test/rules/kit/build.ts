@@ -40,11 +40,11 @@ export interface Given {
   web?: GroupSpec;
   /** A second group, which rolls after `web`. */
   jobs?: GroupSpec;
-  /** Left out, each service that has a task on the hosts is whole. */
+  /** By default, each service that has a task on the hosts is at its desired count. */
   services?: ClusterService[] | 'unknown';
-  /** Those that this poll reports. */
+  /** The crashes that this poll reports. */
   crashes?: Crash[];
-  /** Besides the gates. */
+  /** The journal's entries, apart from the lifecycle hooks. */
   undo?: TemporaryChange[];
   evidence?: Partial<Evidence>;
   clock?: Partial<Clock>;
@@ -222,7 +222,7 @@ function readsFor({ refreshes = [refresh()], gated = true, reads }: GroupSpec): 
   };
 }
 
-/** A group whose turn has not come. */
+/** A group that the rollout has not changed yet. */
 export const untouched = (more: GroupSpec = {}): GroupSpec => ({
   setting: OLD,
   refreshes: [],

@@ -34,7 +34,7 @@ export function brief(action: Action): string {
   return [action.type, 'hosts' in action ? action.hosts : action.group, detail].flat().join(' ');
 }
 
-/** One poll. */
+/** Runs one poll's decision, and returns its result in forms that are easy to match. */
 export function poll(given: Given, before: Rollout = rolloutFor(given), now = NOW) {
   const { rollout, actions, waitSeconds } = decide(
     frozen(configFor(given)),

@@ -25,9 +25,9 @@ export const NEW = version('2');
 
 /** A host as the rollout remembers it, and what the poll reads of it. */
 export interface HostSpec extends Partial<Host> {
-  /** Where Auto Scaling now has it, if that is news. `false` if it is no longer listed. */
+  /** The lifecycle state that Auto Scaling now reports, if it has changed. `false` if the host is no longer listed. */
   listed?: string | false;
-  /** The rollout has not met it yet. */
+  /** True if the rollout has no record of the host yet. */
   unmet?: boolean;
   instance?: Partial<Instance>;
   node?: Partial<Node> | 'unknown';
@@ -131,7 +131,7 @@ export const service = (name = 'api', more: Partial<ClusterService> = {}): Clust
   ...more,
 });
 
-/** Of a service that ran on the old hosts for the hour before, and never crashed. */
+/** The record of a service that ran on the old hosts for the hour before, and never crashed. */
 export const record = (name = 'api', more: Partial<ServiceRecord> = {}): ServiceRecord => ({
   name,
   isDaemon: false,

@@ -31,11 +31,15 @@ const blames = { cause: 'boot-failed', verdict: { outcome: 'rolled-back', blames
 const goesOn = { verdict: undefined };
 
 table(
-  "a failed host's evidence",
+  "a failed host's diagnosis",
   { phase: trial(), config: { maxFailures: 0 }, hosts: { ...fleet, ...undiagnosed(1).hosts } },
   [
     ['is read before the verdict', undiagnosed(59), { ...goesOn, wait: 1 }],
-    ['delays it for a minute at most', undiagnosed(60), { ...blames, message: saying('n1 did not boot', 'exit 1') }],
+    [
+      'delays the verdict for a minute at most',
+      undiagnosed(60),
+      { ...blames, message: saying('n1 did not boot', 'exit 1') },
+    ],
     [
       'is quoted from its console',
       diagnostics({ console: 'Kernel panic - not syncing' }),
@@ -62,7 +66,7 @@ table('one host that fails', { phase: trial(), hosts: { ...fleet, n1: failed() }
   ['is replaced, and decides nothing', {}, { ...goesOn, states: { n1: 'released' }, warnings: ['instance-failed'] }],
   ['stops the refresh if maxFailures is 0', { config: { maxFailures: 0 } }, blames],
   [
-    'stops it without blame if a call of ours kept its check from being made',
+    'stops the refresh without blame if a failing call of ours prevented its check',
     { hosts: { n1: failedAt(5, { fault: 'ours', code: 'service-error' }), n2: held() } },
     { cause: 'service-error', verdict: { blamesImage: false, failedCheck: undefined } },
   ],
@@ -78,40 +82,56 @@ table(
   [
     ['stop the refresh', {}, { ...blames, message: 'It did not boot.\nAlso failed: n1.' }],
     [
-      'do not while a host that was launched no later is being checked',
+      'do not stop the refresh while a host that was launched no later is being checked',
       { hosts: { n3: proving(launched(50)) } },
       goesOn,
     ],
-    ['do not wait for a later launch', { hosts: { n3: proving(launched(49)) } }, blames],
+    ['stop the refresh without waiting for a later launch', { hosts: { n3: proving(launched(49)) } }, blames],
     [
-      'do not if a later launch is already past that check',
+      'do not stop the refresh if a later launch has passed that check',
       { hosts: { n3: proving({ state: { is: 'proving', since: ago(5), passed: ['boot'] } }) } },
       goesOn,
     ],
-    ['do not if another is held', { hosts: { n3: held() } }, goesOn],
-    ['do not if another has been admitted', { hosts: { n3: admitted() } }, goesOn],
+    ['do not stop the refresh if another new host is held', { hosts: { n3: held() } }, goesOn],
+    ['do not stop the refresh if another new host has been admitted', { hosts: { n3: admitted() } }, goesOn],
     [
-      'do not if another passed and has since gone',
+      'do not stop the refresh if another new host passed and has since gone',
       { hosts: { n3: gone({ side: 'new', times: { proven: ago(900) } }) } },
       goesOn,
     ],
-    ["do not until the second one's evidence is in", { hosts: { n2: failedAt(1, { diagnosis: undefined }) } }, goesOn],
-    ['do not if EC2 took one of them away', { hosts: { n2: failedAt(5, { fault: 'outside' }) } }, goesOn],
-    ['do not if they are in different groups', { jobs: {}, hosts: { n2: { group: 'jobs' } } }, goesOn],
-    ['do not if one of them is an old host', { hosts: { n1: { side: 'old' } } }, goesOn],
     [
-      'are not saved by a host that a scale-in took',
+      'do not stop the refresh until the second has been diagnosed',
+      { hosts: { n2: failedAt(1, { diagnosis: undefined }) } },
+      goesOn,
+    ],
+    [
+      'do not stop the refresh if EC2 took one of them away',
+      { hosts: { n2: failedAt(5, { fault: 'outside' }) } },
+      goesOn,
+    ],
+    ['do not stop the refresh if they are in different groups', { jobs: {}, hosts: { n2: { group: 'jobs' } } }, goesOn],
+    ['do not stop the refresh if one of them is an old host', { hosts: { n1: { side: 'old' } } }, goesOn],
+    [
+      'stop the refresh although a scale-in took a third before it was checked',
       { hosts: { n3: gone({ side: 'new', times: { served: undefined } }) } },
       blames,
     ],
-    ["are not saved by another group's host", { jobs: {}, hosts: { j1: serving({ group: 'jobs' }) } }, blames],
-    ['are saved by a clean boot in the warm pool', { hosts: { w1: held(WARM) } }, goesOn],
     [
-      'are not saved by the warm pool from a check that it is not put through',
+      'stop the refresh although a host of another group has passed',
+      { jobs: {}, hosts: { j1: serving({ group: 'jobs' }) } },
+      blames,
+    ],
+    ['do not stop the refresh if a warm pool host passed that check', { hosts: { w1: held(WARM) } }, goesOn],
+    [
+      'stop the refresh if the only host that passed is a warm pool host, which skips that check',
       { hosts: { n1: failedAt(30, { check: 'join' }), n2: failedAt(5, { check: 'join' }), w1: held(WARM) } },
       blames,
     ],
-    ['are not two that fail different checks', { hosts: { n2: failedAt(5, { check: 'join' }) } }, goesOn],
+    [
+      'are needed: two that fail different checks do not stop the refresh',
+      { hosts: { n2: failedAt(5, { check: 'join' }) } },
+      goesOn,
+    ],
   ],
 );
 
@@ -122,24 +142,24 @@ const warnings = [
 ];
 
 table('maxFailures', { hosts: { ...fleet, n0: serving(), n1: lost(), n2: lost() } }, [
-  ['may be reached', {}, goesOn],
+  ['may be reached without stopping the refresh', {}, goesOn],
   [
-    'fails the refresh when it is passed, with the cause that repeats',
+    'stops the refresh when it is exceeded, with the most common cause',
     { hosts: { n3: lost({ check: 'steps', code: 'step-failed', diagnosis: 'The step failed.' }) } },
     { ...blames, message: saying('It did not boot.', 'n1, n3.') },
   ],
   [
-    'takes the last cause if none repeats',
+    'gives the last cause if no cause repeats',
     { hosts: { n3: lost({ check: 'steps', code: 'step-failed', at: ago(4) }), n2: lost({ check: 'join' }) } },
     { cause: 'step-failed' },
   ],
   [
-    'then drops the warnings that the cause repeats',
+    'drops the warnings that its cause repeats',
     { hosts: { n3: lost() }, rollout: { warnings } },
     { warnings: ['slow-drain'] },
   ],
   ['does not count a Spot reclaim', { hosts: { n3: lost({ fault: 'outside' }) } }, goesOn],
-  ['does not count a host before its evidence is in', { hosts: { n3: lost({ diagnosis: undefined }) } }, goesOn],
+  ['does not count a host until it has been diagnosed', { hosts: { n3: lost({ diagnosis: undefined }) } }, goesOn],
   [
     'adds nothing to a rollout that is stopping',
     { phase: stopping(), hosts: { n3: lost() } },
@@ -147,7 +167,7 @@ table('maxFailures', { hosts: { ...fleet, n0: serving(), n1: lost(), n2: lost() 
   ],
 ]);
 
-/** It fell ill 1,000 seconds after its checks, which is later than `serving()` has lasted. */
+/** A host that failed 1,000 seconds after it passed its checks, which is longer than a `serving()` host has run. */
 const failedHealth = (more) => failedInService(failedAt(5, { check: 'health', afterSeconds: 1000, ...more }));
 const crashing = failedInService(
   failedAt(5, { check: 'tasks', code: 'tasks-failing', services: ['api'], afterSeconds: 20 }),
@@ -156,7 +176,7 @@ const elder = serving({ times: { proven: ago(2000) } });
 
 table('a host that fails in service', { hosts: { ...fleet, n0: serving(), n1: failedHealth() } }, [
   [
-    'is only replaced if one as old is doing well',
+    'is only replaced if another new host of at least its age is healthy',
     { hosts: { n0: elder } },
     { ...goesOn, rollout: lacking('inconclusive') },
   ],
@@ -166,15 +186,31 @@ table('a host that fails in service', { hosts: { ...fleet, n0: serving(), n1: fa
     { ...goesOn, rollout: { inconclusive: { waitingFor: { of: 'outlive', host: 'n1' } } } },
   ],
   ['stops the refresh if another has failed likewise', { hosts: { n2: failedHealth() } }, blames],
-  ['does not if EC2 took that one', { hosts: { n2: failedHealth({ fault: 'outside' }) } }, goesOn],
-  ['does not if that one failed at the gate', { hosts: { n2: failed() } }, goesOn],
-  ['does not if a third has outlived both', { hosts: { n2: failedHealth(), n3: elder } }, goesOn],
+  [
+    'does not stop the refresh if EC2 took away the only other failed host',
+    { hosts: { n2: failedHealth({ fault: 'outside' }) } },
+    goesOn,
+  ],
+  ['does not stop the refresh if the only other failed host failed at the gate', { hosts: { n2: failed() } }, goesOn],
+  [
+    'does not stop the refresh with a second such host if a third has outlived both',
+    { hosts: { n2: failedHealth(), n3: elder } },
+    goesOn,
+  ],
 ]);
 
 table('two hosts whose tasks fail', { hosts: { ...fleet, n1: crashing, n2: crashing } }, [
   ['are only replaced if the service does well on a third', { hosts: { n3: serving({ tasks: [task()] }) } }, goesOn],
-  ['stop the refresh if it does not', { hosts: { n3: serving() } }, { cause: 'tasks-failing' }],
-  ["do not while a third's tasks are unknown", { hosts: { n3: serving({ tasks: 'unknown' }) } }, goesOn],
+  [
+    'stop the refresh if the service runs on no other new host',
+    { hosts: { n3: serving() } },
+    { cause: 'tasks-failing' },
+  ],
+  [
+    "do not stop the refresh while a third host's tasks are unknown",
+    { hosts: { n3: serving({ tasks: 'unknown' }) } },
+    goesOn,
+  ],
   [
     'do not wait for the tasks of a host that has gone',
     { hosts: { n3: gone({ side: 'new' }) } },
@@ -185,17 +221,21 @@ table('two hosts whose tasks fail', { hosts: { ...fleet, n1: crashing, n2: crash
 const lostBack = (more) => ({ ...lost(), ...RESTORED, ...launched(500), ...more });
 
 table(
-  'the old version at the gate',
+  'in a rollback, failures of old-version hosts at the gate',
   {
     phase: returning(),
     web: pointedBack(),
     hosts: { n0: serving(), n1: lost(), r1: failed(RESTORED), r2: lostBack() },
   },
   [
-    ['gets all its retries', { hosts: { r2: proving(RESTORED) } }, { phase: 'returning' }],
-    ['may reach maxFailures', {}, { phase: 'returning' }],
     [
-      'then fails the way back',
+      'do not fail the rollback while they are below maxFailures',
+      { hosts: { r2: proving(RESTORED) } },
+      { phase: 'returning' },
+    ],
+    ['do not fail the rollback when they reach maxFailures', {}, { phase: 'returning' }],
+    [
+      'fail the rollback when they exceed maxFailures',
       { hosts: { r3: lostBack() } },
       {
         verdict: { outcome: 'failed' },
@@ -205,7 +245,7 @@ table(
       },
     ],
     [
-      'is judged for each group',
+      'are counted for each group separately',
       { jobs: pointedBack(atRest()), hosts: { r3: lostBack({ group: 'jobs' }) } },
       { phase: 'returning' },
     ],
@@ -216,23 +256,35 @@ const restoredAt = (seconds, more = {}) => ({ ...RESTORED, ...more, times: { lau
 const threeLost = { r1: lostBack(), r2: lostBack(), r3: lostBack() };
 
 table(
-  'going back has no budget while its hosts keep passing',
+  "a rollback's count of failed hosts",
   { phase: returning(), web: pointedBack(), hosts: { n0: serving(), ...threeLost } },
   [
     [
-      'so a launch that passes wipes out the failures before it',
+      'is reset by a later host that passes',
       { hosts: { r0: serving(restoredAt(900)), r4: serving(restoredAt(400)) } },
       { phase: 'returning' },
     ],
-    ['and those of its own batch', { hosts: { r4: serving(restoredAt(500)) } }, { phase: 'returning' }],
-    ['but not those after it', { hosts: { r4: serving(restoredAt(501)) } }, { cause: 'rollback-failed' }],
     [
-      'nor does one that passed and then failed',
+      'is reset by a host of the same batch that passes',
+      { hosts: { r4: serving(restoredAt(500)) } },
+      { phase: 'returning' },
+    ],
+    [
+      'is not reset by an earlier host that passed',
+      { hosts: { r4: serving(restoredAt(501)) } },
+      { cause: 'rollback-failed' },
+    ],
+    [
+      'is not reset by a host that passed and then failed',
       { hosts: { r4: failedInService(restoredAt(400, failedAt(1, { diagnosis: 'It failed.' }))) } },
       { message: saying('It failed.') },
     ],
-    ['nor one that has yet to pass', { hosts: { r4: proving(RESTORED) } }, { cause: 'rollback-failed' }],
-    ['nor a host of the change', { hosts: { n1: serving(launched(400)) } }, { cause: 'rollback-failed' }],
+    ['is not reset by a host that has yet to pass', { hosts: { r4: proving(RESTORED) } }, { cause: 'rollback-failed' }],
+    [
+      'is not reset by a host of the new version',
+      { hosts: { n1: serving(launched(400)) } },
+      { cause: 'rollback-failed' },
+    ],
   ],
 );
 
@@ -260,8 +312,8 @@ table('the control that a failure calls for', { hosts: { ...fleet, ...twoLost().
     },
     awaits({ failedShare: 0.75 }),
   ],
-  ['is none for fit, which is a comparison already', twoLost({ check: 'fit' }), awaits(undefined)],
-  ['is none in a rollback', { config: { isRollback: true } }, { verdict: { failedCheck: undefined } }],
+  ['is skipped for the fit check, which already compares with old hosts', twoLost({ check: 'fit' }), awaits(undefined)],
+  ['is skipped for the `rollback` command', { config: { isRollback: true } }, { verdict: { failedCheck: undefined } }],
 ]);
 
 const looping = (host) => [90, 50, 10].map((seconds) => crash(host, seconds));
@@ -273,9 +325,9 @@ table(
   'a host that fails for its tasks',
   { hosts: { o1: old({ tasks: [task(), task('db')] }), n1: serving() }, evidence: { crashes: looping('n1') } },
   [
-    ["takes back that service's proof, and no other's", {}, { states: { n1: 'failed' }, ...havePassed(false, true) }],
+    ['makes that service unproven again, and no other', {}, { states: { n1: 'failed' }, ...havePassed(false, true) }],
     [
-      'takes back none if it is of the old version',
+      'leaves every service proven if it is of the old version',
       { phase: returning(), hosts: { n1: RESTORED } },
       { states: { n1: 'failed' }, ...havePassed(true, true) },
     ],
@@ -287,11 +339,11 @@ const stopped = (verdict) => ({ phase: stopping({ stoppedAt: ago(60), verdict })
 
 table('a host that an earlier refresh left on the change', { hosts: { ...fleet, n1: leftOver() } }, [
   [
-    'fails for its crashes, which are no baseline',
+    "fails for its crashes, which do not count as the old version's",
     { hosts: { o1: { tasks: [task()] } }, crashes: looping('n1'), evidence: { countedAt: undefined, services: [] } },
     { states: { n1: 'failed' }, warnings: [] },
   ],
-  ['is replaced going back if the change has failed', stopped(ROLLED_BACK), { phase: 'returning' }],
+  ['is replaced in a rollback if the change is to blame', stopped(ROLLED_BACK), { phase: 'returning' }],
   ['stays if the change is not to blame', stopped({ ...ROLLED_BACK, blamesImage: false }), { phase: 'closing' }],
 ]);
 

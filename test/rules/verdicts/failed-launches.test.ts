@@ -39,24 +39,28 @@ const met = (times) => ({ hosts: { 'i-0abc': gone({ side: 'new', times: { served
 
 table('launches that fail', { hosts: { o1: old(), o2: old() } }, [
   ['get two minutes from the first', failures(NO_KEY, 5, 119), waits],
-  ['then fail the refresh', failures(NO_KEY, 5, 120), fails],
+  ['fail the refresh after two minutes', failures(NO_KEY, 5, 120), fails],
   [
-    'get longer while another is under way',
+    'get longer while another launch is under way',
     { ...failures(NO_KEY, 500), hosts: { n1: proving() } },
     { verdict: undefined },
   ],
-  ['fail it at once past maxFailures', failures(NO_KEY, 1, 2, 3), fails],
-  ['for want of capacity get readyTimeout, however many', failures(NO_CAPACITY, 1, 2, 599), waits],
-  ['for want of capacity then fail it too', failures(NO_CAPACITY, 600), fails],
-  ['do not include a host that we turned away', { ...failures(ABANDONED, 500), ...met({ rejected: ago(9) }) }, ignored],
+  ['fail the refresh at once when they exceed maxFailures', failures(NO_KEY, 1, 2, 3), fails],
+  ['for lack of capacity get until readyTimeout, however many there are', failures(NO_CAPACITY, 1, 2, 599), waits],
+  ['for lack of capacity fail the refresh at readyTimeout', failures(NO_CAPACITY, 600), fails],
+  ['do not include a host that we rejected', { ...failures(ABANDONED, 500), ...met({ rejected: ago(9) }) }, ignored],
   [
-    "include one that the group's own hook turned away",
+    "include a host that the group's own hook abandoned",
     { ...failures(ABANDONED, 500), ...met({ admitted: ago(9) }) },
     fails,
   ],
-  ['include one that it turned away before we had answered', { ...failures(ABANDONED, 500), ...met({}) }, fails],
   [
-    'include one that it turned away while we held it, and that we then drained',
+    "include a host that the group's own hook abandoned before we had answered ours",
+    { ...failures(ABANDONED, 500), ...met({}) },
+    fails,
+  ],
+  [
+    "include a host that the group's own hook abandoned, and that we then drained",
     { ...failures(ABANDONED, 500), ...met({ draining: ago(9) }) },
     fails,
   ],
@@ -71,7 +75,7 @@ table('launches that fail', { hosts: { o1: old(), o2: old() } }, [
     fails,
   ],
   [
-    'fail the way back too',
+    'can fail a rollback too',
     { ...failures(NO_KEY, 120), phase: returning(), hosts: { n1: serving() } },
     { cause: 'rollback-failed' },
   ],
@@ -81,7 +85,7 @@ table('launches that fail', { hosts: { o1: old(), o2: old() } }, [
     { cause: 'cancelled' },
   ],
   [
-    "do not fail another group's way back",
+    'do not fail the rollback while another group is being rolled back',
     { ...failures(NO_KEY, 120), phase: returning({ group: 'jobs' }), jobs: pointedBack() },
     { cause: 'boot-failed' },
   ],
@@ -91,18 +95,18 @@ const stray = failures(NO_KEY, 300, 400, 500);
 
 table('failed launches that the refresh never asked for', { ...stray, hosts: { o1: old(), o2: old() } }, [
   ['are ignored while a host is held', { phase: trial(), hosts: { n1: held() } }, { verdict: undefined }],
-  ['are ignored while one is on its way in', { hosts: { n1: admitted() } }, ignored],
+  ['are ignored while a host is on its way into service', { hosts: { n1: admitted() } }, ignored],
   ['are ignored while an old host is leaving', { hosts: { o3: terminating() } }, ignored],
   [
     'are ignored if they came before the last old host went',
     { hosts: { o3: gone({ times: { gone: ago(299) } }), o4: gone() } },
     ignored,
   ],
-  ['count from that moment on', { hosts: { o3: gone({ times: { gone: ago(300) } }) } }, fails],
+  ['count if they came after the last old host went', { hosts: { o3: gone({ times: { gone: ago(300) } }) } }, fails],
   ["count whatever another group's hosts do", { jobs: {}, hosts: { j1: terminating({ group: 'jobs' }) } }, fails],
   ['are ignored once the group has all its new hosts', { hosts: { o1: serving(), o2: serving() } }, ignored],
   [
-    'count if it is short of them',
+    'count if the group is short of new hosts',
     { web: { ...stray.web, desired: 3 }, hosts: { o1: serving(), o2: serving() } },
     fails,
   ],

@@ -38,8 +38,12 @@ table('the launch hook', { hosts: { o1: old(), o2: old(), n1: held() } }, [
     { ...hooks(), jobs: untouched(), ...unseen({ of: 'hooks', group: 'jobs', seen: true }) },
     goesOn,
   ],
-  ['is only put back on the way back', { ...hooks(), phase: returning() }, { verdict: ROLLED_BACK }],
-  ['is not missed while closing', { ...hooks(), phase: closing() }, goesOn],
+  [
+    'is put back, with no new verdict, if it is missing in a rollback',
+    { ...hooks(), phase: returning() },
+    { verdict: ROLLED_BACK },
+  ],
+  ['may be missing in the closing phase', { ...hooks(), phase: closing() }, goesOn],
 ]);
 
 const terminationCauses = (entries, more) => ({
@@ -50,35 +54,39 @@ const draining = { tasks: [task()] };
 
 table('an old host that leaves', { hosts: { o1: terminating(draining), o2: old() }, web: { desired: 2 } }, [
   [
-    'unexpectedly stops the refresh, and is still drained',
+    'through the instance refresh with no replacement stops the refresh, and is still drained',
     byRefresh,
     { ...trips('took o1 out of web', 'Do not refresh'), did: ['cancel-refresh web'], states: { o1: 'victim' } },
   ],
-  ['unexpectedly does so even if it has gone', { hosts: { o1: gone({ takenBy: 'refresh' }) } }, trips('o1')],
-  ['is paid for by a host that came into service', { ...byRefresh, hosts: { n1: serving() } }, goesOn],
   [
-    'is paid for by an admitted host that someone took before a poll saw it serve',
+    'with no replacement stops the refresh even if it has already gone',
+    { hosts: { o1: gone({ takenBy: 'refresh' }) } },
+    trips('o1'),
+  ],
+  ['is expected if a new host entered service', { ...byRefresh, hosts: { n1: serving() } }, goesOn],
+  [
+    'is expected if an admitted host was terminated before a poll saw it in service',
     { ...terminationCauses({ o1: 'refresh', n1: 'other' }), hosts: { n1: admitted({ listed: 'Terminating:Wait' }) } },
     goesOn,
   ],
   [
-    'is not paid for by an admitted host that is still outside',
+    'is unexpected if the admitted host has not entered service yet',
     { ...byRefresh, hosts: { n1: admitted() } },
     trips('o1'),
   ],
   [
-    'is not paid for by a held host that someone took',
+    'is unexpected if the only new host was terminated while held',
     { ...terminationCauses({ o1: 'refresh', n1: 'other' }), hosts: { n1: held({ listed: 'Terminating:Wait' }) } },
     trips('o1'),
   ],
-  ['is not paid for by a held one', { ...byRefresh, hosts: { n1: proving() } }, trips('o1')],
+  ['is unexpected if the only new host is still at the gate', { ...byRefresh, hosts: { n1: proving() } }, trips('o1')],
   [
-    "is not paid for by another group's",
+    'is unexpected if the only new host is in another group',
     { ...byRefresh, jobs: {}, hosts: { j1: serving({ group: 'jobs' }) } },
     trips('o1'),
   ],
   [
-    'may go first, down to the minimum',
+    'may go before its replacement, down to minHealthyPercentage',
     {
       ...byRefresh,
       config: { minHealthyPercentage: 50 },
@@ -91,31 +99,51 @@ table('an old host that leaves', { hosts: { o1: terminating(draining), o2: old()
     terminationCauses({ o1: 'refresh' }, { desired: 1, progress: { desired: { atStart: 2, lowest: 2 } } }),
     goesOn,
   ],
-  ['may be taken by someone else', terminationCauses({ o1: 'other' }), goesOn],
-  ['is no loss if it had failed', { ...byRefresh, hosts: { o1: { failure: failure() } } }, goesOn],
-  ['is no loss if it was unhealthy', { ...byRefresh, hosts: { o1: { takenBy: 'other' } } }, goesOn],
+  ['may be terminated by someone else', terminationCauses({ o1: 'other' }), goesOn],
+  ['does not stop the refresh if it had failed', { ...byRefresh, hosts: { o1: { failure: failure() } } }, goesOn],
   [
-    'is noted as such while it is',
+    'does not stop the refresh if its termination is already put down to another cause',
+    { ...byRefresh, hosts: { o1: { takenBy: 'other' } } },
+    goesOn,
+  ],
+  [
+    'is marked beforehand if it is unhealthy in service, so that its termination is expected',
     { hosts: { o2: { instance: { healthy: false } }, o1: { instance: { healthy: false } }, o3: old() } },
     { rollout: { hosts: { o2: { takenBy: 'unhealthy' }, o1: lacking('takenBy'), o3: lacking('takenBy') } } },
   ],
-  ['proves nothing until it is known who took it', {}, goesOn],
-  ['nor while that is open of another', { ...byRefresh, hosts: { o2: terminating(draining) } }, goesOn],
-  ['nor if it went and nobody knows', { hosts: { o1: gone() } }, goesOn],
-  ['is not excused by another of which nobody knows', { ...byRefresh, hosts: { o2: gone() } }, trips('took o1 out')],
-  ['is not the doing of a refresh that we never started', terminationCauses({ o1: 'refresh' }, atRest()), goesOn],
+  ['does not stop the refresh until its termination cause is known', {}, goesOn],
   [
-    'from a weighted group is judged by capacity',
+    "does not stop the refresh while another host's termination cause is unknown",
+    { ...byRefresh, hosts: { o2: terminating(draining) } },
+    goesOn,
+  ],
+  [
+    'does not stop the refresh if it has gone and its termination cause was never found',
+    { hosts: { o1: gone() } },
+    goesOn,
+  ],
+  [
+    'with no replacement stops the refresh even if another went for an unknown cause',
+    { ...byRefresh, hosts: { o2: gone() } },
+    trips('took o1 out'),
+  ],
+  [
+    'does not stop the refresh if we started no instance refresh',
+    terminationCauses({ o1: 'refresh' }, atRest()),
+    goesOn,
+  ],
+  [
+    'a weighted group stops the refresh if that leaves it short of capacity',
     terminationCauses({ o1: 'refresh' }, { weighted: true, desired: 8, capacityInService: 7 }),
     trips('o1'),
   ],
   [
-    'from a weighted group that is whole is paid for',
+    'a weighted group does not stop the refresh if it is still at full capacity',
     terminationCauses({ o1: 'refresh' }, { weighted: true, desired: 8, capacityInService: 8 }),
     goesOn,
   ],
   [
-    'from a weighted group is excused by any that someone else took',
+    'a weighted group does not stop the refresh if someone else terminated any host',
     {
       ...terminationCauses({ o1: 'refresh' }, { weighted: true, desired: 8 }),
       hosts: { o3: gone({ takenBy: 'other' }) },
@@ -123,7 +151,7 @@ table('an old host that leaves', { hosts: { o1: terminating(draining), o2: old()
     goesOn,
   ],
   [
-    'is noted as such only if it is old: a new one may be the fault of its AMI',
+    'differs from a new host, which is not marked when unhealthy because its AMI may be at fault',
     { hosts: { n1: serving({ instance: { healthy: false } }) } },
     { rollout: { hosts: { n1: lacking('takenBy') } } },
   ],

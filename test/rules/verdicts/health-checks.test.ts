@@ -21,8 +21,8 @@ table('a new host that has left service', { phase: baking(), hosts: { n1: lost()
   ['has failed if its load balancer had it replaced', taken('load-balancer'), itsOwn('target-unhealthy', 'balancer')],
   ['has failed if its status checks had it replaced', taken('status-check'), itsOwn('boot-failed', 'status checks')],
   ['has not failed if a scale-in or a person took it', taken('other'), unblamed],
-  ['has not failed while no one knows who took it', {}, unblamed],
-  ['is not judged on the way back', { ...taken('load-balancer'), phase: returning() }, unblamed],
+  ['has not failed while its termination cause is unknown', {}, unblamed],
+  ['is not judged during a rollback', { ...taken('load-balancer'), phase: returning() }, unblamed],
   [
     'has failed even if an old host has just gone the same way',
     { ...taken('load-balancer'), hosts: { o1: left(599, { takenBy: 'load-balancer' }) } },
@@ -56,7 +56,7 @@ describe('the hosts whose termination causes are looked up', () => {
     lostOf({ phase: { is: 'baking' }, hosts: Object.fromEntries(hosts) }, NOW).map(({ id }) => id);
 
   it('are none while only old hosts leave', () => expect(idsOf(host('o1', 'old'))).toEqual([]));
-  it('are all that left, once a new one has', () =>
+  it('are all that left, once a new host has left', () =>
     expect(idsOf(host('o1', 'old'), host('n1', 'new'), host('n2', 'new', { lifecycle: 'InService' }))).toEqual([
       'o1',
       'n1',

@@ -32,14 +32,14 @@ table('a request to cancel', { hosts: fleet }, [
       message: 'Cancelled by ops: wrong day',
     },
   ],
-  ['does not stop the way back', { ...request, ...back }, { phase: 'returning', verdict: ROLLED_BACK }],
-  ['that cannot be read is none', { snapshot: { cancel: UNKNOWN } }, goesOn],
+  ['does not stop a rollback', { ...request, ...back }, { phase: 'returning', verdict: ROLLED_BACK }],
+  ['has no effect while it cannot be read', { snapshot: { cancel: UNKNOWN } }, goesOn],
 ]);
 
 table('a call that keeps failing', { hosts: fleet }, [
   ['gets ten minutes', failing('the cluster', 599), goesOn],
   [
-    'then turns the rollout back',
+    'rolls the refresh back after ten minutes',
     failing('the cluster', 600),
     {
       cause: 'service-error',
@@ -48,7 +48,7 @@ table('a call that keeps failing', { hosts: fleet }, [
     },
   ],
   [
-    'is named if it was denied',
+    'gives the cause access-denied if it was denied',
     failing('drain web', 600, 'denied'),
     { cause: 'access-denied', message: saying('The action "drain web"', 'permissions') },
   ],
@@ -63,27 +63,27 @@ table('a call that keeps failing', { hosts: fleet }, [
     { verdict: ROLLED_BACK },
   ],
   [
-    'does not turn one that is closing',
+    'does not roll back a rollout that is closing',
     { ...failing('delete-hooks web', 600), phase: closing(), hosts: { o1: serving() } },
     goesOn,
   ],
   [
-    'does not block the way back, if that can do without it',
+    'does not block a rollback that can do without it',
     { ...failing('the cluster', 600), ...back },
     { phase: 'returning' },
   ],
   [
-    'gets twenty minutes of a way back that needs it',
+    'gets twenty minutes in a rollback that needs it',
     { ...failing('admit web', 3000), ...back, phase: returning({ since: ago(1199) }) },
     { phase: 'returning' },
   ],
   [
-    'then fails the way back',
+    'fails a rollback that needs it after twenty minutes',
     { ...failing('admit web', 1200), ...back, phase: returning({ since: ago(1200) }) },
     { cause: 'rollback-failed' },
   ],
   [
-    'does not if it last failed before',
+    'does not fail a rollback that has only just begun',
     { ...failing('admit web', 600), ...back, phase: returning({ since: NOW }) },
     { phase: 'returning' },
   ],
@@ -96,7 +96,7 @@ table('a request that AWS rejects', { hosts: fleet }, [
     goesOn,
   ],
   [
-    'then fails the refresh',
+    'fails the refresh after 90 seconds',
     failing('point-forward web', 90, 'invalid'),
     {
       cause: 'launch-failed',
@@ -107,16 +107,24 @@ table('a request that AWS rejects', { hosts: fleet }, [
       ),
     },
   ],
-  ['also if it was for the refresh', failing('start-refresh web', 90, 'invalid'), { cause: 'launch-failed' }],
-  ['is not one that was throttled', failing('start-refresh web', 90), goesOn],
-  ['is not any other action', failing('drain web', 90, 'invalid'), goesOn],
+  [
+    'fails the refresh after 90 seconds if it was StartInstanceRefresh',
+    failing('start-refresh web', 90, 'invalid'),
+    { cause: 'launch-failed' },
+  ],
+  ['does not include a throttled request', failing('start-refresh web', 90), goesOn],
+  [
+    'fails the refresh that soon only if it changes the launch setting or starts an instance refresh',
+    failing('drain web', 90, 'invalid'),
+    goesOn,
+  ],
   [
     'counts across a change of phase',
     { ...failing('start-refresh web', 90, 'invalid'), phase: rolling({ since: NOW }) },
     { cause: 'launch-failed' },
   ],
   [
-    'going forward is not held against the way back',
+    'while rolling forward does not fail the rollback that follows',
     { ...failing('start-refresh web', 91, 'invalid'), ...back, phase: returning({ since: NOW }) },
     { phase: 'returning' },
   ],
@@ -139,15 +147,19 @@ table(
       },
     ],
     ['may be missing for two minutes', missingFor(119), { ...goesOn, ...jobsIs({ missingSince: ago(119) }) }],
-    ['has then been deleted', missingFor(120), { cause: 'cancelled', message: saying('jobs was deleted'), wait: 1 }],
     [
-      'has not if it is listed again',
+      'counts as deleted after two minutes, which cancels the refresh',
+      missingFor(120),
+      { cause: 'cancelled', message: saying('jobs was deleted'), wait: 1 },
+    ],
+    [
+      'does not count as deleted if it is listed again',
       { jobs: { ...missingFor(120).jobs, missing: false } },
       { ...goesOn, ...jobsIs({ missingSince: undefined }) },
     ],
-    ['has not if the read failed', { ...missingFor(120), snapshot: { groups: UNKNOWN } }, goesOn],
+    ['does not count as deleted while the read fails', { ...missingFor(120), snapshot: { groups: UNKNOWN } }, goesOn],
     [
-      'cannot be put back, and has nothing to undo',
+      'fails a rollback once it counts as deleted, and its journal entries are dropped',
       { ...missingFor(120), phase: stopping() },
       {
         cause: 'rollback-failed',

@@ -44,7 +44,7 @@ const drain = (host: string): TemporaryChange => ({ of: 'drain', group: 'web', h
 const protection = (host: string, from = false): TemporaryChange => ({ of: 'protection', group: 'web', host, from });
 const SUSPENDED: TemporaryChange = { of: 'process', group: 'web', name: 'AlarmNotification' };
 
-describe('the plan', () => {
+describe("the fail-safe's plan", () => {
   test('of a healthy rollout cancels the refresh and points back, after ten minutes', () => {
     const pointBack = { templateId: 'lt-1', version: '2', imageId: 'ami-old', to: OLD };
     const nothing = { resume: [], reactivate: [], unprotect: [], admit: [], targets: [], waiting: [] };
@@ -66,17 +66,20 @@ describe('the plan', () => {
   test.each([
     ['launch', false],
     ['terminate', true],
-  ] as const)('of a fleet without ECS and with a %s step', (when, hasTerminateSteps) => {
-    const step = { name: 's', run: 'true', timeout: 60, onFailure: 'fail' as const };
-    const config = {
-      cluster: undefined,
-      steps: [
-        { ...step, when },
-        { ...step, when: 'batch' as const },
-      ],
-    };
-    expect(plansFor({ config })).toMatchObject([{ cluster: '', hasTerminateSteps }]);
-  });
+  ] as const)(
+    'of a fleet without ECS says whether a %s step must run before termination',
+    (when, hasTerminateSteps) => {
+      const step = { name: 's', run: 'true', timeout: 60, onFailure: 'fail' as const };
+      const config = {
+        cluster: undefined,
+        steps: [
+          { ...step, when },
+          { ...step, when: 'batch' as const },
+        ],
+      };
+      expect(plansFor({ config })).toMatchObject([{ cluster: '', hasTerminateSteps }]);
+    },
+  );
 
   test('undoes what the journal holds, for working hosts and for its own group only', () => {
     const hosts = {
@@ -115,7 +118,7 @@ describe('the plan', () => {
     o1: old(),
   };
 
-  test('admits only the hosts that the way back needs, or that a poll has admitted', () => {
+  test('admits only the hosts that a rollback needs, or that a poll has admitted', () => {
     expect(plansFor({ hosts: atTheGate, phase: RETURNING })).toMatchObject([
       { admit: ['in', 'r1', 'r2'], targets: [{ Id: 'n1' }], waiting: ['n1', 'r3', 'out'] },
     ]);
@@ -132,9 +135,9 @@ describe('the plan', () => {
     forward: { setting: { LaunchConfigurationName: 'web' }, imageId: 'ami-new', skipMatching: false },
   };
   test.each<[string, Given, boolean, object?]>([
-    ['whose turn has just come', { web: untouched() }, true],
+    ['whose rollout has just begun', { web: untouched() }, true],
     ['that is closing after a verdict', { phase: { ...CLOSING, verdict: VERDICT } as Phase }, true],
-    ['whose turn has not come', { jobs: untouched() }, false],
+    ['whose rollout has not begun', { jobs: untouched() }, false],
     ['that was left as it is', { web: { progress: { launch: { is: 'left' } } } }, false],
     ['whose old version failed', { web: { progress: { wayBackFailed: true } } }, false],
     ['whose versions are the same', { web: { config: sameVersion } }, false],
@@ -143,8 +146,8 @@ describe('the plan', () => {
     ['whose canary is being removed', { clock: { bakedAt: NOW } }, false],
     ['that is baking', { phase: BAKING }, false],
     ['in a rollback', {}, false, { request: { rollback: true } }],
-    ['in a rollback that has turned round', { phase: RETURNING }, true, { request: { rollback: true } }],
-  ])('for a group %s', (_, given, pointsBack, more) => {
+    ['in a rollback that is itself being rolled back', { phase: RETURNING }, true, { request: { rollback: true } }],
+  ])('decides whether to point back a group %s', (_, given, pointsBack, more) => {
     expect(plansFor(given, more).at(-1)?.pointBack !== undefined).toBe(pointsBack);
   });
 
@@ -181,7 +184,7 @@ describe('after the fail-safe', () => {
     return { next, ...owned.run, phase: owned.run.progress?.phase };
   }
 
-  test('a rollout turns round, and takes the missing hooks and the cancel for its own', async () => {
+  test('a rollout begins a rollback, and records the removed hooks and the cancel as its own doing', async () => {
     const { next, phase, progress, errors } = await note(
       runFor({ undo: [SUSPENDED], jobs: untouched({ gated: false }) }),
     );
@@ -192,7 +195,7 @@ describe('after the fail-safe', () => {
     expect(progress?.groups.map(({ refresh }) => refresh?.cancelled)).toEqual([true, undefined]);
   });
 
-  test('a way back begins again, with the same verdict', async () => {
+  test('a rollback begins again, with the same verdict', async () => {
     expect((await note(runFor({ phase: RETURNING }))).phase).toMatchObject({ is: 'stopping', verdict: VERDICT });
     const closing = { ...CLOSING, verdict: VERDICT } as Phase;
     expect((await note(runFor({ phase: closing }))).phase).toEqual(closing);
@@ -200,11 +203,11 @@ describe('after the fail-safe', () => {
 
   test.each([
     ['a bake goes on', BAKING, 0, {}, 'baking'],
-    ['a bake that cannot poll a second time goes back', BAKING, 1, {}, 'stopping'],
+    ['a bake whose polls fail a second time rolls back', BAKING, 1, {}, 'stopping'],
     ['a bake goes on if the whole service was down', BAKING, 2, DOWN, 'baking'],
     ['closing goes on', CLOSING, 1, {}, 'closing'],
     [
-      'closing goes back if an older plan pointed back',
+      'closing rolls back if the fail-safe ran an older plan that pointed the group back',
       CLOSING,
       0,
       { failSafe: failSafePlanOf(runFor({ jobs: untouched() }), NOW) },
@@ -214,7 +217,7 @@ describe('after the fail-safe', () => {
     expect((await note(runFor({ phase }, { errors }), cursor)).phase?.is).toBe(next);
   });
 
-  test('only an outage of the whole service restarts the standstill clock', async () => {
+  test('only an outage of the whole service restarts the deadline for making progress', async () => {
     const movedAt = async (cursor: object) => (await note(runFor({ phase: CLOSING }), cursor)).progress?.clock.movedAt;
     const before = runFor().progress?.clock.movedAt;
     expect(await movedAt({})).toBe(before);
