@@ -20,7 +20,7 @@ const TARGET_GROUP = 'arn:aws:elasticloadbalancing:us-east-1:111122223333:target
 
 const idsIn = async (aws: Aws) => (await readGroup(aws, GROUP)).instances.map(({ id }) => id);
 
-test('an instance that EC2 does not know yet hides the status checks of no other', () =>
+test('an instance that EC2 does not know yet does not hide the status checks of the others', () =>
   withAccount(new Scenario().manual(), async ({ aws }) => {
     const ids = await idsIn(aws);
     expect(await readPassingStatusChecks(aws, [UNKNOWN, ...ids])).toEqual(new Set(ids));
@@ -47,7 +47,7 @@ test("a refresh with AWS's defaults, which AWS does not describe, is not taken f
     expect(await readRefreshes(aws, GROUP)).toMatchObject([{ status: 'Successful', terms: undefined }]);
   }));
 
-test('an instance that is not running keeps no other out of its target group', () => {
+test('an instance that is not running does not keep the others out of their target group', () => {
   const scenario = new Scenario().manual();
   scenario.world.TargetGroups = [{ TargetGroupArn: TARGET_GROUP }];
   return withAccount(scenario, async ({ aws }) => {

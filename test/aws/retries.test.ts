@@ -27,7 +27,7 @@ function against(reply, body) {
 }
 const call = (aws) => aws.client(ECSClient).send(new DescribeClustersCommand({}));
 
-test('lasting throttling uses up no retries of later calls', async () => {
+test('long throttling of one call does not use up the retries of later calls', async () => {
   const { result, requests } = await against(
     (n) => (n % 4 === 0 ? SUCCESS : THROTTLED),
     async (aws) => {
@@ -48,7 +48,7 @@ test.each([
   ['a denial', failure(400, 'AccessDeniedException'), 1],
   ["AWS's own fault", failure(503, 'ServerException'), 6],
   ['a request to come back in a minute', failure(429, 'ThrottlingException', { 'retry-after': '60' }), 1],
-])('%s gets its number of attempts', async (_, reply, attempts) => {
+])('a call that meets %s is tried the right number of times', async (_, reply, attempts) => {
   expect((await against(() => reply, call)).requests).toBe(attempts);
 });
 

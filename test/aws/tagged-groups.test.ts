@@ -10,12 +10,12 @@ function selectedByTag(tag: object = {}): Scenario {
   return scenario;
 }
 
-test('a tag that reaches the instances lets the cloud-init check catch a failed boot', async () => {
+test('with a tag that propagates to the instances, the cloud-init check catches a failed boot', async () => {
   const trace = await play(selectedByTag().fault('boot-fails'));
   expect([trace.outcomes, trace.usage.deniedCalls]).toEqual([['rolled-back: boot-failed'], 0]);
 });
 
-test('a tag that does not leaves the mount unchecked, so the refresh is refused and names the tag', async () => {
+test('with a tag that does not propagate, mounts cannot be checked, so the refresh is refused and names the tag', async () => {
   const trace = await play(selectedByTag({ PropagateAtLaunch: false }).until(600));
   expect(trace.outcomes).toEqual(['refused: no-proof']);
   expect(trace.diagnosis).toMatch(/tag app.*PropagateAtLaunch/);

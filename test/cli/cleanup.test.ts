@@ -7,10 +7,10 @@ import { folderWith } from '../support/cli.ts';
 import { Scenario } from '../support/scenario.ts';
 import { terminalAt } from './support.ts';
 
-/** By then a new host is held, and an old one is on trial. */
+/** By this time a new host is held, and the trial has drained an old one. */
 const DOWN_AFTER_MS = 150_000;
 const SPEED = 60;
-/** Going back waits a minute by the operator's clock, so that runs as fast as the account's. */
+/** A rollback waits a minute by the command line's own clock, so that clock must run as fast as the simulated one. */
 const FAST_CLOCK = `const{now}=Date,start=now();Date.now=()=>start+(now()-start)*${SPEED}`;
 
 // The account is served from this process, because no flag takes the functions down.

@@ -10,7 +10,7 @@ const prose = (page: string): string => read(page).replace(/^ *```.*?^ *```/gms,
 const program = createProgram();
 const flagsOf = new Map(program.commands.map((command) => [command.name(), command.options.map(({ long }) => long)]));
 
-/** As GitHub makes them. */
+/** The anchors of a page's headings, as GitHub makes them. */
 function anchorsOf(page: string): string[] {
   return [...prose(page).matchAll(/^#+ (.*)$/gm)].map(([, heading]) =>
     heading

@@ -30,7 +30,7 @@ test('in the example, a good AMI reaches production and a broken one stops at st
   );
 });
 
-test('commands go by their credentials, and refuse those of another environment', async () => {
+test('commands pick their environment from their credentials, and refuse credentials of another one', async () => {
   const scenario = new Scenario().hosts(1).manual();
   scenario.config.environments = {
     staging: STAGING,
@@ -58,7 +58,7 @@ test('commands go by their credentials, and refuse those of another environment'
   expect((await staging.run('status --region eu-west-1')).stderr).toContain('has nothing in eu-west-1');
 });
 
-test('keys beside `accounts` stand for each entry, and all share the latest start', () => {
+test('keys beside `accounts` are defaults for each account, and all accounts share the latest start time', () => {
   const accounts = [
     { ...STAGING, pageSize: 1, startTime: '2020-01-02T00:00:00Z' },
     { ...PROD, startTime: '2020-01-01T00:00:00Z' },
@@ -76,7 +76,7 @@ test.each([
   [{ accounts: [STAGING, 5] }, 'accounts[1] must be a mapping'],
   [{ accounts: [STAGING, { ...PROD, pageSize: 0 }] }, 'accounts[1].pageSize must be at least 1'],
   [{ accounts: [STAGING], pageSize: 0 }, 'world: pageSize must be at least 1'],
-])('a mistake among the accounts is placed (%#)', (world, message) => {
+])('a mistake in `accounts` is reported with its position (%#)', (world, message) => {
   expect(() => parseWorlds(world)).toThrow(message);
 });
 

@@ -17,7 +17,7 @@ async function failsInOneLine(exit: Promise<Exit>, status: number, message: RegE
   });
 }
 
-test('a misspelt fleet, a bad flag, a denied call and an expired session', async () => {
+test('a misspelt fleet, a bad flag, a denied call and an expired session each give a one-line error', async () => {
   const terminal = await terminalFor(new Scenario().manual());
   for (const command of ['plan', 'start', 'watch', 'history', 'cleanup'])
     await failsInOneLine(terminal.run(`${command} shpo --json`), 2, /"shpo"\. Did you mean "shop"\?$/);
@@ -41,7 +41,7 @@ test('a misspelt fleet, a bad flag, a denied call and an expired session', async
   await failsInOneLine(expired.run('status'), 1, /token is expired\)\. Sign in again/);
 });
 
-test('no stack, no credentials and no region', async () => {
+test('a missing stack, missing credentials and a missing region each give a one-line error', async () => {
   const bare = folderWith(new Scenario());
   rmSync(join(bare, 'fleets.yaml'));
   const { env, run } = await terminalIn(bare);
@@ -54,7 +54,7 @@ test('no stack, no credentials and no region', async () => {
   await failsInOneLine(terminalAt(folder, { AWS_ENDPOINT_URL, ...keys }).run('plan'), 2, /^No AWS region/);
 });
 
-test('an endpoint that hangs up', async () => {
+test('an endpoint that closes the connection gives a one-line error', async () => {
   const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());
   await once(server, 'listening');
@@ -67,7 +67,7 @@ test('an endpoint that hangs up', async () => {
   await failsInOneLine(run('status'), 1, /^Cannot reach AWS \(.+\)\. Check the network/);
 });
 
-test('a reader that has left is no error', async () => {
+test('a closed standard output, as after `| head`, is not an error', async () => {
   const child = startCli(folderWith(new Scenario()), ['permissions'], {});
   child.stdout.destroy();
   expect(await Promise.all([text(child.stderr), once(child, 'close')])).toEqual(['', [0, null]]);

@@ -150,7 +150,7 @@ describe("plan's diff", () => {
     expect(diff(gzipSync('a\n', { level: 1 }), gzipSync('a\n', { level: 9 }))).toBe('');
   });
 
-  test('says what no diff would show', () => {
+  test('describes in words a change of compression, of line ends or of binary data', () => {
     expect(diff('a\n', gzipSync('a\n'))).toContain('is now gzipped');
     expect(diff('a\r\n', 'a\n')).toContain('line ends');
     expect(diff(Uint8Array.of(0xff), 'a\n')).toContain('from 1 to 2 bytes');

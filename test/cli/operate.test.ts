@@ -46,7 +46,7 @@ test('plan estimates the duration from the settings, and from history once there
   expect((await run('plan --force')).stdout).toContain('going by the last refresh of this size');
 });
 
-test('a broken AMI: plan, start, the quarantine, status and history', async () => {
+test('plan, start, status and history report a broken AMI and its quarantine', async () => {
   const scenario = new Scenario().hosts(2).manual().fault('boot-fails', { console: 'error: \u001b]0;owned\u0007' });
   scenario.fleet.image.maxAge = '1d';
   scenario.files['boot.sh.tpl'] += 'echo ready\n';
@@ -84,7 +84,7 @@ test('a broken AMI: plan, start, the quarantine, status and history', async () =
   });
 });
 
-test('pause, resume, reject, cancel and approve, and leaving with Ctrl-C', async () => {
+test('pause, resume, reject, cancel and approve control a refresh, and Ctrl-C leaves it running', async () => {
   const scenario = new Scenario().hosts(2).manual();
   scenario.fleet.approval = { timeout: '30d' };
   const { folder, env, run, json } = await terminalFor(scenario);
@@ -124,7 +124,7 @@ test('pause, resume, reject, cancel and approve, and leaving with Ctrl-C', async
   expect((await json('status')).fleets).toMatchObject([{ fleet: 'shop' }]);
 });
 
-test('an urgent patch: every fleet in its turn, one of them broken, and what is left', async () => {
+test('start --all refreshes each fleet in order, and reports the one that is broken and what is left to patch', async () => {
   const scenario = small().manual();
   const jobs = Object.assign(addSmallFleet(scenario, 'jobs'), { automatic: false, cluster: 'shop' });
   scenario.world.LaunchTemplateVersions[1].LaunchTemplateData.UserData = scenario.launch.UserData;

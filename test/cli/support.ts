@@ -11,7 +11,7 @@ export interface Terminal {
   env: Record<string, string>;
   /** The words are split at spaces. */
   run(words: string, ...more: string[]): Promise<Exit>;
-  /** With --json. Throws unless the command exits with `status`. */
+  /** Runs the command with --json, and parses its output. Throws unless it exits with `status`. */
   // biome-ignore lint/suspicious/noExplicitAny: each command has its own shape
   json(words: string, status?: number): Promise<any>;
 }
@@ -56,7 +56,10 @@ export async function behind(
   return terminalAt(folder, { ...env, AWS_ENDPOINT_URL: proxy.url });
 }
 
-/** Served credentials may do anything. This turns down a service, or `ec2:Action`, in that service's wire format. */
+/**
+ * Makes the served account deny every call of one AWS service, or one such as `ec2:Action`, in that service's wire
+ * format. Its credentials otherwise allow everything.
+ */
 export function refusedBy(terminal: Terminal, calls: string, message: string, code?: string): Promise<Terminal> {
   const [service, action = ''] = calls.split(':');
   const { protocol, denied } = endpointOf(service);

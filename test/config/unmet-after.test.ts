@@ -14,7 +14,7 @@ test.each([
   [{ image: { pipeline: 'a' } }, { pipeline: 'b' }, 'another pipeline'],
   [{ image: { tags: { app: 'web', stage: 'a' } } }, { tags: { stage: 'b' } }, 'another stage tag'],
   [{ image: { name: 'web-*' }, rollout: { acceptWeakProof: true } }, { name: 'web-*' }, 'acceptWeakProof'],
-])('after a fleet with %j, one that takes %j', (staging, image, why) => {
+])('a fleet that comes after one with %j and takes %j is warned if it can never start', (staging, image, why) => {
   const fleets = { staging: { group: 'a', ...staging }, prod: { group: 'b', image, after: ['staging'] } };
   expect(warnOfUnmetAfter([deploymentFrom({ fleets }, '.')])).toEqual(why ? [expect.stringContaining(why)] : []);
 });

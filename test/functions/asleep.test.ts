@@ -15,14 +15,17 @@ function withStep(): Scenario {
 test.each([
   [120, { status: 'SUCCEEDED' }, 11],
   [95, { status: 'FAILED', error: 'Lambda.ResourceConflictException' }, 10],
-])("a step's function that takes 100 s to wake, with a timeout of %d s", async (timeout, ending, calls) => {
-  const scenario = withStep().fault('function-asleep', { seconds: 100 }).until(200);
-  scenario.world.events = [];
-  const act = ({ aws, address }) =>
-    startExecution(aws, address.stepMachine, 'a', { functionArn, timeout, payload: {} });
-  const { extras, usage } = await play(scenario, { actions: [{ at: 1, act }] });
-  expect([extras.executions, usage.apiCalls['lambda:Invoke']]).toMatchObject([[ending], calls]);
-});
+])(
+  'a step whose function takes 100 s to wake passes only if its timeout of %d s allows that',
+  async (timeout, ending, calls) => {
+    const scenario = withStep().fault('function-asleep', { seconds: 100 }).until(200);
+    scenario.world.events = [];
+    const act = ({ aws, address }) =>
+      startExecution(aws, address.stepMachine, 'a', { functionArn, timeout, payload: {} });
+    const { extras, usage } = await play(scenario, { actions: [{ at: 1, act }] });
+    expect([extras.executions, usage.apiCalls['lambda:Invoke']]).toMatchObject([[ending], calls]);
+  },
+);
 
 test('a refresh waits ten minutes for each function of our own to wake', async () => {
   const readyAt = new Map<string, number>();

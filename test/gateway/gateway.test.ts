@@ -36,7 +36,7 @@ async function isAnswered(call: Promise<unknown>): Promise<boolean> {
   return answered.mock.calls.length > 0;
 }
 
-describe('what the model does not know ends the simulation, with no reply', () => {
+describe('a call that the model does not know ends the simulation with no reply:', () => {
   test.each([
     ['an operation', (ecs) => ecs.listTasks({}), 'does not model ecs:ListTasks'],
     ['a field', (ecs) => ecs.stopTask({ task: 'a', reason: 'why' }), 'does not model reason in ecs:StopTask'],
@@ -120,7 +120,7 @@ describe('a function that dies', () => {
     return { ecs: new ECS({ ...clientSettings, maxAttempts: 1 }), onCrash, close };
   }
 
-  test('has made its write, hears no more, and makes no other', async () => {
+  test('after a write has made that write, gets no more replies, and makes no other', async () => {
     const { gateway, stopped } = cluster({ dieAfterWrite: 2 });
     const { ecs, onCrash } = sandbox(gateway);
     expect(await isAnswered(ecs.stopTask({ task: 'a' }))).toBe(true);
@@ -139,7 +139,7 @@ describe('a function that dies', () => {
     expect(onCrash).toHaveBeenCalledOnce();
   });
 
-  test('of a time-out makes no more calls', async () => {
+  test('from a time-out makes no more calls', async () => {
     const { gateway, stopped } = cluster();
     const { ecs, close } = sandbox(gateway);
     close();

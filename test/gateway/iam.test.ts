@@ -26,7 +26,7 @@ test.each([
   [{ Action: '*', Resource: 'arn:aws:autoscaling:*:1:*/w.b' }, false],
   [{ Action: '*', Resource: 'arn:aws:autoscaling:*:uuid:*' }, false],
   [{ Action: '*', Resource: 'arn:aws:autoscaling' }, true],
-])('%j: %s', (statement, expected) => {
+])('the statement %j allows the request: %s', (statement, expected) => {
   expect(allows([policy({ Effect: 'Allow', ...statement })], request)).toBe(expected);
 });
 
@@ -58,7 +58,7 @@ test.each([
   ['ForAllValues:StringEquals', ['a', 'b'], undefined, true],
   ['ForAnyValue:StringEquals', ['a', 'b'], ['a', 'c'], true],
   ['ForAnyValue:StringNotEquals', 'a', undefined, false],
-])('%s %j of %j: %s', (operator, wanted, given, expected) => {
+])('the condition %s %j, given %j, holds: %s', (operator, wanted, given, expected) => {
   const conditional = policy({ ...everything, Condition: { [operator]: { 'aws:resourcetag/app': wanted } } });
   const context = given === undefined ? {} : { 'aws:ResourceTag/App': given };
   expect(allows([conditional], { ...request, context })).toBe(expected);
@@ -74,7 +74,7 @@ test.each([
   { Condition: { StringEqual: { key: 'a' } } },
   { Resource: 'arn:aws:iam::1:user/${aws:username}' },
   { Resource: undefined },
-])('%j is not guessed at', (change) => {
+])('%j is not modelled, so it throws', (change) => {
   expect(() => allows([policy({ ...everything, ...change })], request)).toThrow(NotModelled);
 });
 

@@ -43,7 +43,7 @@ test('policies that fit only in some regions get a warning', () => {
   expect(checkPolicySizes(manyFleets(205))).toEqual([expect.stringMatching(/^In a region with a long name/)]);
 });
 
-test('the toolkit floats with the library, and the locked pair is in step', () => {
+test('the CDK toolkit and library may both be any 2.x, and the locked toolkit is new enough for the locked library', () => {
   expect([manifest.dependencies['aws-cdk'], manifest.peerDependencies['aws-cdk-lib']]).toEqual(
     Array(2).fill(expect.stringMatching(/^\^2\./)),
   );

@@ -79,7 +79,12 @@ describe('during a refresh of shop, CloudFormation', () => {
     ['may not drop shop', 'Update', { Fleets: ['cart'], Table: 'test' }, STRANDED],
     ['may not drop shop in the upgrade that adds the guard', 'Create', { Fleets: ['cart'], Table: 'test' }, STRANDED],
     ['may not move to a new, empty table', 'Update', { Fleets: ['shop'], Table: 'new' }, MOVED],
-    ['may take back an update guard', 'Delete', { Fleets: ['cart'], Table: 'new' }, 'SUCCESS'],
+    [
+      'may delete an update guard when it rolls an update back',
+      'Delete',
+      { Fleets: ['cart'], Table: 'new' },
+      'SUCCESS',
+    ],
     ['may update the deletion guard', 'Update', {}, 'SUCCESS'],
     ['may not delete the stack', 'Delete', {}, STRANDED],
     ['may not delete a stack of the first release', 'Delete', { Fleets: ['shop'] }, STRANDED],
@@ -96,7 +101,7 @@ describe('during a refresh of shop, CloudFormation', () => {
     expect(await verdictOf(requests)).toEqual(verdict);
   });
 
-  test('is answered by a function that cannot start', async () => {
+  test('gets an answer even if the guard function cannot start', async () => {
     const requests = await duringRefresh((account) => answerTo(account, 'Create', {}, { env: {} }));
     expect(await verdictOf(requests)).toContain('SERVICE');
   });
@@ -127,7 +132,7 @@ describe('during a refresh of shop, Terraform', () => {
 describe('during a refresh of shop, the command line', () => {
   const shop = new Scenario().toDeployment();
 
-  test('refuses first what the guard would', async () => {
+  test('refuses beforehand what the guard would refuse', async () => {
     const verdicts = await duringRefresh(({ aws }) => {
       const checks = [checkRemoval(aws), checkUpdate(aws, bare, undefined), checkUpdate(aws, shop, 'new')];
       return Promise.all([...checks, checkUpdate(aws, shop, undefined)].map((check) => check.catch(messageOf)));
@@ -135,7 +140,7 @@ describe('during a refresh of shop, the command line', () => {
     expect(verdicts).toEqual([STRANDED, STRANDED, MOVED, undefined]);
   });
 
-  test('keeps the table that an earlier deploy was given, and leaves a stack its own', async () => {
+  test('keeps a table that an earlier deploy was given, and passes none if the stack made its own', async () => {
     const leftOut = ({ aws }: TestAccount) => tableFor(aws, undefined);
     expect(await duringRefresh(leftOut, { table: 'test', isExistingTable: true })).toBe('test');
     expect(await duringRefresh(leftOut)).toBeUndefined();
@@ -193,10 +198,13 @@ describe('a deploy during a refresh of shop', () => {
     [null, expect.stringContaining(`whatever ${BOUNDARY} does not allow`)],
     [BOUNDARY, undefined],
     [undefined, undefined],
-  ])('that sets a boundary where the service had %s', async (permissionsBoundary, verdict) => {
-    const options = { file: { permissionsBoundary: BOUNDARY }, deployed: { permissionsBoundary } };
-    expect(await verdictOn({}, {}, options)).toEqual(verdict);
-  });
+  ])(
+    'that sets a permissions boundary is judged by the one that was deployed: %s',
+    async (permissionsBoundary, verdict) => {
+      const options = { file: { permissionsBoundary: BOUNDARY }, deployed: { permissionsBoundary } };
+      expect(await verdictOn({}, {}, options)).toEqual(verdict);
+    },
+  );
 });
 
 describe('a first install', () => {
@@ -216,15 +224,20 @@ describe('a first install', () => {
   }
 
   test.each([
-    ['is refused where the last table is left', ['a', 'b', 'old'], 'old', expect.stringContaining('Give --table old ')],
     [
-      "is refused where the first release's is",
+      'is refused if the table of the last installation still exists',
+      ['a', 'b', 'old'],
+      'old',
+      expect.stringContaining('Give --table old '),
+    ],
+    [
+      'is refused if the table of the first release still exists',
       [OF_FIRST_RELEASE],
       undefined,
       expect.stringContaining(OF_FIRST_RELEASE),
     ],
     ['goes on once that table is deleted', [OF_FIRST_RELEASE], 'old', undefined],
-    ['goes on where only its own table is', ['new'], 'new', undefined],
+    ['goes on if the only table is its own', ['new'], 'new', undefined],
   ])('%s', async (_, tables, lastUsed, verdict) => {
     const ask = (account: TestAccount) => guardIn(account, 'new')({ Fleets: [], Table: 'new' }).catch(messageOf);
     expect(await withTables(tables, lastUsed, ask)).toEqual(verdict);

@@ -28,7 +28,7 @@ it.each<[boolean, string, object[], string, object?]>([
   [true, 'any template while one fleet names none', [{ launchTemplate: OURS }, {}], THEIRS],
   [false, 'any template where every fleet follows', [FOLLOWS], OURS],
   [false, 'the template of a fleet that follows', [{ launchTemplate: OURS }, FOLLOWS], THEIRS],
-])('says %s to prepare for changing %s', (expected, _, entries, id, context) => {
+])('gives %s for whether the prepare function may change %s', (expected, _, entries, id, context) => {
   for (const action of ['ec2:CreateLaunchTemplateVersion', 'ec2:ModifyLaunchTemplate']) {
     expect(prepareMay(action, entries, id, context)).toBe(expected);
   }
@@ -39,7 +39,7 @@ it('lets prepare create only templates that are marked as its own', () => {
   expect(prepareMay('ec2:CreateLaunchTemplate', [{}], '*', { 'aws:RequestTag/fleet-refresh:fleet': 'f0' })).toBe(true);
 });
 
-it('gives prepare no right to a template for a fleet that follows', () => {
+it('gives the prepare function no right to the template of a fleet with `follow`', () => {
   const follows = { follow: 'latest', image: undefined };
   expect(prepareMay('ec2:CreateLaunchTemplateVersion', [follows], OURS)).toBe(false);
   expect(prepareMay('ec2:CreateLaunchTemplateVersion', [follows, { launchTemplate: OURS }], THEIRS)).toBe(false);

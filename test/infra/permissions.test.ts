@@ -107,7 +107,7 @@ describe('the policies', () => {
     [false, 'notify', 'secretsmanager:GetSecretValue', arn('secretsmanager', 'secret:fleet-refresh/webhook-a1b2c3')],
     [true, 'step-machine', 'lambda:InvokeFunction', arn('lambda', 'function:leave')],
     [false, 'rollout', 'lambda:InvokeFunction', arn('lambda', 'function:leave')],
-  ])('say %s to %s for %s on %s %j', (expected, name, action, resource, context) => {
+  ])('give %s for whether %s may call %s on %s %j', (expected, name, action, resource, context) => {
     expect(allows([documents[name]], { action, resource, context })).toBe(expected);
   });
 
@@ -115,7 +115,7 @@ describe('the policies', () => {
     [true, { 'events:source': ['fleet-refresh'] }],
     [false, { 'events:source': ['fleet-refresh', 'billing'] }],
     [false, {}],
-  ])('say %s to events with the sources %j', (expected, context) => {
+  ])('give %s for whether events may be put with the sources %j', (expected, context) => {
     const request = { action: 'events:PutEvents', resource: arn('events', 'event-bus/default'), context };
     expect(allows([documents.notify], request)).toBe(expected);
   });

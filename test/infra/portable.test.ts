@@ -1,4 +1,4 @@
-// Holds both of synth's formats against the construct's template.
+// Compares both of synth's formats, CloudFormation and Terraform, with the construct's template.
 import { existsSync } from 'node:fs';
 import { strFromU8, unzipSync } from 'fflate';
 import { beforeAll, describe, expect, it } from 'vitest';

@@ -139,7 +139,7 @@ describe('the endpoint', () => {
 });
 
 describe('the alarms', () => {
-  it('take silence for an outage only where the service always reports', () => {
+  it('treat missing data as breaching only for the metric that the service always reports', () => {
     const alarms = propertiesOf(least, 'AWS::CloudWatch::Alarm');
     expect(Object.fromEntries(alarms.map((alarm) => [alarm.MetricName, alarm.TreatMissingData]))).toEqual({
       FailedRefreshes: 'notBreaching',
@@ -158,7 +158,7 @@ describe('the alarms', () => {
     expect(Object.fromEntries(hours)).toMatchObject({ OverdueFleets: 24, RefusedFleets: 72 });
   });
 
-  it("tell the fleet file's topic", () => {
+  it("notify the fleet file's topic", () => {
     for (const alarm of propertiesOf(full, 'AWS::CloudWatch::Alarm')) {
       expect(alarm.AlarmActions).toEqual([everyFeature.notify?.topic]);
     }

@@ -51,7 +51,7 @@ describe('the output folder', () => {
     expect(filesIn(folder)).toEqual({ 'main.tf': 'own' });
   });
 
-  test('is all that its list can name', () => {
+  test('is the only place from which generated-files.txt can have a file deleted', () => {
     const folder = folderWith();
     mkdirSync(join(folder, 'out'));
     writeFileSync(join(folder, 'own.tf'), 'own');

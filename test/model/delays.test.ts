@@ -37,7 +37,7 @@ test('a pending refresh can be cancelled, but not rolled back', () => {
   expect([driver.wait(60).refresh().Status, driver.images()]).toEqual(['Cancelled', [OLD_AMI]]);
 });
 
-test('a rollback does not take a host on whose health there is too little data', () => {
+test("a rollback waits for a new host's health data before it terminates that host", () => {
   const { driver, begin } = refreshing({ timing: { settle: 75 } });
   begin().wait(10).call('autoscaling:RollbackInstanceRefresh', GROUP);
   driver.waitUntilQuiet();

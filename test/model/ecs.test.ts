@@ -27,7 +27,7 @@ describe('draining', () => {
     expect([driver.fewestTasks(), driver.rows('empty').length, driver.tasks().length]).toEqual([6, 1, 8]);
   });
 
-  test('never ends at 100/100', () => {
+  test('never ends with a minimum and a maximum of 100 percent', () => {
     expect(
       drainFirst(start(percentages(100, 100)))
         .wait(HOUR)
@@ -189,12 +189,15 @@ describe('calls', () => {
   test.each([
     [true, []],
     [false, ['DRAINING']],
-  ])('startsTaskWhileDraining: %s', (startsTaskWhileDraining, reasons) => {
-    const driver = drainFirst(start(({ world }) => Object.assign(world, { assume: { startsTaskWhileDraining } })));
-    const containerInstances = [driver.host(driver.ids()[0]).containerInstanceArn];
-    const { failures } = driver.call('ecs:StartTask', { cluster, containerInstances, taskDefinition: 'flush' });
-    expect(failures.map(({ reason }) => reason)).toEqual(reasons);
-  });
+  ])(
+    'StartTask on a draining host follows the assumption startsTaskWhileDraining: %s',
+    (startsTaskWhileDraining, reasons) => {
+      const driver = drainFirst(start(({ world }) => Object.assign(world, { assume: { startsTaskWhileDraining } })));
+      const containerInstances = [driver.host(driver.ids()[0]).containerInstanceArn];
+      const { failures } = driver.call('ecs:StartTask', { cluster, containerInstances, taskDefinition: 'flush' });
+      expect(failures.map(({ reason }) => reason)).toEqual(reasons);
+    },
+  );
 
   test('a stopped service task is replaced', () => {
     const driver = start();

@@ -20,7 +20,7 @@ test('launches work again once a shortage is over', () => {
   expect(driver.faults.outcomes()).toMatchObject([{ struckAt: 0, instances: [] }]);
 });
 
-test('a fault that met no occasion has not struck', () => {
+test('a fault that nothing triggered is reported as never having struck', () => {
   const driver = start((scenario) =>
     scenario
       .fault('boot-fails', { launches: [2] })

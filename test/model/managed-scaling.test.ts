@@ -89,7 +89,10 @@ test('suspending AlarmNotification stops it, and the provider still shows it', (
 test.each([
   [true, ['5 at 0', '4 at 900']],
   [false, ['5 at 0']],
-])('scalingCountsHeld: %s', (scalingCountsHeld, expected) => {
-  const driver = scaled({}, ({ world }) => Object.assign(world, { assume: { scalingCountsHeld } }));
-  expect(sizes(driver.hook('gate', 'LAUNCHING').scale(5).wait(1000))).toEqual(expected);
-});
+])(
+  'whether a held host leads to a scale-in follows the assumption scalingCountsHeld: %s',
+  (scalingCountsHeld, expected) => {
+    const driver = scaled({}, ({ world }) => Object.assign(world, { assume: { scalingCountsHeld } }));
+    expect(sizes(driver.hook('gate', 'LAUNCHING').scale(5).wait(1000))).toEqual(expected);
+  },
+);

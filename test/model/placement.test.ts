@@ -129,6 +129,6 @@ test.each([
   [{ events: [{ at: 1, type: 'deploy', service: 'api' }] }, 'names api, which is not in services'],
   [{ faults: [{ kind: 'service-flaky', service: 'api', every: 0 }] }, 'every must be at least 1'],
   [{ faults: [{ kind: 'host-lacks', imageId: 'ami-1' }] }, 'needs attribute, memory or gpus'],
-])('a mistake in a world is named (%#)', (world, message) => {
+])('a mistake in a world file is named (%#)', (world, message) => {
   expect(() => parseWorld(world)).toThrow(message);
 });

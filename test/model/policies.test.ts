@@ -31,7 +31,7 @@ test('simple scaling acts once a cooldown for as long as its alarm fires', () =>
   );
 });
 
-test('an instance on a hook pauses it, and its cooldown starts when its own instance is let in', () => {
+test('simple scaling pauses while a hook holds an instance, and its cooldown starts when its own instance is admitted', () => {
   const driver = withPolicy().hook('gate', 'LAUNCHING').scale(5);
   const admit = () => driver.complete('gate', driver.ids('Pending:Wait')[0]);
   alarm(driver).wait(1000);
@@ -40,7 +40,7 @@ test('an instance on a hook pauses it, and its cooldown starts when its own inst
   expect(changes(driver)).toEqual(['5 at 0', '6 at 1000', '7 at 2300']);
 });
 
-test('it stops while AlarmNotification is suspended', () => {
+test('simple scaling stops while AlarmNotification is suspended', () => {
   const driver = withPolicy();
   const request = { ...GROUP, ScalingProcesses: ['AlarmNotification'] };
   for (const _ of [1, 2]) driver.call('autoscaling:SuspendProcesses', request);

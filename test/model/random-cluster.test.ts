@@ -18,7 +18,7 @@ const drawn = fc.record({
 
 // One test for each world, since each installs a clock.
 test.each(fc.sample(drawn, { seed: 1, numRuns: 25 }))(
-  'a service keeps its minimum, and recovers once the trouble is over (%#)',
+  'a service keeps its minimum, and recovers once the faults are over (%#)',
   (given) => {
     const { minimumHealthyPercent, networkMode, drainStartsFirst } = given;
     const driver = start((scenario) => {

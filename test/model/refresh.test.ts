@@ -37,7 +37,7 @@ describe('batches', () => {
   test.each([
     [false, 1],
     [true, 2],
-  ])('surgePastMaxSize: %s', (surgePastMaxSize, launched) => {
+  ])('launching past MaxSize follows the assumption surgePastMaxSize: %s', (surgePastMaxSize, launched) => {
     const driver = start((scenario) => {
       assume({ surgePastMaxSize })(scenario);
       scenario.group.MaxSize = 5;
@@ -48,7 +48,7 @@ describe('batches', () => {
   test.each([
     ['oldest', 0],
     ['newest', 3],
-  ])('victim: %s', (victim, index) => {
+  ])('the instance that is terminated first follows the assumption victim: %s', (victim, index) => {
     const driver = gated(start(assume({ victim })));
     const old = driver.ids();
     expect(driver.startRefresh({}).ids('Terminating:Wait')).toEqual([old[index]]);
@@ -98,22 +98,28 @@ describe("AWS's defaults", () => {
     ['Wait', 'Failed', OLD_AMI],
     ['Ignore', 'Successful', OLD_AMI],
     ['Refresh', 'Successful', NEW_AMI],
-  ])('protected instances under %s', (ScaleInProtectedInstances, status, image) => {
-    const driver = start(({ group }) => Object.assign(group, { NewInstancesProtectedFromScaleIn: true }));
-    driver.useNewVersion().startRefresh({ ScaleInProtectedInstances }).waitUntilQuiet();
-    expect([driver.refresh().Status, driver.images()]).toEqual([status, Array(4).fill(image)]);
-  });
+  ])(
+    'protected instances are treated as ScaleInProtectedInstances %s says',
+    (ScaleInProtectedInstances, status, image) => {
+      const driver = start(({ group }) => Object.assign(group, { NewInstancesProtectedFromScaleIn: true }));
+      driver.useNewVersion().startRefresh({ ScaleInProtectedInstances }).waitUntilQuiet();
+      expect([driver.refresh().Status, driver.images()]).toEqual([status, Array(4).fill(image)]);
+    },
+  );
 });
 
 describe('endings', () => {
   test.each([
     [true, 'Failed'],
     [false, 'InProgress'],
-  ])('holdRunsOutTheHour: %s', (holdRunsOutTheHour, status) => {
-    const driver = gated(start(assume({ holdRunsOutTheHour }))).startRefresh();
-    expect(driver.wait(HOUR - 1).refresh().Status).toBe('InProgress');
-    expect(driver.wait(1).refresh().Status).toBe(status);
-  });
+  ])(
+    'whether an hour on a hook fails the refresh follows the assumption holdRunsOutTheHour: %s',
+    (holdRunsOutTheHour, status) => {
+      const driver = gated(start(assume({ holdRunsOutTheHour }))).startRefresh();
+      expect(driver.wait(HOUR - 1).refresh().Status).toBe('InProgress');
+      expect(driver.wait(1).refresh().Status).toBe(status);
+    },
+  );
 
   test.each([
     [true, [2, 2, 2]],

@@ -1,4 +1,4 @@
-// The calls with which a person sets a scene.
+// The calls with which a person creates an AMI, a launch template and a group in the simulated account.
 import { expect, test } from 'vitest';
 import { GROUP, refusalOf, start, TEMPLATE } from './support.ts';
 

@@ -56,13 +56,16 @@ describe('deployments', () => {
 test.each([
   [true, 8],
   [false, 6],
-])('drainStartsFirst: %s', (drainStartsFirst, fewest) => {
-  const driver = start((scenario) => {
-    configured({ minimumHealthyPercent: 50 })(scenario);
-    scenario.world.assume = { drainStartsFirst };
-  });
-  expect(drainFirst(driver).waitUntilQuiet().fewestTasks()).toBe(fewest);
-});
+])(
+  'whether a drain starts replacements first follows the assumption drainStartsFirst: %s',
+  (drainStartsFirst, fewest) => {
+    const driver = start((scenario) => {
+      configured({ minimumHealthyPercent: 50 })(scenario);
+      scenario.world.assume = { drainStartsFirst };
+    });
+    expect(drainFirst(driver).waitUntilQuiet().fewestTasks()).toBe(fewest);
+  },
+);
 
 describe('task protection', () => {
   const update = (driver: Driver, tasks: string[], more: object = {}) =>
@@ -125,7 +128,7 @@ describe('a Spot notice', () => {
   });
 });
 
-describe('calls that set a scene', () => {
+describe('calls that create a cluster and a service', () => {
   const definition = { family: 'web', containerDefinitions: [{ name: 'web', image: 'nginx', memory: 512 }] };
 
   test('make a cluster that waiting agents join, and a service that runs, scales and deploys', () => {

@@ -14,12 +14,12 @@ const causeOfExit = (driver: Driver, id: string) =>
     .call('autoscaling:DescribeScalingActivities', GROUP)
     .Activities.find(({ Description }) => Description === `Terminating EC2 instance: ${id}`).Cause;
 
-describe('victims', () => {
-  test('of a scale-in come from the fullest zone', () => {
+describe('the instances that are terminated', () => {
+  test('in a scale-in come from the fullest zone', () => {
     expect(gone(inZones('abbb').scale(1))).toEqual(['i-1', 'i-2', 'i-0']);
   });
 
-  test('of a refresh come from the fullest zone, and launches go to the emptiest', () => {
+  test('in a refresh come from the fullest zone, and launches go to the emptiest', () => {
     const driver = inZones('abbb').startRefresh({ MinHealthyPercentage: 100, MaxHealthyPercentage: 100 });
     expect(gone(driver.waitUntilQuiet())[0]).toBe('i-1');
     const zones = driver.group().Instances.map(({ AvailabilityZone }) => AvailabilityZone.at(-1));

@@ -119,7 +119,7 @@ test.each([
   ['account: 1234', 'world.yaml:1: account must be 12 digits'],
   ['region: Ireland', 'world.yaml:1: region must be a region'],
   [' '.repeat(17 * 2 ** 20), 'is over the limit of 16 MB'],
-])('places a mistake and says what to do (%#)', (content, message) => {
+])('reports a mistake with its position, and says what to do (%#)', (content, message) => {
   expect(() => load(content)).toThrow(message);
 });
 

@@ -20,7 +20,7 @@ const firstTarget = (TargetHealth?: object) => (reply) => {
   return { TargetHealthDescriptions: TargetHealth ? [{ ...first, TargetHealth }, ...rest] : rest };
 };
 
-/** What a new task is seen to be, at looks ten seconds apart. */
+/** The states in which a new task is seen, by reads that are ten seconds apart. */
 async function storyOfNewTask({ launch, look, wait, call }: Cluster) {
   const host = await launch();
   await wait(100);
@@ -40,7 +40,7 @@ describe('a task without a load balancer', () => {
       expect((await storyOfNewTask(cluster)).story).toEqual(['PENDING', 'healthy']);
     }));
 
-  it('is healthy only once its container check has passed, and is timed from the first look after that', () =>
+  it('is healthy only once its container check has passed, and is timed from the first read after that', () =>
     withCluster(
       (scenario) => define(scenario, CHECKED),
       async (cluster) => {
@@ -90,7 +90,7 @@ describe('a task without a load balancer', () => {
       }
     }));
 
-  it('is described again on trial, so that it can stop being healthy', () =>
+  it('is described again during a trial, so that it can stop being healthy', () =>
     withCluster(
       (scenario) => define(scenario, CHECKED),
       async ({ hosts: [host, other], look, spoil }) => {
@@ -113,15 +113,19 @@ describe.each([
   ['an address of its own', onOwnAddresses, 4],
 ])('a task whose target is %s', (_, edit, count) => {
   it.each([
-    ['is healthy with it', { State: 'healthy' }, 'healthy'],
+    ['is healthy when its target is', { State: 'healthy' }, 'healthy'],
     [
-      'is not while it is unhealthy, whatever its neighbours are',
+      'is not healthy while its target is unhealthy, even if other targets are healthy',
       { State: 'unhealthy' },
       'RUNNING and unhealthy in target group shop',
     ],
-    ['nor before its first check', { State: 'initial' }, 'RUNNING and initial in target group shop'],
-    ['nor while it is not listed', undefined, 'RUNNING and not registered in target group shop'],
-    ['is, where no load balancer checks it', { State: 'unused', Reason: 'Target.NotInUse' }, 'healthy'],
+    [
+      "is not healthy before its target's first check",
+      { State: 'initial' },
+      'RUNNING and initial in target group shop',
+    ],
+    ['is not healthy while its target is not listed', undefined, 'RUNNING and not registered in target group shop'],
+    ['is healthy if no load balancer checks its target', { State: 'unused', Reason: 'Target.NotInUse' }, 'healthy'],
   ])('%s', (_, health, status) =>
     withCluster(edit, async ({ hosts, look, spoil }) => {
       spoil({ DescribeTargetHealth: firstTarget(health) });
@@ -181,7 +185,7 @@ describe('a service that is scaled to zero', () => {
   const described = ({ services }) =>
     services.map(({ name, isDaemon }) => `${name}${isDaemon ? ' daemon' : ''}`).sort();
 
-  it('is described only if an earlier try had to prove it', () =>
+  it('is described only if an earlier attempt had to prove it', () =>
     withCluster(addIdle, async ({ look }) => {
       expect(described(await look())).toEqual(['shop-app']);
       expect(described(await look({ services: ['idle'] }))).toEqual(['idle', 'shop-app']);

@@ -115,7 +115,7 @@ describe('an incomplete task list is not trusted', () => {
       expect([await after(0), await after(295), await after(5)]).toEqual(['unknown', 'unknown', ['stopping']]);
     }));
 
-  it('and time is no evidence while ECS says nothing of the host either', () =>
+  it('even after five minutes, if the replies leave out the host too', () =>
     withCluster(slowToStop, async (cluster) => {
       const { host, task } = await beginToStop(cluster);
       cluster.spoil({ ListTasks: without(task), DescribeContainerInstances: empty });
@@ -124,7 +124,7 @@ describe('an incomplete task list is not trusted', () => {
       expect((await cluster.look()).states(host)).toBe('unknown');
     }));
 
-  it('but a second look in the same poll can make it whole', () =>
+  it('and is read again in the same poll, which can complete it', () =>
     withCluster(asItIs, async ({ hosts, look, spoil }) => {
       spoil({ ListTasks: atFirst(2, empty) });
       expect(hosts.map((await look()).states)).toEqual([HEALTHY, HEALTHY]);
@@ -145,7 +145,7 @@ describe('crashes', () => {
   const flaky = (scenario: Scenario) =>
     scenario.world.faults.push({ kind: 'service-flaky', service: 'shop-app', every: 1000 });
 
-  it('of the last hour come with the first look, and each later one with the next look', () =>
+  it('of the last hour come with the first read, and each later one with the next read', () =>
     withCluster(flaky, async ({ hosts, look, wait }) => {
       const reported = [...(await look()).crashes];
       expect(reported.length).toBeGreaterThanOrEqual(3);
@@ -166,7 +166,7 @@ describe('crashes', () => {
     ['ListTasks', empty],
     ['DescribeTasks', empty],
     ['DescribeTasks', refused],
-  ])('are not lost to a look at which %s was spoiled', (operation, spoiler) =>
+  ])('are not lost when %s fails or is incomplete', (operation, spoiler) =>
     withCluster(flaky, async ({ look, wait, spoil }) => {
       await look();
       await wait(1050);
@@ -177,7 +177,7 @@ describe('crashes', () => {
     }),
   );
 
-  it('include tasks that came and went between two looks, with how long each ran', () =>
+  it('include tasks that came and went between two reads, with how long each ran', () =>
     withCluster(
       (scenario) => scenario.fault('tasks-crash', { imageId: OLD_AMI, after: 30, from: 1 }),
       async ({ launch, look, wait, call }) => {
@@ -198,14 +198,34 @@ describe('crashes', () => {
   const bySchedule = (stoppedReason: string) => ({ stopCode: 'ServiceSchedulerInitiated', stoppedReason });
 
   it.each([
-    ['a drain is none', {}, 0],
-    ['nor is a scale-in or a deploy', bySchedule('Scaling activity initiated by (deployment ecs-svc/1)'), 0],
-    ['nor a Spot reclaim', { stopCode: 'SpotInterruption', stoppedReason: 'Your Spot Task was interrupted.' }, 0],
-    ["nor a person's stop", { stopCode: 'UserInitiated', stoppedReason: 'Task stopped by user' }, 0],
-    ['nor the end of a standalone task', { stopCode: 'EssentialContainerExited', group: 'family:report' }, 0],
-    ['a task that could not start is one', { stopCode: 'TaskFailedToStart', startedAt: undefined }, 2],
-    ['so is a failed container check', bySchedule('Task failed container health checks'), 2],
-    ["and a failed load balancer's check", bySchedule('Task failed ELB health checks in (target-group arn)'), 2],
+    ['do not include a task that a drain stopped', {}, 0],
+    [
+      'do not include a task that a scale-in or a deployment stopped',
+      bySchedule('Scaling activity initiated by (deployment ecs-svc/1)'),
+      0,
+    ],
+    [
+      'do not include a task that a Spot reclaim stopped',
+      { stopCode: 'SpotInterruption', stoppedReason: 'Your Spot Task was interrupted.' },
+      0,
+    ],
+    [
+      'do not include a task that a person stopped',
+      { stopCode: 'UserInitiated', stoppedReason: 'Task stopped by user' },
+      0,
+    ],
+    [
+      'do not include the end of a standalone task',
+      { stopCode: 'EssentialContainerExited', group: 'family:report' },
+      0,
+    ],
+    ['include a task that could not start', { stopCode: 'TaskFailedToStart', startedAt: undefined }, 2],
+    ['include a failed container health check', bySchedule('Task failed container health checks'), 2],
+    [
+      'include a failed load balancer health check',
+      bySchedule('Task failed ELB health checks in (target-group arn)'),
+      2,
+    ],
   ])('%s', (_, fields, count) =>
     withCluster(slowToStop, async (cluster) => {
       await beginToStop(cluster);
@@ -226,7 +246,7 @@ describe('a standalone task is reported as work done', () => {
 
   it.each([
     ['once it has exited with 0', {}, 1],
-    ['not if it failed', { DescribeTasks: failing }, 0],
+    ['only if it did not fail', { DescribeTasks: failing }, 0],
   ])('%s', (_, spoilers, count) =>
     withCluster(withJob, async ({ look, wait, spoil }) => {
       expect((await look()).ranJobs).toEqual([]);

@@ -51,7 +51,7 @@ describe.each([
       expect(await resultOf(1)).toEqual({ ...found, status: 'passed' });
     }));
 
-  it("is not mistaken for an earlier try, another step or another host's", () =>
+  it("is not mistaken for an earlier try, another step or another host's step", () =>
     withCluster(withSmoke, async (cluster) => {
       const { start, resultOf } = await jobsOn(cluster, kind);
       const [first, second] = [await start(1), await start(2)];

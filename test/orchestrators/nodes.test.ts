@@ -64,7 +64,7 @@ describe('a host', () => {
       },
     ));
 
-  it('is away while its agent is not connected', () =>
+  it('is reported as disconnected while its agent is not connected', () =>
     withCluster(asItIs, async ({ hosts: [host], look, spoil }) => {
       spoil({
         DescribeContainerInstances: (reply) => ({
@@ -130,7 +130,7 @@ describe('a registered host is never taken for absent', () => {
     }),
   );
 
-  it('when the first search of all is empty, with no other host to vouch for the reply', () =>
+  it('when the very first search is empty, and no other host shows that the reply is complete', () =>
     withCluster(asItIs, async ({ hosts: [host], look, spoil }) => {
       spoil({ ListContainerInstances: empty, DescribeClusters: empty });
       expect((await look()).node(host)).toBeUndefined();
@@ -138,7 +138,7 @@ describe('a registered host is never taken for absent', () => {
       expect((await look()).node(host).standing).toBe('open');
     }));
 
-  it('and a host that a reply left out can still be opened again', () =>
+  it('when a reply left it out, so it can still be set back to ACTIVE', () =>
     withCluster(asItIs, async ({ hosts: [host], look, spoil, orchestrator }) => {
       await look();
       await orchestrator().setDraining([host], true);
@@ -149,7 +149,7 @@ describe('a registered host is never taken for absent', () => {
       expect((await look()).node(host).standing).toBe('open');
     }));
 
-  it('and one empty reply costs no poll', () =>
+  it('after one empty reply, which is retried in the same poll', () =>
     withCluster(asItIs, async ({ hosts: [host], look, spoil }) => {
       await look();
       spoil({ DescribeContainerInstances: atFirst(1, empty) });

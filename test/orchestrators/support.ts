@@ -80,7 +80,10 @@ async function clusterOf({ aws, cloud }: TestAccount) {
       await sleep(1000);
       return (await listHosts()).find((id) => !before.includes(id));
     },
-    /** One poll's look: a survey, unless `readPlan` says otherwise. As in a rollout, only JSON outlives it. */
+    /**
+     * One poll's read of the cluster: a survey, unless `readPlan` says otherwise. As in a rollout, only JSON is kept
+     * for the next.
+     */
     async look(readPlan: Partial<ClusterReadPlan> = {}) {
       orchestrator = orchestratorOf(aws, 'shop', JSON.parse(JSON.stringify(orchestrator.memory())));
       const hosts = await listHosts();

@@ -7,7 +7,7 @@ import { play, type Trace } from '../support/trace.ts';
 import { type Actions, hostsAt, OUTAGES, servingAt } from './support.ts';
 
 const HALF_HOUR = 30 * MINUTE;
-/** By then a new host is held, and has the tasks of an old one that is on trial. */
+/** By this second a new host is held, and has the tasks of an old one that the trial has drained. */
 const MID_TRIAL = 170;
 const BACK_AT = 3 * HOUR;
 const tableFails = OUTAGES['the table fails'];
@@ -79,7 +79,7 @@ test('a host with a long job is kept past the hour of its hook', async () => {
   killsNoTask(trace);
 });
 
-test('a host that owes a terminate step is kept until the step can run', async () => {
+test('a host whose terminate step has not run is kept until the step can run', async () => {
   const scenario = scaleTo(started().withoutEcs(), 200, 2);
   scenario.fleet.steps = [{ name: 'hand-over', when: 'terminate', run: 'hand-over' }];
   scenario.fleet.rollout = { batchSize: 1, pause: '1h' };
@@ -161,7 +161,7 @@ describe('the fail-safe', () => {
     expect(group.reply()).toMatchObject({ AutoScalingGroups: [{ MixedInstancesPolicy: { LaunchTemplate } }] });
   });
 
-  test('lets go of a group whose description is too large for a state', async () => {
+  test('removes the gate from a group whose description is too large for a state', async () => {
     const scenario = started().withoutEcs().hosts(1100);
     scenario.world.pageSize = undefined;
     const trace = await play(scaleTo(scenario, 400, 1110), { actions: functionsFail(scenario, 40, HOUR) });

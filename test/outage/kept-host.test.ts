@@ -54,14 +54,14 @@ test('a kept host does not block a cancel', async () => {
   holdsInvariants(trace);
 });
 
-test('nor a rollback', async () => {
+test('a kept host does not block a rollback', async () => {
   const trace = await play(failingHandOver(NEW_AMI).execute(HOUR, { rollback: true }));
   expect(trace.outcomes).toEqual(['succeeded', 'succeeded']);
   expect(endOf(trace)).toBeLessThan(HOUR + 20 * MINUTE);
   holdsInvariants(trace);
 });
 
-test('a refresh that goes back by itself restores the fleet at once, and keeps the hosts until their step passes', async () => {
+test('a refresh that rolls back by itself restores the fleet at once, and keeps the hosts until their step passes', async () => {
   const scenario = failingHandOver(NEW_AMI, { until: 2 * HOUR });
   scenario.fleet.rollout = { batchSize: 1, bakeTime: '1h', alarms: ['errors'] };
   scenario.world.MetricAlarms = [{ AlarmName: 'errors', StateValue: 'OK' }];

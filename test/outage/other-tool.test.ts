@@ -18,7 +18,7 @@ function pointAt(scenario: Scenario, at: number, Version: string): Scenario {
 }
 
 test.each(['3', '$Latest'])(
-  'a group that is pointed at %s, built on ours, keeps that change and loses ours',
+  "a group that another tool points at %s, built on our version, keeps that tool's change and loses ours",
   async (version) => {
     const scenario = new Scenario().fault('tasks-crash');
     pointAt(addVersion(scenario, 30, '2', { InstanceType: 'm6i.xlarge' }), 31, version);
@@ -37,7 +37,7 @@ test.each([
   ['another tool', (scenario: Scenario) => pointAt(scenario, 100, '1'), 1],
   ['a stopped execution', (scenario: Scenario) => scenario.event(100, 'stop', { fleet: 'shop' }), 1],
   ['an operator', (scenario: Scenario) => scenario.slashCommand(100, 'cancel shop'), 0],
-])('a cancel by %s is announced as often as it should be', async (_, cancel, times) => {
+])('a cancel by %s is announced the right number of times', async (_, cancel, times) => {
   const scenario = cancel(new Scenario().withSlack());
   scenario.config.notify = TOPIC;
   const trace = await play(scenario);

@@ -20,7 +20,7 @@ test('a control is drawn as one from its launch, unless it never works', () => {
   expect(phasesOf([launch, leave])).toEqual(['10 broken', '72 leaving']);
 });
 
-test("a course has its own groups' desired capacity at its start and at its end", () => {
+test("a refresh's picture has its own groups' desired capacity at its start and at its end", () => {
   const timeline = [desired(0, 'web', 9), desired(0, 'other', 3), desired(5, 'web', 8), desired(50, 'web', 6)];
   expect(courseOf([...timeline, desired(200, 'web', 2)], subject, 10, 100).desired).toEqual({ atStart: 8, atEnd: 6 });
 });

@@ -17,7 +17,7 @@ function rollout(): Scenario {
 test.each([
   ['a good rollout', rollout(), 'succeeded'],
   [
-    'one that goes back after its first host',
+    'a rollout that rolls back after its first host',
     rollout().fault('boot-fails', { launches: [2, 3, 4] }),
     'rolled-back: boot-failed',
   ],

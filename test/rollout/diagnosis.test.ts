@@ -35,7 +35,7 @@ test.each([
   ['nothing else', undefined, []],
   ['the end of a log', 'Failed to start ecs.service', []],
   ['a consequence that is recognised', undefined, ['You are in emergency mode.']],
-])("a console's first error leads, beside %s", (_, output, more) => {
+])("a console's first error is quoted first, beside %s", (_, output, more) => {
   const console = NOISE + [CAUSE, ...CONSEQUENCES, ...more].join('\n');
   const lines = quoted(diagnoseHost('i-1', { code: 'never-registered', symptom: 'did not register', output }, console));
   expect([lines[0], lines.at(-1)]).toEqual([CAUSE, output ?? more[0] ?? CONSEQUENCES.at(-1)]);

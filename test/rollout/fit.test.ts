@@ -19,7 +19,7 @@ test.each([
   keepsOriginals(trace);
 });
 
-test('a task definition that is tied to the old AMI costs no host, and blames no AMI', async () => {
+test('a task definition that is tied to the old AMI loses no old host, and blames no AMI', async () => {
   const expression = `attribute:ecs.ami-id == ${OLD_AMI}`;
   const trace = await play(define(new Scenario(), {}, memberOf(expression)));
   const [{ outcome, cause, quarantined }] = trace.refreshes;
@@ -29,7 +29,7 @@ test('a task definition that is tied to the old AMI costs no host, and blames no
   holdsInvariants(trace);
 });
 
-test('one that takes both AMIs rolls', async () => {
+test('a task definition that allows both AMIs is rolled out', async () => {
   const trace = await play(define(new Scenario(), {}, memberOf(`attribute:ecs.ami-id in [${OLD_AMI}, ${NEW_AMI}]`)));
   expect(trace.outcomes, trace.diagnosis).toEqual(['succeeded']);
 });

@@ -78,7 +78,7 @@ describe('a rollback', () => {
     holdsInvariants(trace);
   });
 
-  test('says that a group left on a broken AMI is', async () => {
+  test('that has to leave a group on the failed AMI says that the group may be broken', async () => {
     const scenario = new Scenario().fault('boot-fails');
     const trace = await play(
       scenario.event(30, 'call', { operation: 'ec2:DeregisterImage', input: { ImageId: OLD_AMI } }),
@@ -101,7 +101,7 @@ describe('a rollback', () => {
   test.each([
     [[5], 'succeeded', NEW_AMI],
     [[5, 6, 7], 'rolled-back: never-registered', OLD_AMI],
-  ])('with launches %j in the bake not registering, ends %s', async (launches, outcome, image) => {
+  ])('when launches %j fail to register in the bake, the refresh ends as %s', async (launches, outcome, image) => {
     const scenario = new Scenario().fault('agent-never-registers', { launches });
     scenario.fleet.rollout = { bakeTime: '20m', readyTimeout: '3m' };
     const trace = await play(scenario.event(800, 'scale', { group: 'shop-hosts', desired: 5 }));
@@ -177,7 +177,7 @@ describe('an interruption', () => {
     },
   );
 
-  test('by a stop while going back does not stop the rollback', async () => {
+  test('by a stop during a rollback does not stop the rollback', async () => {
     const trace = await play(withAlarmAt(1500).event(1700, 'stop', { fleet: 'shop' }).until(HOUR));
     expect([trace.outcomes, trace.images()]).toEqual([['rolled-back: alarm'], [OLD_AMI]]);
     holdsInvariants(trace);

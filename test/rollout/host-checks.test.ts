@@ -69,7 +69,7 @@ test.each([
     'boot-failed',
     /the last words/,
   ],
-])('%s costs no old host', async (_, scenario, code, says) => {
+])('%s is caught before any old host is lost', async (_, scenario, code, says) => {
   const trace = await play(scenario());
   expect(trace.outcomes[0]).toBe(`rolled-back: ${code}`);
   expect(trace.refreshes[0].cause.message).toMatch(says);
@@ -84,7 +84,7 @@ test.each([
   expect([trace.outcomes, isPublished(trace)], trace.diagnosis).toEqual([['succeeded'], true]);
 });
 
-test('a failed unit is not waited for', async () => {
+test("a host whose ECS agent's unit has failed is rejected before readyTimeout", async () => {
   const trace = await play(fleet().fault('agent-never-registers', { unitFailed: true }));
   const [{ startedAt, endedAt }] = trace.refreshes;
   expect(trace.outcomes).toEqual(['rolled-back: never-registered']);

@@ -40,7 +40,7 @@ describe('a new instance is held until it is proven', () => {
     expect(JSON.stringify([trace.refreshes, trace.extras.logs, trace.extras.runs])).not.toContain('hunter2');
   });
 
-  test('user data that hangs is told from an agent that is missing', async () => {
+  test('user data that hangs is told apart from a missing agent', async () => {
     const scenario = new Scenario();
     scenario.world.timing = { boot: 1000 };
     const trace = await play(scenario);
@@ -79,7 +79,7 @@ describe('a new instance is held until it is proven', () => {
     expect(trace.diagnosis).toContain('own launch hook');
   });
 
-  test('slow reads do not switch the cloud-init proof off', async () => {
+  test('slow reads do not switch the cloud-init check off', async () => {
     caught(
       await play(new Scenario().fault('boot-fails').fault('stale-reads', { seconds: 100 }).until(1800)),
       'boot-failed',
@@ -167,7 +167,7 @@ describe('maxFailures', () => {
     [[2, 3, 5], 'rolled-back: boot-failed'],
     [[1], 'succeeded'],
     [[1, 2], 'rolled-back: boot-failed'],
-  ])('with launches %j failing, one at a time, the refresh has %s', async (launches, outcome) => {
+  ])('with launches %j failing, one at a time, the refresh ends as %s', async (launches, outcome) => {
     const trace = await play(new Scenario().fault('boot-fails', { launches }));
     expect(trace.outcomes).toEqual([outcome]);
     holdsInvariants(trace);
@@ -230,7 +230,7 @@ describe('the trial', () => {
     caught(await play(scenario), 'tasks-failing');
   });
 
-  test('is not needed to notice crashing tasks, only to do so for free', async () => {
+  test('is not needed to notice crashing tasks, but without it old hosts are lost first', async () => {
     const scenario = new Scenario().fault('tasks-crash');
     scenario.fleet.rollout = { trial: { hosts: 0 } };
     const trace = await play(scenario);

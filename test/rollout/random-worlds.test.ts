@@ -17,17 +17,17 @@ describe("CI's fixed seeds", () => {
   const draws = FIXED_SEEDS.map(drawFor);
   const missing = (wanted: string[], drawn: unknown[]) => wanted.filter((name) => !drawn.includes(name));
 
-  test('draw each flaw on every host of the new AMI', () => {
+  test('include each flaw on every host of the new AMI', () => {
     const drawn = draws.map(({ flaw }) => !flaw?.launches && flaw?.name);
     expect(missing(Object.keys(FLAWS), drawn)).toEqual([]);
   });
 
-  test('draw each hazard and each meddling', () => {
+  test('include each hazard and each kind of outside interference', () => {
     const drawn = draws.flatMap(({ hazards, meddling }) => [...hazards.map(({ name }) => name), meddling?.name]);
     expect(missing(Object.keys({ ...HAZARDS, ...MEDDLING }), drawn)).toEqual([]);
   });
 
-  test('draw a try, a stop, a long outage, an empty group, an unlucky host and a hook that does not hold', () => {
+  test('include a try, a stop, a long outage, an empty group, an unlucky host and a hook that does not hold', () => {
     expect(draws.some(({ isTry }) => isTry)).toBe(true);
     expect(draws.some(({ stops }) => stops)).toBe(true);
     expect(draws.some(({ isEmpty }) => isEmpty)).toBe(true);
@@ -36,7 +36,7 @@ describe("CI's fixed seeds", () => {
     expect(draws.some(({ assume }) => !assume.hookHoldsRefresh)).toBe(true);
   });
 
-  test('draw every kind of fault that the model has, but for the one of Slack, which no random world uses', () => {
+  test("include every kind of fault that the model has, except Slack's, which no random world uses", () => {
     const kinds = fault.options.flatMap(({ shape }) =>
       'options' in shape.kind ? shape.kind.options : shape.kind.value,
     );
@@ -44,7 +44,7 @@ describe("CI's fixed seeds", () => {
     expect(missing(kinds, drawn)).toEqual(['slack-down']);
   });
 
-  test('set off an alarm in time to turn a refresh back', async () => {
+  test('set off an alarm in time to roll a refresh back', async () => {
     const seed = FIXED_SEEDS.find((each) => drawFor(each).meddling?.name === 'sets off the alarm');
     const { trace, violations } = await playRandomWorld(seed as number);
     expect(trace.outcomes).toContain('rolled-back: alarm');

@@ -21,7 +21,7 @@ const launchesOf = (trace: Trace, imageId: string): string[] => [
 const warningsOf = (trace: Trace): string[] => trace.refreshes[0].warnings.map(({ code }) => code);
 
 describe('the control', () => {
-  test('is a fresh host of the old AMI that runs a task, and is then given up', async () => {
+  test('is a fresh host of the old AMI that runs a task, and is then terminated', async () => {
     const trace = await play(new Scenario().hosts(2).fault('tasks-crash'));
     const [{ control, quarantined }] = trace.refreshes;
     expect([control, quarantined]).toEqual([{ result: 'passed', instanceId: launchesOf(trace, OLD_AMI)[0] }, true]);
@@ -44,7 +44,7 @@ describe('the control', () => {
     holdsInvariants(trace);
   });
 
-  test('moves no task that must stop first, so the quarantine is unconfirmed', async () => {
+  test('is not run for a service that must stop a task to move it, so the quarantine is unconfirmed', async () => {
     const scenario = withService(new Scenario().hosts(1), 'queue', STOPS_FIRST);
     const trace = await play(scenario.fault('tasks-crash', { service: 'queue' }));
     expect(trace.refreshes[0]).toMatchObject({ control: { result: 'unavailable' }, quarantined: true });
@@ -53,7 +53,7 @@ describe('the control', () => {
     keepsOriginals(trace);
   });
 
-  test('of a late failure is a host that going back launched, watched for as long', async () => {
+  test('for a late failure is a host that the rollback launched, watched for as long as the failure took', async () => {
     const trace = await play(new Scenario().hosts(2).fault('agent-disconnects', { after: 500 }));
     const [{ control, endedAt, startedAt }] = trace.refreshes;
     expect([trace.outcomes, control.result]).toEqual([['rolled-back: agent-disconnected'], 'passed']);
@@ -108,7 +108,7 @@ describe('each service', () => {
     keepsTasksRunning(trace);
   });
 
-  test('is not vouched for by a daemon while it is scaled to zero', async () => {
+  test('is not proven by a daemon while it is scaled to zero', async () => {
     const scenario = withService(new Scenario().hosts(1), 'logs', {
       schedulingStrategy: 'DAEMON',
       desiredCount: undefined,

@@ -63,7 +63,7 @@ function dropTasksOfNewHosts(trace: Trace): void {
   dropRows(trace, (row) => row.type === 'task' && hosts.includes(row.host ?? ''));
 }
 
-test('the worlds pass as they were played', () => {
+test('the unaltered worlds pass', () => {
   expect([judge(good), judge(broken)]).toEqual([[], []]);
 });
 

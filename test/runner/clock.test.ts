@@ -24,14 +24,14 @@ it("keeps and cancels timers past Node's limit of 25 days", async () => {
   expect(fired).toEqual([60]);
 });
 
-it('seeds chance, also for simulations that are asked for at once', async () => {
+it('seeds the random numbers, even for simulations that are started at the same time', async () => {
   const draw = (seed: number) => withAccount(new Scenario(), async () => [Math.random(), randomUUID()], { seed });
   const [first, again, other] = await Promise.all([draw(1), draw(1), draw(2)]);
   expect(again).toEqual(first);
   expect(other).not.toEqual(first);
 });
 
-it('gives the process its clock and chance back, also after a failure', async () => {
+it("restores the process's clock and random numbers, even after a failure", async () => {
   const globals = () => [Date, setTimeout, clearTimeout, Math.random, randomUUID];
   const before = globals();
   await expect(withAccount(new Scenario(), () => Promise.reject(new Error('broken')))).rejects.toThrow('broken');

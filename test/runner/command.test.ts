@@ -10,7 +10,7 @@ import { folderWith, runCli, serveCli } from '../support/cli.ts';
 import { Scenario } from '../support/scenario.ts';
 
 describe('simulate', () => {
-  it('tells the example in one screen', async () => {
+  it("prints the example's result in one screen", async () => {
     const folder = folderWith();
     const { status, stdout, stderr } = await runCli(folder, ['simulate', '--html', 'page.html']);
     expect([status, stderr]).toEqual([0, 'Wrote page.html\n']);

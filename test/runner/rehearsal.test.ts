@@ -26,7 +26,7 @@ const struck = (isNew = true) => ({
   instances: ['i-1', 'i-2'].map((id) => ({ id, imageId: NEW_AMI, isNew })),
 });
 
-test('a fault on the new hosts of a refresh that succeeded comes before one that never struck', () => {
+test('the caveat for a fault that a successful refresh missed comes before that for one that never struck', () => {
   const faults = [{ fault: { kind: 'slack-down' }, instances: [] }, struck()];
   expect(caveatsOf(world, { refreshes: [record('a', 10, 'succeeded')], timeline, faults })).toMatchObject([
     {
@@ -65,7 +65,7 @@ test('records of another account are pointed out, unless the world names it', ()
 test.each([
   [16, []],
   [20, [expect.stringContaining('shop-app ran 20 tasks, and the model found room for 16')]],
-])('a service that ran %i tasks, on hosts that the model gives room for 16', (count, notes) => {
+])('a service that ran %i tasks gets a note only if they exceed the 16 that the model has room for', (count, notes) => {
   const scenario = new Scenario();
   Object.assign(scenario.service, { desiredCount: count, runningCount: count });
   expect(unplacedTasksOf(scenario.toWorld(), new Driver(scenario).timeline)).toEqual(notes);

@@ -6,7 +6,7 @@ import { HOUR, NEW_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
 import { play } from '../support/trace.ts';
 
 describe('a simulation', () => {
-  it('is fixed by its seed, under every kind of chance', async () => {
+  it('is the same for the same seed, under every random fault', async () => {
     const scenario = new Scenario().fault('throttle', { rate: 0.1 }).fault('lambda-crash', { rate: 0.05 });
     scenario.world.timing = { jitter: 0.3 };
     const report = async (seed: number): Promise<string> => JSON.stringify(await play(scenario, { seed }));

@@ -205,7 +205,7 @@ describe('a child execution', () => {
   it.each([
     ['states:*', 'ABORTED'],
     ['states:StartExecution', 'SUCCEEDED'],
-  ])('whose parent is stopped and may %s ends %s', async (action, status) => {
+  ])('whose parent is stopped, with a role that allows %s, ends %s', async (action, status) => {
     const parent = machine('parent', { Child }, { role: role(action) });
     const ending = await withStack({ machines: [parent, child] }, async ({ cloud }) => {
       const running = cloud.executions.start(parent.arn, 'one', '{"ok":true}');

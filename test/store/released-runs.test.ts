@@ -29,7 +29,8 @@ async function deployAt(recording: Recording, moment: Moment, isStopped: boolean
   const scenario = new Scenario();
   const { config, files, world } = recording;
   Object.assign(scenario, structuredClone({ config, files, world }));
-  // The recorded calls name each victim, and the model that they were made on chose by age alone, as in one zone.
+  // The recorded calls name each terminated instance. The model that they were made on chose by age alone, as it does
+  // in one zone.
   for (const group of scenario.world.AutoScalingGroups) [group.VPCZoneIdentifier] = group.VPCZoneIdentifier.split(',');
   if (!isStopped && NOT_YET_APPROVED.includes(moment.view.phase))
     scenario.webhook(moment.at + 30, { action: 'approve', fleet: 'shop', imageId: NEW_AMI });
@@ -68,7 +69,7 @@ const recorded = Object.entries(RECORDINGS).flatMap(([release, names]) => names.
 describe.each(recorded)('%s ran %s', (release, name) => {
   const recording = readRecording(release, name);
 
-  describe.each(recording.lines.filter((line) => 'moment' in line))('as far as: $moment', (moment) => {
+  describe.each(recording.lines.filter((line) => 'moment' in line))('upgraded at the moment $moment', (moment) => {
     test('its own execution ends it as the release did', async () => {
       const trace = await deployAt(recording, moment, false);
       expect(trace.outcomes, trace.diagnosis).toEqual([recording.outcome]);

@@ -4,7 +4,7 @@ import { render } from './render.ts';
 
 const VARS = { cluster: 'prod', hosts: ['a'], token: 'hunter2', unset: null };
 
-describe('a mistake', () => {
+describe('a template mistake', () => {
   it.each([
     ['a\r\n😀 ${clustr}', '2:5: There is no variable "clustr". Available variables: cluster, hosts, token, unset.'],
     ['%{ if false }${try(gone, 1)}%{ endif }', '1:20: There is no variable "gone"'],
@@ -18,7 +18,7 @@ describe('a mistake', () => {
     ['%{ if true }\n%{ endfor }', '2:1: Unexpected %{ endfor }'],
     ['${"a\\d"}', '1:5: \\d is not a valid escape'],
     ['${<<E\na\n', '1:3: This heredoc needs E'],
-  ])('%j is placed and explained', (template, message) => {
+  ])('%j is reported with its position and an explanation', (template, message) => {
     expect(() => render(template, VARS)).toThrow(`boot.tpl:${message}`);
   });
 
@@ -39,7 +39,7 @@ describe('a mistake', () => {
     },
   );
 
-  it('in the encoding is placed', () => {
+  it('in the encoding is reported with its position', () => {
     expect(() => renderTemplate(Buffer.from('a\ncaf\xe9', 'latin1'), 'a.tpl', {})).toThrow(/^a\.tpl:2:4: .*UTF-8/);
   });
 
@@ -47,12 +47,12 @@ describe('a mistake', () => {
     ['{\n "a": 1,\n}', /^a\.json:3:1: This is not valid JSON/],
     ['[]', /^a\.json:1:1: The variables must be a JSON object/],
     ['{"a b": 1}', /^a\.json:1:1: "a b" cannot be a variable name/],
-  ])('in the variables file %j is placed there', (vars, message) => {
+  ])('in the variables file %j is reported with its position there', (vars, message) => {
     expect(() => renderWithVarsFile(Buffer.from(''), 'a.tpl', Buffer.from(vars), 'a.json')).toThrow(message);
   });
 });
 
-describe('what cannot be matched', () => {
+describe("a feature in which we cannot match Terraform's output", () => {
   it.each(['file("x")', 'timestamp()', 'uuid()', 'base64gzip("x")', 'provider::aws::arn_parse("x")', 'pow(8, 0.3)'])(
     '%s is refused by name, even inside try',
     (call) => {

@@ -38,7 +38,7 @@ test.each([
   ['pause shop for 2h sale', { action: 'pause', fleet: 'shop', until: '2026-03-02T11:00:00.000Z', reason: 'sale' }],
   ['pause shop 90m', { action: 'pause', fleet: 'shop', until: '2026-03-02T10:30:00.000Z' }],
   ['pause all until 2026-04-01T08:00+02:00', { action: 'pause', until: '2026-04-01T08:00+02:00' }],
-])('the slash command "%s"', (text, order) => {
+])('the slash command "%s" is parsed', (text, order) => {
   expect(slash(text)).toEqual(order);
 });
 
@@ -66,7 +66,7 @@ test.each([
   [{ action: 'start', fleet: 'shop', force: 'yes' }, 'force: expected true or false'],
   [{ action: 'pause', fleet: null }, "fleet: expected a fleet's name"],
   [{ action: 'pause', reason: 'x'.repeat(501) }, 'at most 500 characters'],
-])('the order %j is turned down', (order, message) => {
+])('the command %j is turned down', (order, message) => {
   expect(() => parseCommandInput(order, deployment)).toThrow(message);
 });
 

@@ -75,7 +75,7 @@ test('a rollback during the soak keeps the AMI out of the next fleet', async () 
   expect(trace.refreshes.map(({ fleet, kind }) => `${kind} ${fleet}`)).toEqual(['refresh staging', 'rollback staging']);
 });
 
-test('maxConcurrent and one refresh a cluster hold, and a free slot is taken at once', async () => {
+test('maxConcurrent and the limit of one refresh for each cluster hold, and a free slot is taken at once', async () => {
   const scenario = small();
   scenario.config.maxConcurrent = 2;
   scenario.world.pageSize = 2;
@@ -95,7 +95,7 @@ test('maxConcurrent and one refresh a cluster hold, and a free slot is taken at 
   holdsInvariants(trace);
 });
 
-test('a repeated refusal is checked once a tick, announced once, and holds up no other fleet', async () => {
+test('a repeated refusal is checked once per scheduled run, announced once, and holds up no other fleet', async () => {
   const scenario = small().until(HOUR);
   scenario.config.maxConcurrent = 1;
   addSmallFleet(scenario, 'cart');
@@ -124,7 +124,7 @@ test('a stopped execution is taken over at once, and its AMI is left alone after
   holdsInvariants(trace);
 });
 
-test('the schedule takes over a lock whose status event was lost, and counts it as silent', async () => {
+test('a scheduled run takes over a lock whose status event was lost, and counts it as a silent lock', async () => {
   const actions = [59, 290].map((at) => ({ at, act: ({ cloud }) => cloud.lambda.setDown(at < 60) }));
   const trace = await play(small().event(60, 'stop', { fleet: 'shop' }).until(HOUR), { actions });
   expect(trace.outcomes).toEqual(['cancelled']);
@@ -132,7 +132,7 @@ test('the schedule takes over a lock whose status event was lost, and counts it 
   holdsInvariants(trace);
 });
 
-test('a tick publishes the running AMI and reports its age, even once it is deregistered', async () => {
+test('a scheduled run publishes the running AMI and reports its age, even once it is deregistered', async () => {
   const scenario = small()
     .manual()
     .until(11 * MINUTE);
@@ -153,7 +153,7 @@ test('an empty group gets a newer AMI, and never an older one', async () => {
   expect((await play(scenario)).refreshes).toMatchObject([{ fleet: 'shop', outcome: 'succeeded' }]);
 });
 
-test('an idle tick with 200 fleets starts nothing, in a handful of calls', async () => {
+test('a scheduled run with 200 idle fleets starts nothing, in a handful of calls', async () => {
   const scenario = small().until(301);
   scenario.world.events = [];
   for (let n = 1; n < 200; n++) {

@@ -1,4 +1,4 @@
-// A fleet that follows its template, and the rules that a person's start passes over.
+// A fleet with `follow`, and the rules that a person's `start` skips.
 import { expect, test } from 'vitest';
 import { following, TEMPLATE } from '../planning/support.ts';
 import { leavesNothingBehind } from '../support/invariants.ts';

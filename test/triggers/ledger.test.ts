@@ -22,7 +22,7 @@ test('an execution that rolls back during a refresh rolls that refresh back, and
   holdsInvariants(trace);
 });
 
-test('a group that was pointed back from a banned AMI takes the next one by itself', async () => {
+test('a group that was pointed back from a quarantined AMI takes the next one by itself', async () => {
   const scenario = small()
     .slashCommand(1, `quarantine ${NEW_AMI}`)
     .image(HOUR, NEXT_AMI)

@@ -28,7 +28,7 @@ test('every record but that of a dry run goes to EventBridge, and the chosen out
   expect(trace.rows('message').filter(({ at }) => at >= 2 * HOUR)).toEqual([]);
 });
 
-test('Slack being down costs the refresh no time and the other channels nothing', async () => {
+test('Slack being down does not delay the refresh or the other channels', async () => {
   const [up, down] = [await play(announced().withSlack()), await play(announced().withSlack().fault('slack-down'))];
   expect(down.refreshes).toEqual(up.refreshes);
   expect([down.messages('slack').length, down.messages('sns').length, down.messages('eventbridge').length]).toEqual([

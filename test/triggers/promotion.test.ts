@@ -164,7 +164,7 @@ test('of several earlier environments, one without a proof is named first, and t
   expect(why('after-20')).toMatchObject({ code: 'after', environment: 'after-20' });
 });
 
-test('a slow writer cannot bring back a proof that was withdrawn after it looked', () =>
+test('a slow writer cannot bring back a proof that was withdrawn after it read the ledger', () =>
   withAccount(new Scenario(), async ({ table }) => {
     await writeProofs(table, 'web', 2000, { proofs: { kept: 1 } });
     await writeProofs(table, 'web', 1000, { proofs: { kept: 0, withdrawn: 1 } });

@@ -13,7 +13,7 @@ export interface SlackCall {
   blocks?: KnownBlock[];
 }
 
-/** Small fleets, a short trial and no bake: these tests are about when a refresh starts and who hears of it. */
+/** Small fleets, a short trial and no bake: these tests are about when a refresh starts and who is told of it. */
 export function small(hosts = 1): Scenario {
   const scenario = new Scenario().hosts(hosts);
   scenario.config.defaults = { rollout: { trial: { duration: '10s' }, bakeTime: '0s' } };

@@ -64,7 +64,7 @@ test('the try command starts a run that only tries the change', async () => {
   expect(refreshes).toMatchObject([{ trialOnly: true, cause: { code: 'paused' } }]);
 });
 
-test('a try that failed does not stand between a rollback and the last refresh', () =>
+test('a failed try does not keep a rollback from undoing the last refresh', () =>
   withAccount(new Scenario(), async ({ table }) => {
     const refresh = { ...passed, id: 'a-refresh', trialOnly: undefined, outcome: 'succeeded' };
     await addToHistory(table, { record: refresh, restorePoint: { 'shop-hosts': { imageId: OLD_AMI } } });

@@ -13,7 +13,7 @@ test.each([
   ['in its last minute', '2026-01-05T13:59Z', '2026-01-05T13:59Z'],
   ['as it closes', '2026-01-05T14:00Z', '2026-01-12T13:00Z'],
   ['when summer time begins in between', '2026-03-24T00:00Z', '2026-03-30T12:00Z'],
-])('a weekly window, %s', (_, now, expected) => {
+])('a weekly window is right about whether it is open, and when it next opens, %s', (_, now, expected) => {
   expect(opening('0 14 * * MON', 1, now)).toBe(expected);
 });
 
@@ -21,12 +21,12 @@ test('a window stays open past midnight', () => {
   expect(opening('0 23 * * FRI', 4, '2026-01-10T01:30Z')).toBe('2026-01-10T01:30Z');
 });
 
-test.each(['30 2 * * *', '30 2,14 * * *'])('%s opens at the end of the hour that spring skips', (cron) => {
+test.each(['30 2 * * *', '30 2,14 * * *'])('%s opens at the end of the hour that summer time skips', (cron) => {
   expect(opening(cron, 1, '2026-03-29T00:00Z')).toBe('2026-03-29T01:00Z');
   expect(opening(cron, 1, '2026-03-29T01:59Z')).toBe('2026-03-29T01:59Z');
 });
 
-test('a window in the hour that autumn repeats opens once, for its real duration', () => {
+test('a window in the hour that repeats when summer time ends opens once, for its real duration', () => {
   expect(opening('0 2 * * *', 0.5, '2026-10-25T00:10Z')).toBe('2026-10-25T00:10Z');
   expect(opening('0 2 * * *', 0.5, '2026-10-25T00:40Z')).toBe('2026-10-26T01:00Z');
   expect(opening('0 2 * * *', 0.5, '2026-10-25T01:10Z')).toBe('2026-10-26T01:00Z');
