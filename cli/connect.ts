@@ -7,7 +7,7 @@ import { readAddress } from '../functions/address.ts';
 import { localEnvironments } from './environments.ts';
 import { type AwsOptions, DEFAULT_CONFIG } from './options.ts';
 
-/** By default the SDK waits for ever on a network that has gone. */
+/** Without these, the SDK waits for ever when the network connection is lost. */
 const TIMEOUTS_MS = { connectionTimeout: 10_000, socketTimeout: 90_000 };
 
 type Operator = Aws & { caller: string };

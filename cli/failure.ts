@@ -31,10 +31,13 @@ export function reportFailure(error: unknown): void {
   process.exitCode = error instanceof InputError ? EXIT_BAD_INPUT : EXIT_FAILED;
 }
 
-/** Credentials can expire, and the network can go, at any call. */
+/**
+ * Describes an error in one line, with what to do. It covers every command, because credentials can expire and the
+ * network can fail at any call.
+ */
 export function describeFailure(error: unknown): string {
   const { code, $metadata } = Object(error) as { code?: string; $metadata?: { httpStatusCode?: number } };
-  // Node's AggregateError for a refused connection has a code and no message.
+  // Node's AggregateError for a refused connection has a code and no message, so the code is shown instead.
   const [firstLine = ''] = (messageOf(error) || String(code)).split('\n');
   // EC2 appends a long encoded block that only STS can read.
   const reason = firstLine.replace(/\.?\s*(Encoded authorization.*)?$/, '');

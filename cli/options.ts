@@ -41,7 +41,10 @@ export function awsCommand(program: Command, usage: string, description: string,
     .addHelpText('after', examples(...samples));
 }
 
-/** A command to suggest. Pasted, it must reach the same account and region. */
+/**
+ * Writes a command to suggest to the user. It repeats --profile, --region and --env, so that it reaches the same
+ * account and region when it is pasted.
+ */
 export function commandLine(words: string, { profile, region, env }: AwsOptions): string {
   const quoted = (word: string): string => (/^[\w.@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   const flags = [

@@ -1,11 +1,12 @@
-// Everything that a command prints passes here. Names, reasons and instances' output come from other people, and must
-// not be able to drive the terminal.
+// Everything that a command prints passes through here. Names, reasons and instances' output come from other people, so
+// control characters are replaced before they can act on the terminal.
 import { styleText } from 'node:util';
 
 const COLOURS = ['green', 'red', 'yellow', 'bold', 'dim'] as const;
 export type Colour = (typeof COLOURS)[number];
 
-// Unicode reserves U+FDD0 to U+FDEF for a program's internal use. They mark colours until the stream is known.
+// Unicode reserves U+FDD0 to U+FDEF for a program's internal use. `paint` marks colours with them, and `print` turns
+// the marks into escape codes once it knows whether the stream is a terminal.
 const FIRST_MARK = 0xfdd0;
 const END_MARK = '\uFDEF';
 const PAINTED = /([\uFDD0-\uFDD4])(.*?)\uFDEF/gs;
@@ -43,7 +44,7 @@ export function printWarnings(warnings: string[]): void {
 }
 
 export function printJson(value: unknown, indentation = 2): void {
-  // JSON.stringify escapes the other control characters.
+  // Escapes DEL and the C1 control characters, which JSON.stringify leaves as they are and a terminal may act on.
   const json = JSON.stringify(value, null, indentation).replace(
     /[\u007f-\u009f]/g,
     (control) => `\\u00${control.charCodeAt(0).toString(16)}`,

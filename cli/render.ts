@@ -41,7 +41,7 @@ async function render(fleet: string | undefined, options: RenderOptions): Promis
     const [text, base64] = [Buffer.from(contentOf(bytes)).toString(), Buffer.from(bytes).toString('base64')];
     printJson({ text, base64, bytes: bytes.length });
   } else {
-    // A terminal cannot show gzip.
+    // A terminal cannot show gzipped bytes, so it gets the unpacked text. A pipe or file gets the exact bytes.
     process.stdout.write(process.stdout.isTTY ? contentOf(bytes) : bytes);
   }
 }

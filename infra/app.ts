@@ -1,4 +1,4 @@
-// The app that cdk.json names: `npx cdk deploy [-c config=FILE] [-c env=NAME] [-c table=NAME]`.
+// The CDK app that cdk.json names: `npx cdk deploy [-c config=FILE] [-c env=NAME] [-c table=NAME]`.
 import { existsSync } from 'node:fs';
 import type { App } from 'aws-cdk-lib/core';
 import { InputError } from '../core/model/errors.ts';

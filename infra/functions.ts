@@ -21,13 +21,14 @@ interface FunctionsProps {
 }
 
 const SETTINGS: Record<FunctionName, { seconds: number; megabytes?: number; description: string }> = {
-  // The workflow assumes that an invocation of `prepare` or `rollout` has ended a minute after it began. Do not raise
-  // these.
+  // The workflow assumes that an invocation of `prepare` or `rollout` has ended a minute after it began. With a longer
+  // timeout, one could still be writing to a group when the fail-safe or a takeover starts.
   prepare: { seconds: 60, description: 'Plans a refresh, writes launch templates and records the outcome' },
   rollout: { seconds: 60, description: 'Looks at a rolling group once, and admits, drains or abandons instances' },
   dispatch: { seconds: 120, description: 'Starts the refreshes that are due, and takes over those that died' },
   command: { seconds: 25, description: 'Carries out a command from chat, the webhook or the command line' },
-  // Lambda hands out CPU in step with memory, and Slack waits three seconds, cold start included.
+  // The webhook gets more memory because Lambda gives CPU in proportion to it, and Slack waits only three seconds for
+  // an answer, cold start included.
   webhook: { seconds: 28, megabytes: 512, description: 'Checks signatures and passes commands on' },
   notify: { seconds: 40, description: 'Tells Slack, SNS and EventBridge' },
   guard: { seconds: 120, description: 'Refuses an update or removal that would strand a refresh' },

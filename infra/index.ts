@@ -24,7 +24,7 @@ export interface FleetRefreshProps extends ServiceOptions {
 export class FleetRefresh extends Construct {
   /** The main state machine. Each of its executions is one refresh. */
   readonly stateMachine: IStateMachine;
-  /** Locks, journals and history. */
+  /** The DynamoDB table that holds the history, the ledgers, the locks and the state of each running refresh. */
   readonly table: ITable;
   readonly alarms: Alarms;
   /** The base URL of the `/slack` and `/webhook` routes. Undefined when neither is configured. */

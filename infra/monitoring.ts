@@ -48,7 +48,7 @@ export function createAlarms(scope: Construct, topicArn: string | undefined): Al
       evaluationPeriods: 1,
       treatMissingData: TreatMissingData.NOT_BREACHING,
     }),
-    // The dispatcher reports on every tick, so no data means that the service itself is down.
+    // The dispatcher reports this metric on every scheduled run, so missing data means that the service itself is down.
     silentLock: create('silent-lock', 'SilentLocks', {
       alarmDescription:
         'A refresh has stopped reporting, or the service is not running. ' +
@@ -86,7 +86,7 @@ export function createDashboard(scope: Construct, alarms: Alarms, functions: Fun
   const graph = (title: string, left: IMetric[]): GraphWidget => new GraphWidget({ title, left, width: 12 });
   const errors = FUNCTIONS.map((name) => functions[name].metricErrors({ label: name }));
   new Dashboard(scope, 'Dashboard', {
-    // Dashboard names are shared by all regions.
+    // Dashboard names are global to the account, so the name includes the region.
     dashboardName: `${SERVICE_NAME}-${Stack.of(scope).region}`,
     defaultInterval: Duration.days(14),
     widgets: [

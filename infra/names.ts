@@ -3,7 +3,9 @@ import type { Place } from '../core/aws/connection.ts';
 import type { FunctionName } from '../functions/catalog.ts';
 
 export const STACK_NAME = 'FleetRefresh';
-/** Part of every logical ID in that stack. Changing it would replace the table. */
+/**
+ * The construct's ID is part of every logical ID in the stack. Changing it would make CloudFormation replace the table.
+ */
 export const CONSTRUCT_ID = 'Service';
 export const SERVICE_NAME = 'fleet-refresh';
 

@@ -7,7 +7,9 @@ import { proofStatements } from './iam/promotion.ts';
 import { documentOf, type PolicyDocument, type Site } from './iam/statement.ts';
 import { MACHINES, type RoleName } from './names.ts';
 
-/** Stands in for what is known only once the stack is deployed. */
+/**
+ * Placeholders for the values that are known only once the stack is deployed. The `permissions` command prints them.
+ */
 export const ANY_SITE: Site = {
   partition: '${AWS::Partition}',
   region: '${AWS::Region}',
@@ -15,7 +17,10 @@ export const ANY_SITE: Site = {
   table: '${Table}',
 };
 
-/** Only an environment that others follow has `proofs`. */
+/**
+ * The policy of each role, by the role's name. The role `proofs` exists only in an environment that later ones read
+ * from.
+ */
 export function permissionsOf(deployment: Deployment, site: Site): Record<RoleName, PolicyDocument> {
   return Object.fromEntries([
     ...FUNCTIONS.map((name) => [name, documentOf(functionStatements(name, deployment, site))]),

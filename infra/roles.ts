@@ -18,6 +18,7 @@ import { permissionsOf } from './permissions.ts';
 export function createRoles(parent: Construct, deployment: Deployment, site: Site): (name: RoleName) => IRole {
   const documents = permissionsOf(deployment, site);
   const unknown = (Object.keys(site) as (keyof Site)[]).filter((key) => Token.isUnresolved(site[key]));
+  // A value that is known only at deployment is a CDK token here, so it is measured at its longest possible length.
   const measure = (value: unknown): number =>
     unknown.reduce((json, key) => json.replaceAll(site[key], LONGEST_SITE[key]), JSON.stringify(value)).length;
 
@@ -28,6 +29,7 @@ export function createRoles(parent: Construct, deployment: Deployment, site: Sit
       (policyDocument, n) => new CfnManagedPolicy(scope, `Policy${n + 1}`, { policyDocument }),
     );
     const Service = name.endsWith('-machine') ? 'states.amazonaws.com' : 'lambda.amazonaws.com';
+    // The `proofs` role is assumed by later environments. Every other role is assumed by an AWS service.
     const followed = name === 'proofs' ? deployment.environment : undefined;
     const trust = followed ? proofTrust(followed.followers, site) : { Principal: { Service } };
     const role = new CfnRole(scope, 'Resource', {

@@ -13,7 +13,10 @@ export const DISPATCH_INTERVAL: Duration = Duration.minutes(5);
 /** An event pattern holds 2,048 characters by default, and the rest of the pattern needs some of them. */
 const MAX_NAME_LIST_CHARACTERS = 1_700;
 
-/** Events are only hints to the dispatcher, and the schedule makes up for any that is lost. */
+/**
+ * Creates the EventBridge rules that invoke the dispatcher. An event only tells it to look at the current state, so the
+ * schedule makes up for any event that is lost.
+ */
 export function createRules(scope: Construct, dispatch: IFunction, fleets: Fleet[], refreshMachineArn: string): void {
   const route = (id: string, description: string, trigger: Pick<RuleProps, 'eventPattern' | 'schedule'>): void => {
     const rule = new Rule(scope, id, {
@@ -51,7 +54,10 @@ export function createRules(scope: Construct, dispatch: IFunction, fleets: Fleet
   }
 }
 
-/** Lambda reclaims a function after 14 idle days and fails the next call, which Slack or CloudFormation does not repeat. */
+/**
+ * Invokes rarely used functions every five days. Lambda reclaims a function after 14 idle days and fails the next call,
+ * which Slack and CloudFormation do not repeat.
+ */
 export function keepAwake(scope: Construct, functions: IFunction[]): void {
   const rule = new Rule(scope, 'KeepAwake', {
     description: 'Keeps rarely used functions ready',
@@ -65,7 +71,8 @@ export function keepAwake(scope: Construct, functions: IFunction[]): void {
 }
 
 function parameterChanges(names: string[]): EventPattern {
-  // An event holds a parameter's name, never its ARN. If the names cannot be matched, every parameter's changes are.
+  // An event holds a parameter's name, never its ARN. If the fleet file gives an ARN, or more names than a pattern can
+  // hold, the rule matches changes to every parameter instead.
   const matchable =
     JSON.stringify(names).length <= MAX_NAME_LIST_CHARACTERS && names.every((name) => !name.startsWith('arn:'));
   return {

@@ -29,7 +29,10 @@ function regionalArns({ fleets, notify, slack, webhook }: Deployment): string[] 
     ...[notify?.topic, slack?.secret, webhook?.secret].flatMap((name) => name ?? []),
     ...imageParameters(fleets),
     ...discoveredParameters(fleets),
-    ...steps.flatMap((step) => ('invoke' in step ? step.invoke : 'task' in step ? step.task : [])),
+    ...steps.flatMap((step) => {
+      if ('invoke' in step) return step.invoke;
+      return 'task' in step ? step.task : [];
+    }),
   ];
   return unique(named).filter((name) => name.startsWith('arn:'));
 }

@@ -1,4 +1,4 @@
-// The app and stack for people who have none of their own.
+// The CDK app and stack that `deploy` uses, for people who do not add the construct to an app of their own.
 import { App, type AppProps, type Environment, Stack } from 'aws-cdk-lib/core';
 import { STACK_NAME } from './names.ts';
 

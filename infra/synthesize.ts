@@ -50,7 +50,9 @@ export class CodeInBucket extends Code {
 const absent = (): Code => new CodeInBucket({ bucketName: 'not-uploaded', objectKey: 'not-uploaded' });
 export const absentCode: CodeSource = { handler: absent, layer: absent };
 
-/** The template that `deploy` would send, apart from where its code is. */
+/**
+ * Synthesizes the template that `deploy` would send, with placeholders for the code's location. The simulator runs it.
+ */
 export function synthesize(
   deployment: Deployment,
   { account, region }: { account: string; region: string },
@@ -59,9 +61,11 @@ export function synthesize(
   return { template, layerFiles: { [DEPLOYMENT_PATH]: JSON.stringify(deployment) } };
 }
 
-/** The template of what `build` makes. It leaves nothing on disk, and needs no CDK bootstrap. */
+/**
+ * Synthesizes a template with the constructs that `build` adds. It leaves nothing on disk, and needs no CDK bootstrap.
+ */
 export function templateOf(env: Environment, build: (scope: Construct) => unknown): Template {
-  // CDK's own check of the template takes several seconds, and has no other switch.
+  // CDK's own validation of the template takes several seconds, and only this environment variable turns it off.
   process.env.CDK_VALIDATION ??= 'false';
   const outdir = mkdtempSync(join(tmpdir(), 'fleet-refresh-'));
   try {

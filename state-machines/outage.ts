@@ -18,7 +18,10 @@ import { type LambdaInvoke, StepFunctionsStartExecution } from 'aws-cdk-lib/aws-
 import { Duration } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 
-/** A poll whose invocation was given up can still act until its function times out. */
+/**
+ * The rollout function's timeout. A poll that Step Functions has given up on can still act for this long, so the
+ * fail-safe waits it out first.
+ */
 const POLL_LIFETIME_SECONDS = 60;
 const ROUND_INTERVAL_SECONDS = 180;
 /**
@@ -27,7 +30,10 @@ const ROUND_INTERVAL_SECONDS = 180;
  */
 const MAX_ROUNDS = 800;
 
-/** The state must hold `failSafe` and `error`. The caller says what follows `noteOutage`. */
+/**
+ * The states of the outage loop. Their input must hold `failSafe` (the plan that the last poll returned) and `error`.
+ * The caller chains the state that follows `noteOutage`.
+ */
 export function outageStates(scope: Construct, failSafe: IStateMachine, noteOutage: LambdaInvoke): IChainable {
   const begin = Pass.jsonPath(scope, 'BeginOutage', {
     result: Result.fromObject({ round: 0 }),

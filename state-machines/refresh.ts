@@ -32,7 +32,10 @@ interface Children {
 
 const nextIs = (next: NextBranch): Condition => Condition.stringEquals('$.next', next);
 
-/** One refresh of one fleet. The state between steps is a `Cursor`; all else is in the table. */
+/**
+ * The state machine for one refresh of one fleet. Only a `Cursor` passes between states: the run's ID and the branch to
+ * take next. Everything else is in the table.
+ */
 export function refreshDefinition(
   scope: Construct,
   { prepare, rollout }: Workers,
@@ -105,7 +108,9 @@ export function refreshDefinition(
     error: SUPERSEDED,
     cause: 'Another execution took this refresh over.',
   });
+  // These Catch options put the error in `$.error`, and keep the rest of the state.
   const keepState = { resultPath: '$.error' };
+  // A state's Catch rules are tried in the order in which they are added, so the specific errors come first.
   awaitApproval.addCatch(checkApproval, { errors: [Errors.TIMEOUT], resultPath: JsonPath.DISCARD });
   for (const state of [discover, render, preflight, checkApproval, takeTurn, createVersion]) {
     state.addCatch(cleanUp, { errors: [REFUSAL, CANCELLED], resultPath: JsonPath.DISCARD });
@@ -114,6 +119,7 @@ export function refreshDefinition(
   for (const state of [...fallible, startRefresh, pollUntilRegistered, promote, noteError, noteOutage])
     state.addCatch(superseded, { errors: [SUPERSEDED] });
   for (const state of [...fallible, pollUntilRegistered, promote]) state.addCatch(noteError, keepState);
+  // The fail-safe is the last resort, for when not even the error can be recorded or the first poll keeps failing.
   const outage = outageStates(scope, failSafe, noteOutage);
   startRefresh.addCatch(outage, keepState);
   noteError.addCatch(

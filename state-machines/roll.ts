@@ -13,7 +13,8 @@ import { Duration } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { invoke, SUPERSEDED } from './tasks.ts';
 
-// A poll adds 9 history events and each retry 3 more. An execution fails at 25,000 events, so it ends well before.
+// A poll adds 9 history events, and each retry 3 more. An execution fails at 25,000 events, so each child execution
+// ends after this many polls, well before that.
 const POLLS_PER_EXECUTION = 1000;
 const FAILED_POLL_WAIT_SECONDS = 20;
 

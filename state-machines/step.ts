@@ -14,9 +14,12 @@ import { TASK_INACTIVE_ERRORS } from './tasks.ts';
 
 const WAKE_RETRY_SECONDS = 10;
 
-/** Calls a user's `invoke` step, so that no function of ours waits on it. The result stays out of the history's output. */
+/**
+ * The state machine that calls a user's `invoke` step, so that no function of ours waits for it. The function's result
+ * is left out of the execution's output.
+ */
 export function stepDefinition(scope: Construct): IChainable {
-  // CDK's LambdaInvoke wants a function that is known at synthesis.
+  // This is a custom state because CDK's LambdaInvoke needs a function that is known at synthesis.
   const invoke = new CustomState(scope, 'InvokeStep', {
     stateJson: {
       Type: 'Task',

@@ -21,7 +21,7 @@ export function draftUserData(
 ): UserDataDraft {
   if (bytes.length === 0) return { keys: {}, notes: [] };
   const findings = lintUserData(bytes, { cluster });
-  // A template gets committed and deployed, which would spread the secret.
+  // User data with a secret is not copied: a template gets committed and deployed, which would spread the secret.
   const secret = findings.find(({ rule }) => rule === 'secret');
   if (secret) {
     const note = `Its user data was not copied, because line ${secret.line} seems to hold a secret. Every refresh keeps it as it is.`;

@@ -73,8 +73,8 @@ function oneOrList(values: (string | undefined)[]): string | string[] | undefine
 }
 
 /**
- * Without this key the service may change every launch template in the region. A group on a launch configuration has no
- * template yet, and gets one with this tag at its first refresh.
+ * The value of the fleet's `launchTemplate` key. Without that key the service may change every launch template in the
+ * region. A group on a launch configuration has no template yet, and gets one with this tag at its first refresh.
  */
 function launchTemplateOf(fleet: string, sources: LaunchSource[]): unknown {
   return oneOrList(sources.map(({ version }) => version?.templateId)) ?? { tags: { 'fleet-refresh:fleet': fleet } };
@@ -101,7 +101,7 @@ async function findCluster({ aws, membership }: Account, group: Group, data: Lau
   return (await intendedClusters(aws, membership.clusters, group, userDataOf(data)))[0];
 }
 
-/** Says now what would refuse the fleet's first refresh as `no-proof`. */
+/** Notes for a group whose new hosts could not be checked, so that its first refresh would be refused as `no-proof`. */
 async function proofNotes(
   aws: Aws,
   group: Group,

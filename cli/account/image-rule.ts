@@ -13,7 +13,7 @@ const BUILD_ID = new RegExp(`(?<![a-z\\d])(?:${VERSION}|${DATE}|${COMMIT})(?![a-
 /** A version such as 3.7.1. One that starts with a year, such as 2026.01.14, is a date. */
 const SOFTWARE_VERSION = /^v?\d{1,3}(?:\.\d{1,5}){2,}$/i;
 const STARTS_WITH_DATE = /^v?(?:20\d\d|\d{6})/i;
-/** The 42 of `queue-3.7.1-42`. */
+/** A build counter after a version, such as the 42 of `queue-3.7.1-42`. */
 const BUILD_COUNTER = /(?<=\d\.\d+\.\d+[-_ ](?:b|build-?)?)\d{1,5}$/i;
 /** Red Hat counts its builds in the middle of the name. */
 const RED_HAT_BUILD = /(?<=^RHEL-.*-(?:x86_64|arm64)-)\d+(?=-)/;
@@ -26,7 +26,10 @@ export interface ImageKeys {
 
 type NamedImage = Pick<Image, 'publicParameter'> & { name: string };
 
-/** Adds to `notes` whatever a person should check about the rule. */
+/**
+ * Guesses the image rule from the owner's AMIs in the account, and adds to `notes` whatever a person should check about
+ * it.
+ */
 export async function imageRuleFor(aws: Aws, image: Image & NamedImage, notes: string[]): Promise<ImageKeys> {
   const owner = image.ownerId === aws.account ? undefined : (image.ownerAlias ?? image.ownerId);
   const { name: widest } = guessImageRule(image, owner);
@@ -73,8 +76,9 @@ function unrelatedMatches(name: string, pattern: string, others: string[]): stri
 }
 
 /**
- * In a team's own `queue-3.7.1-20251104` the date tells the builds apart, so 3.7.1 is the version of the software on the
- * AMI. Moving to another version is a decision for a person. A vendor's AMIs move on within their major version.
+ * Whether the pattern must keep this build ID as it is. In a team's own `queue-3.7.1-20251104` the date tells the
+ * builds apart, so 3.7.1 is the version of the software on the AMI, and moving to another is a decision for a person. A
+ * vendor's AMIs may move on within their major version.
  */
 function isFixedVersion(id: string, name: string, isVendors: boolean): boolean {
   const hasDate = name.match(BUILD_ID)?.some((each) => STARTS_WITH_DATE.test(each)) ?? false;

@@ -25,7 +25,9 @@ interface Options extends CommandOptions {
 
 export async function cleanup(fleet: string | undefined, options: Options): Promise<void> {
   const session = await openSession(options);
-  const locks = Object.entries(await readLocks(session.table)).filter(([name]) => name === (fleet ?? name));
+  const locks = Object.entries(await readLocks(session.table)).filter(
+    ([name]) => fleet === undefined || name === fleet,
+  );
   if (locks.length === 0 && fleet !== undefined && !options.table) await checkName(session, fleet);
   if (locks.length === 0)
     printNotes([`No refresh${fleet ? ` of ${fleet}` : ''} is open, so there is nothing to undo.`]);

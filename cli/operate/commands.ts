@@ -66,7 +66,9 @@ export function register(program: Command): void {
     .addOption(detachOption())
     .addOption(timeoutOption())
     .action(async (fleet, options) => {
-      if ((fleet === undefined) === !options.all) throw new InputError('Name one fleet to start, or give --all.');
+      const namesFleet = fleet !== undefined;
+      const givesBothOrNeither = namesFleet === Boolean(options.all);
+      if (givesBothOrNeither) throw new InputError('Name one fleet to start, or give --all.');
       const action = options.dryRun ? 'plan' : 'start';
       if (options.all) await (await import('./start-all.ts')).startAll(action, options);
       else await (await import('./start.ts')).start(action, fleet, options);

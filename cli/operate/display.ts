@@ -34,11 +34,19 @@ const HOST_WORDS: Record<
   gone: { words: 'gone', colour: 'dim', since: 'goneAt' },
 };
 
-/** For several `fleets` at once, each line names its fleet, and only a host that fails gets one. */
+/**
+ * Creates the progress display. If it is given `fleets`, it shows several runs at once: each line then names its fleet,
+ * and only hosts that fail get a line.
+ */
 export function createDisplay(commandLine: Session['commandLine'], fleets: string[] = []): Display {
   const terminal = process.stderr.isTTY && process.env.TERM !== 'dumb' ? process.stderr : undefined;
   const shown = new Map<string, string>();
-  const isNews = (key: string, value: string): boolean => shown.get(key) !== value && Boolean(shown.set(key, value));
+  /** Whether `value` differs from what was last shown under `key`. It is then remembered as shown. */
+  const isNews = (key: string, value: string): boolean => {
+    if (shown.get(key) === value) return false;
+    shown.set(key, value);
+    return true;
+  };
   const width = Math.max(0, ...fleets.map((fleet) => fleet.length + 2));
   const views = new Map<string, RunView>();
   const lastPrintedAt = new Map<string, number>();
@@ -47,7 +55,7 @@ export function createDisplay(commandLine: Session['commandLine'], fleets: strin
   function print(lines: string[]): void {
     terminal?.write(CLEAR_LINE);
     printNotes(lines);
-    // A footer that wrapped could not be cleared.
+    // The footer is cut to the terminal's width, because a line that wrapped could not be cleared.
     terminal?.write(footer.slice(0, (terminal.columns || 80) - 1));
   }
 
@@ -63,7 +71,8 @@ export function createDisplay(commandLine: Session['commandLine'], fleets: strin
       .filter((host) => {
         const isUntouched = host.side === 'old' && host.status === 'serving' && !shown.has(host.id);
         if (fleets.length > 0 && host.failedAt === undefined) return false;
-        return isNews(host.id, host.status) && !isUntouched && !(printedAt === undefined && isSettled(host));
+        const settledBeforeWatching = printedAt === undefined && isSettled(host);
+        return isNews(host.id, host.status) && !isUntouched && !settledBeforeWatching;
       })
       .map((host) => ({ host, at: Math.max(timeOf(host) ?? run.updatedAt, printedAt ?? 0) }))
       .sort((a, b) => a.at - b.at);
@@ -84,7 +93,8 @@ export function createDisplay(commandLine: Session['commandLine'], fleets: strin
       const view = viewOf(run);
       const waiting = view.waitingFor ? `waiting for ${view.waitingFor}` : '';
       const lines = newsOf(run, view);
-      if (lines.length === 0 && waiting && run.updatedAt - (lastPrintedAt.get(run.id) ?? run.updatedAt) >= QUIET_MS)
+      const quietForMs = run.updatedAt - (lastPrintedAt.get(run.id) ?? run.updatedAt);
+      if (lines.length === 0 && waiting && quietForMs >= QUIET_MS)
         lines.push(`${clockOf(run, run.updatedAt)}  ${waiting}`);
       if (lines.length > 0) lastPrintedAt.set(run.id, run.updatedAt);
       views.set(run.fleet.name, view);

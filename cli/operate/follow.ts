@@ -13,10 +13,13 @@ import { reportRecord } from './records.ts';
 import type { Session } from './service.ts';
 
 export const POLL_INTERVAL_MS = 1000;
-/** Step Functions' own reads have a low rate limit, which everyone in the account shares. */
+/**
+ * The execution's status is read only at every tenth poll, because Step Functions' reads have a low rate limit that the
+ * whole account shares.
+ */
 const POLLS_PER_EXECUTION_CHECK = 10;
 
-export interface Target {
+export interface RunToFollow {
   fleet: string;
   runId: string;
   execution: string;
@@ -25,7 +28,7 @@ export interface Target {
 export interface FollowOptions {
   /** Return once the run has passed its checks. By then it holds its lock, so the next command will find it. */
   detach?: boolean;
-  /** In epoch milliseconds. */
+  /** When to stop following, in epoch milliseconds. */
   deadline: number;
 }
 
@@ -40,7 +43,11 @@ export function deadlineOf({ timeout = Number.POSITIVE_INFINITY }: { timeout?: n
 }
 
 /** Follows one run, with a display of its own. */
-export async function followAlone(session: Session, target: Target, options: FollowOptions): Promise<FollowResult> {
+export async function followAlone(
+  session: Session,
+  target: RunToFollow,
+  options: FollowOptions,
+): Promise<FollowResult> {
   const { aws, commandLine } = session;
   const link = (label: string, url: string): string => paint('dim', `${label}: ${url}`);
   if (!options.detach) printNotes([link('Execution', executionLink(aws, target.execution))]);
@@ -66,7 +73,7 @@ export async function followAlone(session: Session, target: Target, options: Fol
 
 export async function followRefresh(
   session: Session,
-  { fleet, runId, execution }: Target,
+  { fleet, runId, execution }: RunToFollow,
   display: Display,
   { detach, deadline, everyMs = POLL_INTERVAL_MS }: FollowOptions & { everyMs?: number },
 ): Promise<FollowResult> {
@@ -74,7 +81,7 @@ export async function followRefresh(
     // The execution is read before the run: if it has ended and the run is still missing, the run will never appear.
     const ended = polls % POLLS_PER_EXECUTION_CHECK === 0 ? await whyEnded(session, execution) : undefined;
     const run = (await readRun(session.table, runId))?.body;
-    // This warning is shown at once, while there is still time to cancel.
+    // The warning that a manual start skips the fleet's rules is shown at once, while there is still time to cancel.
     const skipped = run?.record ? undefined : run?.warnings.find(({ code }) => code === 'rules-skipped');
     if (skipped) display.noteOnce(paint('yellow', skipped.message));
     if (run && !detach) display.show(run);
@@ -94,7 +101,7 @@ export async function followRefresh(
 /** Prints the result of a command that followed a run to its end, or for as long as it could. */
 export function reportFollowResult(
   { record }: FollowResult,
-  { runId, execution }: Target,
+  { runId, execution }: RunToFollow,
   options: CommandOptions,
 ): void {
   if (record) {

@@ -10,14 +10,14 @@ import type { CommandOptions } from '../options.ts';
 import { printJson, printLines, printNotes } from '../output.ts';
 import { pageOfRun } from '../page/run.ts';
 import { writePage } from '../page/write.ts';
-import { describeBan, describeRecord } from './records.ts';
+import { describeQuarantine, describeRecord } from './records.ts';
 import { openSession, type Session, send } from './service.ts';
 
 const DEFAULT_LIMIT = 20;
 
 interface Options extends CommandOptions {
   limit?: number;
-  /** As `toISOString` writes it. */
+  /** The earliest start time to list, as `toISOString` writes it. */
   since?: string;
   id?: string;
   html?: string;
@@ -36,7 +36,7 @@ export async function history(fleet: string | undefined, options: Options): Prom
   const listedQuarantines = quarantines.filter(({ at }) => !isCut || at >= (records.at(-1)?.startedAt ?? ''));
   const entries = [
     ...records.map((record) => ({ at: record.startedAt, lines: describeRecord(record) })),
-    ...listedQuarantines.map((entry) => ({ at: entry.at, lines: describeBan(entry) })),
+    ...listedQuarantines.map((entry) => ({ at: entry.at, lines: describeQuarantine(entry) })),
   ].sort((a, b) => b.at.localeCompare(a.at));
 
   if (options.json)
@@ -71,10 +71,11 @@ async function everyFleet(session: Session): Promise<string[]> {
 }
 
 export async function findRecord(session: Session, fleet: string | undefined, id: string): Promise<RefreshRecord> {
-  // A run expires, and one that was refused for its input was never stored.
+  // The history is searched if the run is missing: runs expire, and one that was refused for its input was never
+  // stored.
   const stored = (await readRun(session.table, id))?.body.record;
   const record = stored ?? (await readRecords(session, fleet)).find((each) => each.id === id);
-  if (record && record.fleet === (fleet ?? record.fleet)) return record;
+  if (record && (fleet === undefined || record.fleet === fleet)) return record;
   throw new InputError(`History holds no refresh ${id}. "fleet-refresh history" lists the IDs.`);
 }
 

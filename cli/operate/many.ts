@@ -4,7 +4,7 @@ import { whatHappened } from '../../core/triggers/commands/outcome.ts';
 import { describeFailure, EXIT_FAILED, EXIT_TIMED_OUT, withFarewell } from '../failure.ts';
 import { paint, printJson, printLines, printNotes } from '../output.ts';
 import { createDisplay } from './display.ts';
-import { followRefresh, POLL_INTERVAL_MS, type Target } from './follow.ts';
+import { followRefresh, POLL_INTERVAL_MS, type RunToFollow } from './follow.ts';
 import { colourOf, describeOutcome, isFine } from './records.ts';
 import type { Session } from './service.ts';
 
@@ -20,10 +20,13 @@ export interface Unfinished {
 
 export type Result = RefreshRecord | Unfinished;
 
-/** Never throws: one failure must not hide the other results. With `detach`, it leaves once the run is past its checks. */
-export type FollowRun = (target: Target, options?: { detach?: boolean }) => Promise<Result>;
+/**
+ * Follows one run to its end or, with `detach`, until it has passed preflight. It never throws, because one fleet's
+ * failure must not hide the other results.
+ */
+export type FollowRun = (target: RunToFollow, options?: { detach?: boolean }) => Promise<Result>;
 
-/** `farewell` is printed if the command is interrupted. */
+/** Runs `work`, which follows runs on one shared display. `farewell` is printed if the command is interrupted. */
 export async function followMany(
   session: Session,
   { fleets, deadline, farewell }: { fleets: string[]; deadline: number; farewell: string[] },

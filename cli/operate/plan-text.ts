@@ -59,7 +59,7 @@ function describeChange(fleet: Fleet, change: NonNullable<FleetPlan['change']>):
     ]),
     ...change.groups.flatMap((group): [string, string][] => [
       ['Group', `${group.name}: ${describeBatches(group)}`],
-      ['Proof', group.proofs.map((proof) => describeProof(fleet, proof)).join(', then ')],
+      ['Proof', group.proofs.map((proof) => describeCheck(fleet, proof)).join(', then ')],
       ...group.fields
         .filter((line) => line !== `ImageId: ${previousImageId} -> ${imageId}`)
         .map((line): [string, string] => ['Changes', line]),
@@ -115,7 +115,7 @@ function describeBatches({ outdated, desired, batches }: GroupChange): string {
   return `${outdated}${outdated > desired ? '' : ` of ${desired}`} instances, in ${sizes}`;
 }
 
-function describeProof({ cluster, steps }: Fleet, proof: PlannedCheck): string {
+function describeCheck({ cluster, steps }: Fleet, proof: PlannedCheck): string {
   const names = steps.flatMap((step) => (step.when === 'launch' ? [step.name] : []));
   const words: Record<PlannedCheck, string> = {
     'cloud-init': 'cloud-init ends cleanly, with every network mount',

@@ -70,7 +70,7 @@ async function planFleet(
   try {
     const { request } = readInput({ fleet: fleet.name });
     Object.assign(request, { imageId: image, keepImage, version: fromVersion, force });
-    // Only the service's roles may read an earlier environment's proofs.
+    // Earlier environments are not asked, because only the service's roles may read their proofs.
     const knowledge = await readLedgerContext(aws, table, fleet, { asksEnvironments: false });
     const { passedOver, ...picked } = needsPick(fleet, request) ? await pickImage(aws, knowledge, fleet, request) : {};
     const discovery = await discover(aws, fleet, { ...request, ...picked, among: fleets });

@@ -30,7 +30,8 @@ export async function quarantine(imageId: string, options: Options): Promise<voi
   const results = await followMany(session, { fleets, deadline, farewell }, (followRun) =>
     runs.map((run) => followRun(run)),
   );
-  // A refresh that was turned back has done what was asked, and leaves that fleet's rollback nothing to do.
+  // A running refresh that the quarantine rolled back has done what was asked, so it counts as a success. That fleet's
+  // queued rollback then has nothing to do, and is left out of the report.
   const isOrdered = (result: Result): boolean => 'outcome' in result && result.cause?.code === 'ordered';
   const turnedBack = results.filter(isOrdered).map(({ fleet }) => fleet);
   const isRedundant = (result: Result): boolean =>

@@ -37,19 +37,19 @@ function factsOf(record: RefreshRecord): string[] {
   return [...(images ? [`AMI: ${images}`] : []), ...describeFacts(record)];
 }
 
-const under = (paragraphs: string[]): string[] => paragraphs.map(hanging).flatMap(indent);
+const indentParagraphs = (paragraphs: string[]): string[] => paragraphs.map(hanging).flatMap(indent);
 
 /** A record as an entry of `history`. It suggests no next step, since later refreshes may have made that obsolete. */
 export function describeRecord(record: RefreshRecord): string[] {
-  return [headlineOf(record), ...under([...explain(record), ...factsOf(record)])];
+  return [headlineOf(record), ...indentParagraphs([...explain(record), ...factsOf(record)])];
 }
 
 /** A `quarantine` command as an entry of `history`. */
-export function describeBan({ action, imageId, at, by, reason }: BanLogEntry): string[] {
+export function describeQuarantine({ action, imageId, at, by, reason }: BanLogEntry): string[] {
   const what = action === 'lifted' ? `quarantine of ${imageId} lifted` : `${imageId} ${paint('red', 'quarantined')}`;
   return [
     `${describeTime(at)}  every fleet  ${what}`,
-    ...under([`Ordered by ${by}${reason ? `; reason: ${reason}` : ''}`]),
+    ...indentParagraphs([`Ordered by ${by}${reason ? `; reason: ${reason}` : ''}`]),
   ];
 }
 
@@ -57,10 +57,10 @@ export function describeBan({ action, imageId, at, by, reason }: BanLogEntry): s
 export function describeOutcome(record: RefreshRecord, commandLine: CommandLine): string[] {
   return [
     paint(colourOf(record.outcome), whatHappened(record)),
-    ...under(explain(record, commandLine)),
+    ...indentParagraphs(explain(record, commandLine)),
     '',
     headlineOf(record),
-    ...under(factsOf(record)),
+    ...indentParagraphs(factsOf(record)),
   ];
 }
 
@@ -68,13 +68,13 @@ export function describeOutcome(record: RefreshRecord, commandLine: CommandLine)
 export function reportRecord(record: RefreshRecord, options: CommandOptions): void {
   if (options.json) printJson(record);
   else printLines(describeOutcome(record, (words) => commandLine(words, options)));
-  exitBy(record);
+  setExitCode(record);
 }
 
 export function isFine({ outcome }: RefreshRecord): boolean {
   return !failsExecution(outcome) && outcome !== 'cancelled';
 }
 
-export function exitBy(record: RefreshRecord): void {
+export function setExitCode(record: RefreshRecord): void {
   if (!isFine(record)) process.exitCode = EXIT_FAILED;
 }

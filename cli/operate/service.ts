@@ -1,4 +1,4 @@
-// Finds the deployed service, and passes orders to it.
+// Finds the deployed service, and sends commands to it.
 import { randomUUID } from 'node:crypto';
 import type { Aws } from '../../core/aws/connection.ts';
 import { isNamed } from '../../core/aws/errors.ts';
@@ -28,7 +28,10 @@ async function findService(aws: Aws): Promise<ServiceAddress> {
   );
 }
 
-/** `table` stands in for a stack that is gone: only what needs no more than the table works then. */
+/**
+ * Connects to the deployed service. `table` names the table of a stack that has been removed. The session then has no
+ * functions or state machines, so only commands that need nothing but the table work.
+ */
 export async function openSession(options: AwsOptions & { table?: string }): Promise<Session> {
   const aws = await connectAsOperator(options);
   const { account, region, partition, caller } = aws;
@@ -47,7 +50,10 @@ export async function openSession(options: AwsOptions & { table?: string }): Pro
   };
 }
 
-/** The deployed fleet file decides, and not the one on this machine. A declined order is thrown. */
+/**
+ * Sends a command to the deployed service, which judges it by the deployed fleet file and not the local one. Throws if
+ * the service declines it.
+ */
 export async function send<Kind extends 'started' | 'done' | 'status'>(
   { aws, address, caller }: Session,
   order: CommandInput,
@@ -60,7 +66,10 @@ export async function send<Kind extends 'started' | 'done' | 'status'>(
   ).catch((cause: Error) => {
     // Only a missing or failing function suggests that the service is down. Other errors, such as a denial, pass
     // unchanged.
-    if ('$metadata' in cause ? !isNamed(cause, 'ResourceNotFoundException') : cause.name !== 'Error') throw cause;
+    const isFromSdk = '$metadata' in cause;
+    const isFunctionMissing = isFromSdk && isNamed(cause, 'ResourceNotFoundException');
+    const hasFunctionFailed = !isFromSdk && cause.name === 'Error';
+    if (!isFunctionMissing && !hasFunctionFailed) throw cause;
     const advice = 'If the service is down, "watch", "history FLEET" and "cleanup" work without it.';
     throw new Error(`${cause.message.replace(/\.?$/, '.')} ${advice}`, { cause });
   });

@@ -5,22 +5,22 @@ import type { FleetStatus } from '../../core/triggers/commands/types.ts';
 import { stopsLaterFleets } from '../../core/workflow/earlier-fleets.ts';
 import { describeFailure } from '../failure.ts';
 import { counted, printNotes } from '../output.ts';
-import { deadlineOf, type Target } from './follow.ts';
+import { deadlineOf, type RunToFollow } from './follow.ts';
 import { type FollowRun, followMany, POLLS_PER_SECOND, type Result, reportResults } from './many.ts';
 import { openSession, type Session, send } from './service.ts';
-import { orderOf, type StartOptions } from './start.ts';
+import { commandInputOf, type StartOptions } from './start.ts';
 
-interface Task {
+interface StartAllContext {
   session: Session;
   followRun: FollowRun;
   action: 'start' | 'plan';
   options: StartOptions;
 }
 
-/** How a fleet stands once it is past its checks, and the run to follow from there if it goes on. */
+/** A fleet's result once its refresh has passed or failed preflight, and the run to follow if it goes on. */
 interface Queued {
   result: Result;
-  target?: Target;
+  target?: RunToFollow;
 }
 
 export async function startAll(action: 'start' | 'plan', options: StartOptions): Promise<void> {
@@ -47,7 +47,7 @@ export async function startAll(action: 'start' | 'plan', options: StartOptions):
  * A fleet is started only once the fleets that it comes after hold their locks, because those locks are what make it
  * wait.
  */
-function queueInOrder(task: Task, fleets: FleetStatus[]): Promise<Queued>[] {
+function queueInOrder(task: StartAllContext, fleets: FleetStatus[]): Promise<Queued>[] {
   const queued = new Map<string, Promise<Queued>>();
   const queueOnce = (status: FleetStatus): Promise<Queued> => {
     const promise = queued.get(status.fleet) ?? queueAfterEarlier(status);
@@ -67,11 +67,15 @@ function queueInOrder(task: Task, fleets: FleetStatus[]): Promise<Queued>[] {
 
 function holdsBackLaterFleets(result: Result): boolean {
   if (!('outcome' in result)) return result.state !== 'under-way';
-  // The service itself waits for the refresh that kept that fleet busy, and goes by its outcome.
+  // `busy` does not hold back later fleets: the service itself waits for the refresh that kept this fleet busy, and
+  // goes by its outcome.
   return result.cause?.code !== 'busy' && stopsLaterFleets(result);
 }
 
-async function queue({ session, followRun, action, options }: Task, { fleet, run }: FleetStatus): Promise<Queued> {
+async function queue(
+  { session, followRun, action, options }: StartAllContext,
+  { fleet, run }: FleetStatus,
+): Promise<Queued> {
   // A new AMI may already have triggered an automatic refresh. This one waits for it, and then replaces whatever is
   // left.
   if (run && action === 'start' && !options.detach) {
@@ -80,7 +84,7 @@ async function queue({ session, followRun, action, options }: Task, { fleet, run
       return { result: { fleet, state: before.state, message: `Not started: ${run.id} is still under way.` } };
   }
   try {
-    const order = { ...orderOf(action, fleet, options), ...(action === 'start' && { awaitTurn: true }) };
+    const order = { ...commandInputOf(action, fleet, options), ...(action === 'start' && { awaitTurn: true }) };
     const target = { fleet, ...(await send<'started'>(session, order)) };
     const result = await followRun(target, { detach: true });
     return { result, target: 'state' in result && result.state === 'under-way' ? target : undefined };

@@ -28,7 +28,9 @@ export async function status(fleet: string | undefined, options: Options): Promi
     printWarnings(report.fleets.flatMap(({ warnings = [] }) => warnings));
   }
 
-  const faults = options.check ? [...report.fleets.flatMap(faultsOf), ...faultsOfImage(report, options.image)] : [];
+  const faults = options.check
+    ? [...report.fleets.flatMap(checkFailuresOf), ...checkFailuresOfImage(report, options.image)]
+    : [];
   if (faults.length === 0) return;
   printNotes(faults);
   process.exitCode = EXIT_FAILED;
@@ -46,8 +48,11 @@ function describeFleets(fleets: FleetStatus[], { commandLine }: Session): string
   return [paint('bold', header), ...lines, paint('dim', `For one fleet in detail: ${commandLine('status FLEET')}`)];
 }
 
-/** What makes --check fail. A fleet that could not be read fails it too. An older stack sends no `barred` list. */
-function faultsOf({ fleet, overdue, blocker, groups }: FleetStatus): string[] {
+/**
+ * The reasons for which `--check` fails on this fleet, including that it could not be read. `barred` lists the group's
+ * quarantined, withdrawn or excluded AMIs, and an older stack does not send it.
+ */
+function checkFailuresOf({ fleet, overdue, blocker, groups }: FleetStatus): string[] {
   const isUnknown = blocker?.code === 'unknown' || blocker?.code === 'no-group';
   return [
     ...(overdue ? [`${fleet} runs an AMI older than its maxAge.`] : []),
@@ -58,7 +63,7 @@ function faultsOf({ fleet, overdue, blocker, groups }: FleetStatus): string[] {
   ];
 }
 
-function faultsOfImage({ instances = [], image }: StatusReport, imageId: string | undefined): string[] {
+function checkFailuresOfImage({ instances = [], image }: StatusReport, imageId: string | undefined): string[] {
   const running = new Set(instances.map(({ fleet, group }) => fleet ?? `The group ${group}, outside the fleet file,`));
   return [
     ...[...running].map((who) => `${who} still runs ${imageId}.`),

@@ -5,7 +5,7 @@ import { historyOf } from '../../core/workflow/documents/history.ts';
 import { readRun } from '../../core/workflow/documents/runs.ts';
 import type { CommandOptions } from '../options.ts';
 import { printJson, printNotes } from '../output.ts';
-import { deadlineOf, followAlone, reportFollowResult, type Target } from './follow.ts';
+import { deadlineOf, followAlone, type RunToFollow, reportFollowResult } from './follow.ts';
 import { findRecord } from './history.ts';
 import { reportRecord } from './records.ts';
 import { openSession, type Session, send } from './service.ts';
@@ -16,7 +16,7 @@ interface Options extends CommandOptions {
 }
 
 export async function watch(fleet: string | undefined, options: Options): Promise<void> {
-  // A pipeline may have only the execution's ARN.
+  // `--id` also takes an execution's ARN, which may be all that a pipeline has. The run's ID is its last part.
   const id = options.id?.split(':').at(-1);
   if (id === '' || !(id || fleet)) throw new InputError('Name the fleet to watch, or a refresh with --id.');
   const deadline = deadlineOf(options);
@@ -39,14 +39,14 @@ export async function watch(fleet: string | undefined, options: Options): Promis
   if (options.json) printJson(null);
 }
 
-async function runOf({ table }: Session, fleet: string): Promise<Target | undefined> {
+async function runOf({ table }: Session, fleet: string): Promise<RunToFollow | undefined> {
   const lock = new Map(Object.entries(await readLocks(table))).get(fleet);
   return lock && { fleet, ...lock };
 }
 
-async function runNamed(session: Session, runId: string, fleet?: string): Promise<Target | undefined> {
+async function runNamed(session: Session, runId: string, fleet?: string): Promise<RunToFollow | undefined> {
   const execution = executionArn(session.address.refreshMachine, runId);
-  const stored = async (): Promise<Target | undefined> => {
+  const stored = async (): Promise<RunToFollow | undefined> => {
     const run = (await readRun(session.table, runId))?.body;
     if (run && fleet && run.fleet.name !== fleet)
       throw new InputError(`${runId} is a refresh of ${run.fleet.name}, not of ${fleet}.`);

@@ -35,7 +35,10 @@ ${grid(scale, CHART_HEIGHT)}
 </svg></div>`;
 }
 
-/** Past a few dozen instances the lanes grow thin and lose their names, which a tooltip still gives. */
+/**
+ * Draws one horizontal lane for each instance. Past a few dozen instances the lanes grow thin and lose their names,
+ * which a tooltip still gives.
+ */
 export function laneChart(lanes: readonly Lane[], scale: Scale): Markup {
   const pixels = Math.min(LANE_PIXELS, MOST_LANES_PIXELS / scale.lanes);
   const isNamed = pixels === LANE_PIXELS;

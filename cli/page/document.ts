@@ -28,7 +28,7 @@ const TONES: Record<Outcome, Tone> = {
   failed: 'bad',
 };
 
-/** One file that runs no script and loads nothing. */
+/** Renders the page as one HTML file that runs no script and loads nothing. */
 export function renderPage(
   title: string,
   subtitle: string,
@@ -102,7 +102,7 @@ function scaleOf(panels: readonly Panel[]): Scale {
   const topOf = (index: number): number =>
     panels.flatMap(({ series }) => series[index]?.points ?? []).reduce((top, { value }) => Math.max(top, value), 0);
   return {
-    // A little room after the end shows how things were left.
+    // The time axis runs a little past the end, so that the final state of each instance can be seen.
     seconds: 1.06 * Math.max(1, ...panels.map(({ seconds }) => seconds)),
     tops: panels[0]?.series.map((_, index) => topOf(index)) ?? [],
     lanes: Math.max(1, ...panels.map(({ lanes }) => lanes.length)),

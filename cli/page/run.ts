@@ -52,7 +52,7 @@ function laneOf(host: HostView, isControl: boolean, secondOf: (time: number) => 
   const moments: typeof arrival = [
     ...(host.side === 'old' || host.launchedAt === undefined ? [[0, serving] satisfies [number, Phase]] : arrival),
     [host.failedAt, 'broken'],
-    // A host that was on trial and then took work again did not leave.
+    // A host that the trial drained, and that is serving again, is not drawn as leaving.
     [host.status === 'serving' ? undefined : host.drainingAt, 'leaving'],
     [host.goneAt, 'gone'],
   ];

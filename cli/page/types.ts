@@ -41,6 +41,6 @@ export interface Section {
   evidence?: string[];
   diagnosis?: { code: string; message: string };
   warnings: string[];
-  /** Side by side, on one scale. */
+  /** The panels are drawn side by side, on one scale. */
   panels: Panel[];
 }

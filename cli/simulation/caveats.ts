@@ -9,7 +9,7 @@ import { movedInstances, secondOf } from './rehearsal.ts';
 
 export interface Caveat {
   code: 'fault-not-caught' | 'fault-never-struck';
-  /** As the world file has it. */
+  /** The fault, as the world file has it. */
   fault: FaultOutcome['fault'];
   /** The ID of the refresh that succeeded. */
   refresh?: string;
@@ -30,7 +30,7 @@ interface Host {
   state: string;
 }
 
-/** The faults that were not caught come first. */
+/** The caveats for one simulation. Faults that were not caught come first, and then those that never had an effect. */
 export function caveatsOf(world: World, { refreshes, timeline, faults }: Played): Caveat[] {
   const hosts = new Map<string, Host>();
   for (const row of timeline) {

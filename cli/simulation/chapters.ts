@@ -51,7 +51,7 @@ export function chaptersOf({ deployment, world }: Setup, { ours, plain }: { ours
       secondOf(world, startedAt),
       secondOf(world, endedAt),
     );
-    // The plain run rolls each AMI once, when the service first did.
+    // The baseline simulation rolls each AMI out once, at the time when the service first did.
     const first = ours.refreshes.find((other) => other.imageId === imageId && movedInstances(other.outcome)) ?? record;
     const isCompared = record.kind === 'refresh';
     return {
@@ -69,7 +69,8 @@ export function subjectOf(world: World, fleet: Fleet, imageId: string): Subject 
     imageId,
     cluster: fleet.cluster,
     groups: groups.map((group) => group.AutoScalingGroupName),
-    // A daemon's count follows the number of hosts, and would make a clean drain look like a loss.
+    // Daemon services are left out: their task count follows the number of hosts, and would make a clean drain look
+    // like a loss.
     services: services.flatMap((each) => (each.schedulingStrategy === 'DAEMON' ? [] : each.serviceName)),
   };
 }
@@ -97,7 +98,7 @@ function plainCourse(
   const countAt = (second: number): number => tasks.findLast(({ at }) => at <= second)?.value ?? 0;
   const tasksBefore = tasks.findLast(({ at }) => at < from)?.value ?? tasks[0]?.value ?? 0;
   const latest = Math.min(before, to + TASKS_BACK_WITHIN_SECONDS);
-  const back =
-    countAt(to) < tasksBefore && tasks.find(({ at, value }) => at > to && at < latest && value >= tasksBefore);
-  return courseOf(timeline, subject, from, back ? back.at : to);
+  const isShortOfTasks = countAt(to) < tasksBefore;
+  const recovery = tasks.find(({ at, value }) => at > to && at < latest && value >= tasksBefore);
+  return courseOf(timeline, subject, from, isShortOfTasks && recovery ? recovery.at : to);
 }

@@ -1,4 +1,4 @@
-// What happened to a fleet's instances over a stretch of the timeline.
+// A *course* is what happened to a fleet's instances over a stretch of the simulator's timeline.
 import type { TimelineRow } from '../../simulator/aws/context.ts';
 import { capacityOver, type Point, tasksOver } from '../../simulator/runner/measures.ts';
 import type { Lane, Phase } from '../page/types.ts';
@@ -40,7 +40,9 @@ interface Host extends Lane {
 }
 
 export function courseOf(timeline: readonly TimelineRow[], subject: Subject, from: number, to: number): Course {
-  // Second 0 shows how things stood before, also where the refresh acts in its very first instant.
+  // Maps a simulated second to seconds since `from`. Everything earlier becomes 0, which shows how things stood before.
+  // A row at exactly `from` gets a tiny positive time, so that the refresh's first action is not taken for the starting
+  // state.
   const since = (at: number): number => (at === 0 || at < from ? 0 : Math.max(at - from, Number.EPSILON));
   const rows = timeline.filter(({ at }) => at <= to).map((row) => ({ ...row, at: since(row.at) }));
   const lanes = lanesOf(rows, subject, hostsThatWork(timeline, subject));
@@ -113,7 +115,8 @@ function phaseOf({ state, isReady, wasReady, everWorks, isDraining, isNew, isCon
   if (state.includes('Terminating')) return 'leaving';
   if (!isPending && state !== 'InService') return 'aside';
   if (!isReady && (wasReady || !everWorks)) return 'broken';
-  // A control leaves within seconds of passing, so it has its colour from its launch, or it could not be seen.
+  // A control host leaves within seconds of passing, so it has its own colour from its launch. Otherwise that colour
+  // would be too brief to see.
   if (isPending && isControl) return 'control';
   if (!isReady) return 'booting';
   if (isPending) return 'held';

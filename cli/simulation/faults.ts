@@ -19,7 +19,7 @@ export interface FaultPreset {
   fields?(world: World, fleet: Fleet): Fields;
 }
 
-/** Five minutes that begin while the first new hosts boot. */
+/** The period of a simulated outage: five minutes that begin while the first new hosts boot. */
 const OUTAGE_SECONDS = { from: 60, until: 360 };
 
 const PRESETS: FaultPreset[] = [

@@ -77,13 +77,14 @@ async function showOneRun(options: Options): Promise<void> {
   if (!isExampleRun && (!allWell || problems.length > 0)) process.exitCode = EXIT_FAILED;
 }
 
-// CDK and the SDK take a while to load, and a mistake in a file should not wait for them.
+// The simulator is imported only here, because CDK and the SDK are slow to load and a mistake in a file should be
+// reported at once.
 async function run(setups: Setup[], { seed, baseline }: Pick<Options, 'seed' | 'baseline'>): Promise<Played[]> {
   const results = await (await import('../../simulator/runner/index.ts')).simulateAll(setups, { seed, baseline });
   return setups.map((setup, index) => ({ ...setup, result: results[index] as Simulated }));
 }
 
-/** Puts the plain instance refresh beside each of ours. */
+/** Plays the same worlds with AWS's plain instance refresh, and pairs each result with the service's own refresh. */
 async function compare(played: Played[], { seed, baseline }: Options): Promise<Chapter[]> {
   const without = played.map((part) => withoutService(part, part.result.refreshes));
   const plains = baseline ? played : await run(without, { seed, baseline: 'native' });
@@ -97,7 +98,7 @@ async function compare(played: Played[], { seed, baseline }: Options): Promise<C
     .sort((a, b) => a.record?.startedAt.localeCompare(b.record?.startedAt ?? '') ?? 0);
 }
 
-/** Input too wrong to name a fleet fails its execution and leaves no record. */
+/** Describes executions that failed without leaving a record, which happens when the input names no fleet. */
 function unrecordedFailures({ refreshes, extras }: Simulated): string[] {
   if (refreshes.length > 0) return [];
   const failed = extras.executions.filter(({ status }) => status === 'FAILED');

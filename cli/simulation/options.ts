@@ -1,7 +1,7 @@
 import { InputError } from '../../core/model/errors.ts';
 import { type FaultPreset, faultPresetFor } from './faults.ts';
 
-/** As the command line gives them. */
+/** The flags of `simulate`, as the command line gives them, before they are checked. */
 export interface Flags {
   config?: string;
   world?: string;

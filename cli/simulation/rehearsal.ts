@@ -17,7 +17,10 @@ type Image = World['Images'][number];
 const INVENTED_AMI = 'ami-0ffffffffffffffff';
 const START_SECOND = 10;
 
-/** Leaves the setup alone unless a flag asks for a refresh or a fault. */
+/**
+ * Adds to the setup the refresh and the faults that --fleet, --image and --fault ask for. Without those flags it is
+ * unchanged.
+ */
 export function rehearse(setup: Setup, { fleet, image, faults }: Pick<Options, 'fleet' | 'image' | 'faults'>): Setup {
   const needsImage = faults.some(({ ofImage }) => ofImage) && newImagesOf(setup.world).length === 0;
   const started = fleet || image || needsImage ? withRefresh(setup, chooseFleet(setup, fleet), image) : setup;
@@ -33,7 +36,10 @@ export function withFaults({ deployment, world }: Setup, presets: readonly Fault
   return { deployment, world: { ...world, faults: [...faults, ...world.faults] } };
 }
 
-/** The plain refresh acts on image events alone, so it gets one wherever the service began a refresh. */
+/**
+ * The setup for the baseline, which plays AWS's plain instance refresh. That acts on image events alone, so it gets one
+ * at each time when the service began a refresh.
+ */
 export function withoutService({ deployment, world }: Setup, records: readonly RefreshRecord[]): Setup {
   const images = [...world.Images, ...newImagesOf(world)];
   const played = records.filter(({ outcome }) => movedInstances(outcome));
@@ -92,7 +98,10 @@ function withRefresh({ deployment, world }: Setup, fleet: Fleet, imageId: string
   };
 }
 
-/** What the tool that a fleet follows would make: the latest version of each template, on that AMI. */
+/**
+ * For a fleet with `follow`, the launch template versions that the other tool would make: a copy of each template's
+ * latest version, with this AMI.
+ */
 function newVersions(world: World, fleet: Fleet, ImageId: string): WorldEvent[] {
   const groups = world.AutoScalingGroups.filter((group) => belongsTo(fleet, group));
   const latest = groups.flatMap(
@@ -106,7 +115,10 @@ function newVersions(world: World, fleet: Fleet, ImageId: string): WorldEvent[] 
   }));
 }
 
-/** Like the AMI that the fleet runs, but newer. Where that one is gone, it suits the instance type. */
+/**
+ * Invents an AMI like the one that the fleet runs, but newer. If that AMI is gone, the architecture is taken from the
+ * instance type.
+ */
 function inventImage(world: World, fleet: Fleet, ImageId: string): Image {
   const launches = launchesOf(
     world,

@@ -1,4 +1,4 @@
-// The report of a world with `accounts`: what each account's own says, put together.
+// Joins the reports of several simulated accounts into the one document that `simulate --json` prints.
 import type { Report } from '../../simulator/runner/index.ts';
 import type { Usage } from '../../simulator/runner/report.ts';
 

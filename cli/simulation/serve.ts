@@ -14,7 +14,7 @@ import { watchFleetFile } from './fleet-file-watch.ts';
 import type { Options } from './options.ts';
 import { newImagesOf, rehearse } from './rehearsal.ts';
 
-type Served = ServeOptions['setups'][number];
+type ServedSetup = ServeOptions['setups'][number];
 
 /** Runs until SIGINT or SIGTERM. */
 export async function serveAccount(options: Options, port: number): Promise<void> {
@@ -36,10 +36,10 @@ export async function serveAccount(options: Options, port: number): Promise<void
 
 function announce(
   url: string,
-  [first, ...others]: [Served, ...Served[]],
+  [first, ...others]: [ServedSetup, ...ServedSetup[]],
   { speed, json, config = DEFAULT_CONFIG }: Options,
 ): void {
-  const envOf = ({ world }: Served, key = world.account): Record<string, string> => ({
+  const envOf = ({ world }: ServedSetup, key = world.account): Record<string, string> => ({
     AWS_ENDPOINT_URL: url,
     AWS_REGION: world.region,
     AWS_ACCESS_KEY_ID: key,
@@ -70,11 +70,12 @@ function announce(
  * commands begin with a call to STS, and an AWS CLI user begins by listing the state machines.
  */
 function deployOnChange(
-  setups: Served[],
+  setups: ServedSetup[],
   { config = DEFAULT_CONFIG, fleet, image }: Options,
 ): ServeOptions['onRequest'] {
   const changed = watchFleetFile(config);
-  // A file that the guard refused is deployed by the first command after the refresh has ended.
+  // A fleet file that was refused because a refresh was running. The first command after the refresh has ended deploys
+  // it.
   let refused: Deployment[] | undefined;
   return async ({ headers }, clouds) => {
     const begins = headers.authorization?.includes('/sts/') || headers['x-amz-target']?.endsWith('.ListStateMachines');
@@ -104,20 +105,20 @@ function deployOnChange(
   };
 }
 
-function setupsFor(options: Options): [Served, ...Served[]] {
+function setupsFor(options: Options): [ServedSetup, ...ServedSetup[]] {
   const { world, config, env, fleet, image, faults } = options;
   // Before `init` there is no fleet file, and so no stack.
   const hasNoStack =
     config === undefined && !existsSync(DEFAULT_CONFIG) && !env && !fleet && !image && faults.length === 0;
   if (world !== undefined && hasNoStack)
-    return loadWorlds(world).map((each) => ({ world: each })) as [Served, ...Served[]];
+    return loadWorlds(world).map((each) => ({ world: each })) as [ServedSetup, ...ServedSetup[]];
   const [first, ...others] = readSetups(options);
   const setup = rehearse(first, options);
-  return [isDemo(options) && !fleet && !image ? leftToTheUser(setup) : setup, ...others];
+  return [isDemo(options) && !fleet && !image ? withoutAutomaticRefresh(setup) : setup, ...others];
 }
 
 /** The demo account at today's date, with its new AMI available and automatic refreshes off. */
-function leftToTheUser({ deployment, world }: Setup): Setup {
+function withoutAutomaticRefresh({ deployment, world }: Setup): Setup {
   const startTime = new Date().toISOString();
   const Images = [...world.Images, ...newImagesOf(world).map((image) => ({ ...image, CreationDate: startTime }))];
   return {

@@ -90,7 +90,7 @@ function milestonesOf({ lanes, originals }: Course, cluster: string | undefined)
     ...first(fresh, 'control', 'A fresh host of the old AMI launches, as a control'),
     ...first(fresh, 'new', 'New hosts have proven themselves, and go into service'),
     ...first(old, 'gone', 'The first old host is terminated'),
-    // A host that leaves within one second is never drawn as leaving.
+    // A host that terminates within one second never has the phase `leaving`, so `gone` is looked for too.
     ...[...first(fresh, 'leaving', GIVEN_UP), ...first(fresh, 'gone', GIVEN_UP)].slice(0, 1),
   ].sort(([a], [b]) => a - b);
 }

@@ -15,7 +15,7 @@ export interface StackOptions extends CommandOptions {
 interface Toolkit {
   /** An empty stack in the caller's account and region. */
   stack: Stack;
-  /** For scratch files. */
+  /** A temporary folder for scratch files. */
   folder: string;
   /** Runs a command of the CDK toolkit on the stack. Its progress goes to standard error. */
   run(command: string, ...flags: string[]): void;

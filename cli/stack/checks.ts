@@ -34,16 +34,16 @@ async function findTable(aws: Aws): Promise<string | undefined> {
 }
 
 export async function checkUpdate(aws: Aws, deployment: Deployment, table: string | undefined): Promise<void> {
-  await askFirst(aws, (deployed) =>
+  await checkIfDeployed(aws, (deployed) =>
     refuseIfRefreshWouldBreak(aws, deployed, servedBy(deployment, table ?? deployed.table)),
   );
 }
 
 export async function checkRemoval(aws: Aws): Promise<void> {
-  await askFirst(aws, (deployed) => refuseToRemove(aws, deployed));
+  await checkIfDeployed(aws, (deployed) => refuseToRemove(aws, deployed));
 }
 
-async function askFirst(aws: Aws, ask: (deployed: Deployed) => Promise<void>): Promise<void> {
+async function checkIfDeployed(aws: Aws, ask: (deployed: Deployed) => Promise<void>): Promise<void> {
   const asking = readAddress(aws).then((deployed) => deployed && ask(deployed));
   await ifAllowed('whether a refresh is under way', asking);
 }

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { InputError } from '../../core/model/errors.ts';
 import type { Bundle } from '../../infra/portable/service.ts';
 
-/** Lists what synth wrote, which is all that it may replace or delete the next time. */
+/** This file lists what synth wrote. The next run may replace or delete only those files. */
 const MANIFEST_FILE = 'generated-files.txt';
 const WITHIN_FOLDER = /^(?:[\w-]+\/)?[\w-]+\.\w+$/;
 

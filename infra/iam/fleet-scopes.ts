@@ -1,11 +1,11 @@
-// The resources that a fleet file names, as IAM spells them.
+// Turns the names and tags in a fleet file into the ARNs and conditions of IAM policy statements.
 import type { Place } from '../../core/aws/connection.ts';
 import type { Fleet, Tags } from '../../core/model/fleet.ts';
 import { arnIn } from '../names.ts';
 import { type Condition, on, type Scope, unique } from './statement.ts';
 
 const GROUP_NAME_TAG = 'ssm:resourceTag/aws:autoscaling:groupName';
-/** On each template that the service makes from a launch configuration. */
+/** The tag on each launch template that the service makes from a launch configuration. */
 const OWN_TEMPLATE_TAG = 'fleet-refresh:fleet';
 
 export function groups(place: Place, fleets: Fleet[]): Scope {
@@ -16,7 +16,10 @@ export function groups(place: Place, fleets: Fleet[]): Scope {
   ];
 }
 
-/** Auto Scaling tags each instance with its group's name, and nobody else can set a tag under `aws:`. */
+/**
+ * The SSM documents that may be run, and the instances that they may run on. Instances are matched by the tag with
+ * their group's name, which Auto Scaling sets. Nobody else can set a tag under `aws:`, so it cannot be forged.
+ */
 export function commandTargets(place: Place, fleets: Fleet[]): Scope {
   const instances = [arnIn(place, 'ec2', 'instance/*')];
   const names = groupNames(fleets);
@@ -125,7 +128,10 @@ export function secretArns(place: Place, secrets: string[]): string[] {
   );
 }
 
-/** A role's name is unique in its account whatever its path, so the second pattern names no other role. */
+/**
+ * Allows `iam:PassRole` for these roles, to these services only. A role given by name is matched under any path. Role
+ * names are unique in an account whatever their path, so that pattern matches no other role.
+ */
 function passedTo(place: Place, roles: string[], services: string[]): Scope {
   const arn = (path: string): string => arnIn({ ...place, region: '' }, 'iam', `role/${path}`);
   const arns = roles.flatMap((role) => (role.startsWith('arn:') ? role : [arn(role), arn(`*/${role}`)]));

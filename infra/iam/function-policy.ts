@@ -18,6 +18,7 @@ const ALSO_NEEDS: Partial<Record<Action, Action[]>> = {
   'autoscaling:UpdateAutoScalingGroup': LAUNCH,
   'ec2:RunInstances': LAUNCH,
   'elasticfilesystem:DescribeMountTargetSecurityGroups': ['ec2:DescribeNetworkInterfaceAttribute'],
+  // Elastic Load Balancing checks these for the caller of RegisterTargets:
   // https://docs.aws.amazon.com/elasticloadbalancing/latest/userguide/elb-api-permissions.html
   'elasticloadbalancing:RegisterTargets': [
     'ec2:DescribeInstances',

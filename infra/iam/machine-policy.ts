@@ -5,7 +5,9 @@ import { FAIL_SAFE_CALLS } from './calls.ts';
 import { callStatements } from './function-policy.ts';
 import { allow, on, type Site, type Statement } from './statement.ts';
 
-/** Step Functions keeps this rule to learn that a child execution has ended. */
+/**
+ * The EventBridge rule that Step Functions creates, with the parent's role, to learn that a child execution has ended.
+ */
 const CHILD_ENDED_RULE = 'rule/StepFunctionsGetEventsForStepFunctionsExecutionRule';
 
 const CHILDREN: MachineName[] = ['roll', 'fail-safe'];

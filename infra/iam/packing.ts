@@ -1,4 +1,4 @@
-// https://docs.aws.amazon.com/IAM/latest/UserGuide/reference_iam-quotas.html
+// IAM's limits on the policies of one role: https://docs.aws.amazon.com/IAM/latest/UserGuide/reference_iam-quotas.html
 import { InputError } from '../../core/model/errors.ts';
 import { documentOf, type PolicyDocument, type Statement } from './statement.ts';
 

@@ -28,10 +28,9 @@ function readerPrefix({ region }: Environment): string {
  * Undefined for other roles.
  */
 export function readerName({ environment, fleets }: Deployment, role: RoleName): string | undefined {
-  const pulls = Object.entries(CALLS).some(([name, calls]) => name === role && calls.includes('sts:AssumeRole'));
-  return environment && pulls && fleets.some((fleet) => fleet.afterEnvironments)
-    ? readerPrefix(environment) + role
-    : undefined;
+  const readsProofs = Object.entries(CALLS).some(([name, calls]) => name === role && calls.includes('sts:AssumeRole'));
+  const hasEarlierEnvironment = fleets.some((fleet) => fleet.afterEnvironments);
+  return environment && readsProofs && hasEarlierEnvironment ? readerPrefix(environment) + role : undefined;
 }
 
 /**

@@ -1,5 +1,5 @@
-// How far each action is narrowed. Which resources and condition keys an action supports comes from
-// https://docs.aws.amazon.com/service-authorization/latest/reference/
+// For each IAM action, the resources and conditions to which it is restricted. Which of those an action supports comes
+// from https://docs.aws.amazon.com/service-authorization/latest/reference/
 import { proofRoleArn } from '../../core/model/environment.ts';
 import type { Deployment, Fleet } from '../../core/model/fleet.ts';
 import { type FunctionName, SERVICE_PARAMETER, TABLE_PARAMETER } from '../../functions/catalog.ts';
@@ -119,7 +119,7 @@ function clusterScopes(role: FunctionName, { fleets }: Deployment, site: Site) {
   // Preflight looks for every fleet's instances in every cluster, since the fleet file may have left `cluster` out.
   const toFindHosts = (scope: Scope): Scope => (role === 'prepare' ? scope : withEcs(scope));
   return {
-    // A host that is missing from its cluster is looked for in every other.
+    // These reads cover all clusters, because a host that is missing from its own is looked for in every other.
     ...each(
       [
         'ecs:DescribeCapacityProviders',
@@ -153,7 +153,8 @@ function lookupScopes(role: FunctionName, { fleets }: Deployment, site: Site) {
   const discovered = role === 'prepare' ? named.parameters(site, named.discoveredParameters(fleets)) : [];
   const pipelines = named.pipelines(site, fleets);
   return {
-    // File systems are found by tag or token, and in user data that the fleet file does not hold.
+    // EFS reads are not restricted, because the IDs are not known at deployment. File systems are found by tag or
+    // creation token, or named in user data that the fleet file does not hold.
     ...each(
       [
         'elasticfilesystem:DescribeAccessPoints',
@@ -188,7 +189,8 @@ function serviceScopes(role: FunctionName, deployment: Deployment, site: Site) {
     ),
     'dynamodb:ListTables': ANYWHERE,
     'events:PutEvents': on([arnIn(site, 'events', 'event-bus/default')], {
-      // The key holds a value for each entry. ForAllValues alone would also pass a request that lacks the key.
+      // `events:source` holds one value for each entry of the request. ForAllValues alone would also pass a request
+      // that lacks the key, so the Null condition requires it.
       'ForAllValues:StringEquals': { 'events:source': 'fleet-refresh' },
       Null: { 'events:source': 'false' },
     }),

@@ -17,7 +17,10 @@ export const LONGEST_SITE: Site = {
 
 const SHORTEST_SITE: Site = { ...LONGEST_SITE, partition: 'aws', region: 'us-east-1' };
 
-/** Throws if they fit in no region. Returns a warning if they fit only in some. */
+/**
+ * Throws if the roles' policies are too large for IAM in every region. Returns a warning if they are too large only
+ * where the region's name is long.
+ */
 export function checkPolicySizes(deployment: Deployment): string[] {
   packAll(deployment, SHORTEST_SITE);
   try {

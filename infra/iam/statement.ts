@@ -20,7 +20,7 @@ export interface PolicyDocument {
  */
 export type Scope = Pick<Statement, 'Resource' | 'Condition'>[];
 
-/** What the documents need to know of a deployed stack. */
+/** The account, region and table name of a deployed stack, from which the policies' ARNs are made. */
 export interface Site extends Place {
   table: string;
 }

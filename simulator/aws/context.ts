@@ -1,4 +1,5 @@
-// What every part of the model shares. Time is Date.now() and setTimeout(), which the runner makes virtual.
+// What every part of the model shares. The model reads time from Date.now() and setTimeout(), which the runner makes
+// virtual.
 import type { Faults } from './faults.ts';
 import type { Place } from './place.ts';
 

@@ -46,7 +46,7 @@ export class Environment {
     return [8, 4, 4, 4, 12].map((digits) => this.hex(digits)).join('-');
   }
 
-  /** One draw of how long a step takes, in seconds. */
+  /** How many seconds one of the world's `timing` steps takes this time, with its random jitter. */
   duration(step: Exclude<keyof World['timing'], 'jitter'>): number {
     const { timing } = this.world;
     return timing[step] * (1 + timing.jitter * (2 * this.context.random(step) - 1));
@@ -95,7 +95,10 @@ export class Environment {
     this.due.add(controller);
   }
 
-  /** Every call, event and timer runs in here, so that all that follows from it happens at the same instant. */
+  /**
+   * Runs `action`, and then the controllers that it woke. Every call, event and timer goes through here, so that all
+   * its consequences happen at the same instant.
+   */
   act<Result>(action: () => Result): Result {
     try {
       return action();

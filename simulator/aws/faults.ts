@@ -4,8 +4,8 @@ import type { Fault } from './world/index.ts';
 
 export type FaultOf<Kind extends Fault['kind']> = Fault & { kind: Kind };
 
-/** An instance, or a launch that has none yet. */
-export interface Victim {
+/** What a fault can affect: an instance, or a launch that has no instance yet. */
+export interface FaultTarget {
   id?: string;
   imageId: string;
   /** Its position among the launches of its AMI, from 1. It is 0 for an instance that the world starts with. */
@@ -14,8 +14,8 @@ export interface Victim {
 
 interface Occasion<Kind extends Fault['kind']> {
   /** A fault that names an AMI applies only on one of that AMI's instances. */
-  on?: Victim | undefined;
-  /** Asked last, so that a fault which is not in force draws no random number. */
+  on?: FaultTarget | undefined;
+  /** A further condition. It is asked last, so that a fault which is not in force draws no random number. */
   when?: ((fault: FaultOf<Kind>) => boolean) | undefined;
 }
 
@@ -31,9 +31,9 @@ export class Faults {
   private readonly all: readonly Fault[];
   private readonly byKind = new Map<Fault['kind'], Fault[]>();
   private readonly startedAt = Date.now();
-  private readonly strikes = new Map<Fault, { at: number; victims: Map<string, Victim> }>();
+  private readonly strikes = new Map<Fault, { at: number; targets: Map<string, FaultTarget> }>();
 
-  /** The clock must stand at the world's start. */
+  /** Call this with the clock at the world's start, because the faults' periods count from then. */
   constructor(all: readonly Fault[]) {
     this.all = all;
     for (const fault of all) this.byKind.set(fault.kind, [...(this.byKind.get(fault.kind) ?? []), fault]);
@@ -56,32 +56,32 @@ export class Faults {
   }
 
   /** Every fault in force on an instance, whatever its kind. */
-  on(victim: Victim): Fault[] {
-    return this.all.filter((fault) => 'imageId' in fault && this.applies(fault, victim));
+  on(target: FaultTarget): Fault[] {
+    return this.all.filter((fault) => 'imageId' in fault && this.applies(fault, target));
   }
 
   /** Records that a fault which `find` returned earlier takes effect now. */
-  note(fault: Fault, victim?: Victim): void {
-    const strike = this.strikes.get(fault) ?? { at: this.elapsed(), victims: new Map() };
-    if (victim?.id) strike.victims.set(victim.id, victim);
+  note(fault: Fault, target?: FaultTarget): void {
+    const strike = this.strikes.get(fault) ?? { at: this.elapsed(), targets: new Map() };
+    if (target?.id) strike.targets.set(target.id, target);
     this.strikes.set(fault, strike);
   }
 
   /** What each fault affected, in the order of the world file. */
   outcomes(): FaultOutcome[] {
     return this.all.map((fault) => {
-      const { at, victims = [] } = this.strikes.get(fault) ?? {};
-      const instances = [...victims].map(([id, { imageId, launch }]) => ({ id, imageId, isNew: launch > 0 }));
+      const { at, targets = [] } = this.strikes.get(fault) ?? {};
+      const instances = [...targets].map(([id, { imageId, launch }]) => ({ id, imageId, isNew: launch > 0 }));
       return { fault, ...(at !== undefined && { struckAt: at }), instances };
     });
   }
 
-  private applies(fault: Fault, victim: Victim | undefined): boolean {
+  private applies(fault: Fault, target: FaultTarget | undefined): boolean {
     const { from = 0, until = Number.POSITIVE_INFINITY } = fault;
     const now = this.elapsed();
     if (now < from || now >= until) return false;
     if (!('imageId' in fault)) return true;
-    return fault.imageId === victim?.imageId && (fault.launches?.includes(victim.launch) ?? true);
+    return fault.imageId === target?.imageId && (fault.launches?.includes(target.launch) ?? true);
   }
 
   private elapsed(): number {

@@ -11,7 +11,10 @@ export interface PageRequest {
   most: number;
 }
 
-/** The token names the next item, not its position, so that removals between pages skip nothing that remains. */
+/**
+ * One page of `items`. The token names the next item, not its position, so that removals between pages skip nothing
+ * that remains.
+ */
 export function pageOf<Item>(
   context: Pick<Context, 'pageSize'>,
   items: readonly Item[],

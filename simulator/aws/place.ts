@@ -1,4 +1,4 @@
-/** One account's resources in one region. A world is a place, and so is its context. */
+/** An account and a region. A world and its context can each be used as one. */
 export interface Place {
   account: string;
   region: string;
@@ -15,12 +15,12 @@ export function arnOf(place: Place, service: string, resource: string): string {
   return `arn:${partitionOf(place)}:${service}:${place.region}:${place.account}:${resource}`;
 }
 
-/** Of what belongs to no account, such as an AMI or a public parameter. */
+/** The ARN of a resource that belongs to no account, such as an AMI or a public parameter. */
 export function publicArnOf({ region }: Place, service: string, resource: string): string {
   return arnOf({ account: '', region }, service, resource);
 }
 
-/** IAM and STS have no regions. */
+/** The ARN of an IAM or STS resource, which has no region. */
 export function iamArnOf(place: Place, resource: string, service: 'iam' | 'sts' = 'iam'): string {
   return `arn:${partitionOf(place)}:${service}::${place.account}:${resource}`;
 }

@@ -32,7 +32,10 @@ export interface Permission {
 
 export interface Caller {
   arn: string;
-  /** For checks that AWS makes inside an operation, such as Auto Scaling's trial of RunInstances as the caller. */
+  /**
+   * Whether the caller has this permission. It is for checks that AWS makes inside an operation, such as Auto Scaling's
+   * check that the caller could call RunInstances.
+   */
   may(permission: Permission): boolean;
 }
 
@@ -42,9 +45,12 @@ export interface Operation<Input = any, Output = any> {
   fields: readonly (keyof Input & string)[];
   /** Whether this call changes anything; a dry run does not. */
   writes: boolean | ((input: Input) => boolean);
-  /** What IAM must allow. Left out: the operation's own name on `*`. */
+  /** The permissions that the caller must have. By default, the operation's own name on `*`. */
   needs?(input: Input): Permission[];
-  /** AWS's published limit. Operations that name one `bucket` share it. Left out: a burst of 100 and 20 a second. */
+  /**
+   * AWS's published rate limit. Operations that name the same `bucket` share it. By default, a burst of 100 and 20 a
+   * second.
+   */
   rate?: { burst: number; perSecond: number; bucket?: string };
   /** Input and output have the SDK's shapes: Date for times, Uint8Array for blobs. */
   run(input: Input, caller: Caller): Omit<Output, '$metadata'> | Promise<Omit<Output, '$metadata'>>;

@@ -28,7 +28,7 @@ export interface Snapshot
 }
 
 export function snapshotOf(groups: Groups, clusters: Clusters, platform: Platform): Snapshot {
-  const { environment, ec2 } = groups.around;
+  const { environment, ec2 } = groups.dependencies;
   const { tasksPerInstance, placement, LaunchConfigurations, TargetGroups, capacityProviders } = environment.world;
   const versions = ec2.templates.all().flatMap((template) => [...template.versions.values()]);
   return structuredClone({

@@ -1,4 +1,5 @@
-// What a team does without the service: make a version with the new AMI, and start an instance refresh.
+// The baseline: what a team does without fleet-refresh. It makes a launch template version with the new AMI, and starts
+// a plain instance refresh.
 import type {
   AutoScalingGroup,
   LaunchConfiguration,

@@ -10,7 +10,10 @@ export const realSetTimeout: typeof setTimeout = globalThis.setTimeout;
 const RealDate = Date;
 let virtual = { now: 0 };
 
-/** The library's Date is a new class behind a proxy for each clock, which is slow where replies hold many times. */
+/**
+ * A Date that reads the virtual clock. The fake timers' own Date is a new class behind a proxy for each clock, which is
+ * slow where replies hold many times.
+ */
 class VirtualDate extends RealDate {
   constructor(...parts: unknown[]) {
     super(...((parts.length > 0 ? parts : [virtual.now]) as [number]));

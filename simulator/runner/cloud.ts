@@ -27,7 +27,7 @@ export interface CloudOptions {
   seed?: number;
   /** The handlers that a stack's functions can name. */
   code?: SandboxSupplies['code'];
-  /** The function that makes this write, counted from 1, dies after it. */
+  /** Kills the function that makes the write with this number, counted from 1, just after the write. */
   dieAfterWrite?: number;
 }
 
@@ -87,7 +87,7 @@ export function withClouds<Result>(
     const unseed = seedProcess(random);
     const clock = installClock(Date.parse(first.startTime));
     const shared = { clock, activity: createActivity(), organisation: new Organisation() };
-    // Each further account has streams of its own, so that what it draws does not shift another's.
+    // Each further account has its own random streams, so that the numbers which it draws do not shift another's.
     const further = (world: World, index: number): Cloud =>
       createCloud({ ...options, world }, shared, (stream) => random(`${stream} ${index}`));
     try {
@@ -131,7 +131,7 @@ function createCloud({ world, code = {}, dieAfterWrite }: CloudOptions, shared: 
     newId,
     fetch: (input, init) =>
       account.platform.slack.fetch(input, init).catch((error: unknown) => {
-        // A handler would take this for a network error, and carry on.
+        // Ends the simulation, because a handler would take this error for a network failure and carry on.
         if (error instanceof NotModelled) activity.fail(error);
         throw error;
       }),

@@ -61,7 +61,7 @@ function eventFor(place: Place, request: HttpRequest, requestId: string): APIGat
   const headers = Object.fromEntries(
     Object.entries(request.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
   );
-  // API Gateway wraps every body that is not plainly text, forms included.
+  // API Gateway encodes every body in base64 unless it is plainly text. That includes forms.
   const isBase64Encoded = !/^(text\/|application\/(json|xml|javascript))/.test(headers['content-type'] ?? '');
   const routeKey = `POST ${pathname}`;
   return {

@@ -13,7 +13,7 @@ import { schedule, scheduleEvents } from './world-events.ts';
 export type { Operator } from './operator.ts';
 export type { Report, Simulated } from './report.ts';
 
-/** AWS ends an instance refresh after 14 days. */
+/** A day more than the 14 days after which AWS ends an instance refresh. */
 const LONGEST_REFRESH_SECONDS = 15 * 86_400;
 
 /** An account, and the stack in it. */
@@ -30,7 +30,7 @@ interface Settings {
   baseline?: 'native';
   /** For the baseline's instance refresh, in place of AWS's defaults. */
   nativePreferences?: RefreshPreferences;
-  /** The function that makes this write, counted from 1, dies after it. */
+  /** Kills the function that makes the write with this number, counted from 1, just after the write. */
   dieAfterWrite?: number;
   /** How many seconds the simulation may run after its last event before it fails as endless. */
   patience?: number;
@@ -40,7 +40,7 @@ export type SimulateOptions = Setup & Settings;
 
 export class EndlessSimulation extends Error {
   override readonly name = 'EndlessSimulation';
-  /** The state of things when it was cut off. */
+  /** The state of the simulation when it was cut off. */
   readonly result: Simulated;
 
   constructor(underWay: string[], result: Simulated) {
@@ -56,7 +56,7 @@ export async function simulate(options: SimulateOptions): Promise<Simulated> {
   return result as Simulated;
 }
 
-/** The same for several accounts on one clock. The results are in their order. */
+/** Like `simulate`, for several accounts on one clock. The results are in the order of `setups`. */
 export async function simulateAll(setups: readonly Setup[], settings: Settings = {}): Promise<Simulated[]> {
   const { seed, baseline, dieAfterWrite } = settings;
   const stacks = setups.map(({ deployment, world }) => (baseline ? undefined : loadStack(deployment, world)));

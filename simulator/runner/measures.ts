@@ -41,7 +41,7 @@ export function lowestOf(points: readonly Point[]): number {
   return points.reduce((lowest, { value }) => Math.min(lowest, value), points[0]?.value ?? 0);
 }
 
-/** Rows of one instant take effect together. */
+/** Turns timeline rows into points. Rows of the same instant take effect together, as one point. */
 function pointsOf(timeline: readonly TimelineRow[], apply: (row: TimelineRow) => number): Point[] {
   const points: Point[] = [];
   for (const [index, row] of timeline.entries()) {

@@ -1,7 +1,7 @@
 import crypto, { type UUID } from 'node:crypto';
 import { syncBuiltinESMExports } from 'node:module';
 
-/** From 0 up to 1. Each stream has its own sequence. */
+/** Returns a random number from 0 up to 1. Each stream has its own sequence. */
 export type Random = (stream: string) => number;
 
 export function seededRandom(seed: number): Random {

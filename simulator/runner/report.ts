@@ -39,7 +39,7 @@ export interface Extras {
   /** The simulated second at which it ended. */
   seconds: number;
   runs: Run[];
-  /** The service's table, raw. */
+  /** The items of the service's DynamoDB table, as they are stored. */
   items: Item[];
   executions: ExecutionSummary[];
   /** Every different JSON text that passed between states. */
@@ -49,7 +49,7 @@ export interface Extras {
   denials: string[];
   /** The world's calls that AWS turned down. */
   rejections: string[];
-  /** Whether each of the world's faults struck, and which instances. */
+  /** Whether each of the world's faults had an effect, and on which instances. */
   faults: FaultOutcome[];
   /** The highest `dieAfterWrite` that has an effect. */
   writes: number;

@@ -20,13 +20,13 @@ export interface ServeOptions {
   /** An account without `deployment` has no stack. */
   setups: readonly { deployment?: Deployment; world: World }[];
   seed?: number;
-  /** 0 takes a free port. */
+  /** The port to listen on. 0 takes a free one. */
   port: number;
   /** Simulated seconds in each real second. */
   speed: number;
   signal: AbortSignal;
   onListening(url: string): void;
-  /** AWS turned down a call that the world made. */
+  /** Called when AWS rejects a call that one of the world's events made. */
   onRejected(message: string): void;
   /** Called before each request. The request is answered once this has finished. */
   onRequest?(request: WireRequest, clouds: readonly Cloud[]): void | Promise<void>;
@@ -56,7 +56,9 @@ export async function serve(options: ServeOptions): Promise<void> {
   });
 }
 
-/** An access key that is an account's ID reaches that account, and any other the first. */
+/**
+ * Answers one request. An access key that is an account's ID reaches that account, and any other key reaches the first.
+ */
 async function answer(clouds: [Cloud, ...Cloud[]], request: WireRequest): Promise<WireReply> {
   const { method, path, headers, body } = request;
   const [first] = clouds;

@@ -7,7 +7,7 @@ export interface Players {
   /** Left out where no service is deployed. */
   refreshMachine?: string;
   onImage?(imageId: string): Promise<void>;
-  /** AWS turned down a call that the world made. The simulation goes on, as the world would. */
+  /** Called when AWS rejects a call that one of the world's events made. The simulation goes on. */
   onRejected(message: string): void;
 }
 

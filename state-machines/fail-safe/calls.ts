@@ -44,7 +44,10 @@ export function call(
   return task.addRetry({ errors: [Errors.ALL], interval: Duration.seconds(1), maxAttempts: 3 });
 }
 
-/** Runs `steps` for each item at `itemsPath`. They see the `fields`, in which `ITEM` is the item. */
+/**
+ * A Map state that runs `steps` for each item at `itemsPath`. The input of `steps` is `fields`, in which the path
+ * `ITEM` stands for the current item.
+ */
 export function forEach(
   scope: Construct,
   name: string,

@@ -1,4 +1,4 @@
-// What the fail-safe does to a group as a whole. The state holds the group's `GroupPlan` in `$.plan`.
+// What the fail-safe does to a group as a whole. The state holds the group's `FailSafeGroupPlan` in `$.plan`.
 import {
   Choice,
   Condition,
@@ -37,7 +37,8 @@ export function cancelOurRefresh(scope: Construct, essential: EssentialCall, nex
   const hasOurId = has('$.plan.refreshId', (path) =>
     Condition.stringEqualsJsonPath(path, `${refresh}.InstanceRefreshId`),
   );
-  // A poll can start a refresh and die before it returns the ID. `toRefresh` in core/aws/refreshes.ts has the same test.
+  // A poll can start an instance refresh and die before it returns the ID, so ours is also recognised by its
+  // preferences. Keep this in step with `toRefresh` in core/aws/refreshes.ts.
   const hasOurPreferences = Condition.and(
     has(`${refresh}.Preferences.InstanceWarmup`, (path) => Condition.numberEquals(path, 0)),
     isOneOf(`${refresh}.Preferences.ScaleInProtectedInstances`, ['Refresh', 'Ignore']),
@@ -104,7 +105,8 @@ export function pointBack(scope: Construct, essential: EssentialCall, next: ICha
       has(`${spec}.Version`, (path) =>
         Condition.or(
           Condition.stringEqualsJsonPath(path, '$.plan.pointBack.version'),
-          // A tool that puts `$Latest` back has not chosen a version: that alias is the unproven one.
+          // `$Latest` counts as our version too. If a tool has put that alias back, it resolves to our unproven
+          // version.
           Condition.stringEquals(path, '$Latest'),
         ),
       ),
@@ -145,7 +147,7 @@ export function pointBack(scope: Construct, essential: EssentialCall, next: ICha
  * Undoes the refresh's temporary changes: trial drains, suspended processes, scale-in protection and early target
  * registration. Failures are ignored, because they are no reason to keep blocking launches.
  */
-export function reopen(scope: Construct, next: IChainable): IChainable {
+export function undoTemporaryChanges(scope: Construct, next: IChainable): IChainable {
   const attemptForEach = (
     name: string,
     items: string,

@@ -13,7 +13,7 @@ import type { Construct } from 'constructs';
 import { HOOK_NAMES, type Hook } from '../../core/model/hooks.ts';
 import { call, has, isTrue } from './calls.ts';
 
-/** What a held host's chain returns while it has tasks, or while ECS does not say. */
+/** What the chain for a held host returns while the host has tasks, or while ECS cannot be read. */
 export const BUSY = 'busy';
 
 /**
@@ -73,7 +73,10 @@ function setStatus(scope: Construct, label: string, status: 'ACTIVE' | 'DRAINING
   );
 }
 
-/** Reopens a host that a trial drained, unless Auto Scaling has begun to terminate it. Reads `$.isInService`. */
+/**
+ * Sets a host that the trial drained back to ACTIVE, unless Auto Scaling has begun to terminate it. Reads
+ * `$.isInService`.
+ */
 export function reactivateHost(scope: Construct): IChainable {
   const done = Pass.jsonPath(scope, 'TrialHostDone', { result: Result.fromString('done') });
   return Choice.jsonPath(scope, 'StillInService?')
@@ -92,7 +95,10 @@ const UNSTOPPED_STATUSES = [
   'DEPROVISIONING',
 ];
 
-/** ECS does not count a task that is still stopping, which can take minutes behind a load balancer. Reads `$.found`. */
+/**
+ * Goes to `busy` while a task on the host is still stopping, and otherwise to `clear`. ECS's task counts leave such
+ * tasks out, and stopping can take minutes behind a load balancer. Reads `$.found`.
+ */
 function awaitStoppingTasks(scope: Construct, busy: IChainable, clear: IChainable): IChainable {
   const request = {
     'Cluster.$': '$.cluster',
@@ -112,7 +118,7 @@ function awaitStoppingTasks(scope: Construct, busy: IChainable, clear: IChainabl
     { 'Cluster.$': '$.cluster', 'Tasks.$': '$.ending.TaskArns' },
     { resultPath: '$.ending', resultSelector: Object.fromEntries(tasksByStatus) },
   );
-  // States.ALL does not match a reply that is too large.
+  // States.ALL does not match a reply that is too large, so that error needs its own Catch.
   describe.addCatch(busy, { errors: ['States.DataLimitExceeded'] }).addCatch(busy);
   const areStopping = Choice.jsonPath(scope, 'TasksStillStopping?')
     .when(Condition.or(...UNSTOPPED_STATUSES.map((status) => Condition.isPresent(`$.ending.${status}[0]`))), busy)
@@ -127,12 +133,16 @@ function awaitStoppingTasks(scope: Construct, busy: IChainable, clear: IChainabl
     );
 }
 
-/** Admits a host that waits at launch if `$.isAdmitted`, and otherwise drains it. Deleting the hook abandons it. */
+/**
+ * Admits a host that waits at the launch hook if `$.isAdmitted`, and otherwise drains it. Auto Scaling abandons the
+ * drained hosts when the fail-safe later deletes the hook.
+ */
 export function settleHeldHost(scope: Construct): IChainable {
   const clear = Pass.jsonPath(scope, 'HeldHostClear', { result: Result.fromString('clear') });
   const busy = Pass.jsonPath(scope, 'HeldHostBusy', { result: Result.fromString(BUSY) });
   const admit = continueLifecycleAction(scope, 'AdmitHeldHost', 'launch').addCatch(clear);
-  // The heartbeat fails for a host that only the group's own hook holds. That host will serve, and must not be drained.
+  // The heartbeat tests whether our hook holds the host. If it fails, only the group's own hook does. That host will go
+  // into service, and must not be drained.
   const claim = heartbeat(scope, 'ClaimHeldHost', 'launch').addCatch(clear);
   const counted = Choice.jsonPath(scope, 'HeldHostHasTasks?')
     .when(HAS_TASKS, busy)

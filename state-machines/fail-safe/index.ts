@@ -6,10 +6,21 @@ import { Duration } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import { HOOK_NAMES, type Hook } from '../../core/model/hooks.ts';
 import { call, forEach, ITEM, isTrue } from './calls.ts';
-import { cancelOurRefresh, type EssentialCall, GROUP, HOST, pointBack, readGroup, reopen } from './group.ts';
+import {
+  cancelOurRefresh,
+  type EssentialCall,
+  GROUP,
+  HOST,
+  pointBack,
+  readGroup,
+  undoTemporaryChanges,
+} from './group.ts';
 import { BUSY, settleHeldHost, tendLeavingHost } from './hosts.ts';
 
-/** A launch from just before the group was pointed back must reach the hook, or it would enter service unproven. */
+/**
+ * How long to wait after pointing the group back. A host that was launched just before must reach the launch hook while
+ * that still exists, or it would enter service unchecked.
+ */
 const SETTLE_SECONDS = 60;
 /** Held hosts get this many rounds to drain. They are then abandoned, and finish draining on the termination hook. */
 const DRAIN_ROUNDS = 8;
@@ -17,7 +28,9 @@ const DRAIN_ROUNDS = 8;
 /** What a group's round returns while its launch hook waits for held hosts to drain. */
 const DRAINING = 'draining';
 
-/** Takes `{ groups: GroupPlan[], round }`. Returns `{ isDraining, groups }`, with how far each group has got. */
+/**
+ * Takes `{ groups: FailSafeGroupPlan[], round }`. Returns `{ isDraining, groups }`, with how far each group has got.
+ */
 export function failSafeDefinition(scope: Construct): IChainable {
   const eachGroup = { 'plan.$': ITEM, 'round.$': '$.round' };
   return forEach(scope, 'EachGroup', '$.groups', eachGroup, releaseGroup(scope), '$.groups').next(
@@ -77,7 +90,7 @@ function releaseGroup(scope: Construct): IChainable {
   const settle = Wait.jsonPath(scope, 'LetLaunchesArrive', {
     time: WaitTime.duration(Duration.seconds(SETTLE_SECONDS)),
   });
-  const goBack = pointBack(scope, essential, reopen(scope, settle.next(readHosts)));
+  const goBack = pointBack(scope, essential, undoTemporaryChanges(scope, settle.next(readHosts)));
   const stop = cancelOurRefresh(scope, essential, readGroup(scope, 'ReadGroup', failed, goBack));
 
   const named = (hook: Hook): string => `$.LifecycleHooks[?(@.LifecycleHookName == '${HOOK_NAMES[hook]}')]`;

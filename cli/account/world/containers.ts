@@ -1,4 +1,4 @@
-// The ECS part of a snapshot: what runs on the groups that it holds.
+// The ECS part of a snapshot: the clusters, services and task definitions that run on the snapshot's groups.
 import type { Deployment, Service, TaskDefinition } from '@aws-sdk/client-ecs';
 import { type ClusterRecords, readClusterRecords, readDefinitionRecords } from '../../../core/aws/cluster-records.ts';
 import type { Aws } from '../../../core/aws/connection.ts';
@@ -74,7 +74,10 @@ export async function readContainers(
   };
 }
 
-/** That the service uses Service Connect or EBS volumes, without their settings, whose log options may hold secrets. */
+/**
+ * Records whether a service uses Service Connect or EBS volumes. Their settings are left out, because their log options
+ * may hold secrets.
+ */
 function hostRequirementsOf({ serviceConnectConfiguration, volumeConfigurations }: Deployment = {}): Deployment {
   return {
     serviceConnectConfiguration: serviceConnectConfiguration && pick(serviceConnectConfiguration, 'enabled'),

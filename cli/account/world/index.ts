@@ -14,7 +14,10 @@ const IMAGES_PER_FLEET = 5;
 /** Auto Scaling's delays as they were recorded on AWS, in seconds. */
 const RECORDED_TIMING = { refreshStart: 10, settle: 75, terminate: 30 };
 
-/** References to deleted target groups and subnets are dropped, because the simulator rejects a file that has them. */
+/**
+ * Reads the account as a world. References to deleted target groups and subnets are dropped, because the simulator
+ * rejects a file that has them.
+ */
 export async function readWorld(
   aws: Aws,
   fleets: Fleet[],

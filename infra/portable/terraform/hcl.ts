@@ -71,7 +71,9 @@ function blockOf(header: string, body: Body, indent: string): string {
   return texts.length > 0 ? `${indent}${header} {\n${texts.join('\n\n')}\n${indent}}` : `${indent}${header} {}`;
 }
 
-/** The equals signs of neighbouring one-line values stand in one column. */
+/**
+ * Writes `key = value` lines. As `terraform fmt` does, it lines up the equals signs of neighbouring one-line values.
+ */
 function aligned(pairs: [string, string][], indent: string): string {
   const runs: [string, string][][] = [[]];
   for (const pair of pairs) {
@@ -118,8 +120,10 @@ function keyOf(key: string): string {
 }
 
 function quoted(text: string): string {
+  // The parts alternate between literal text and expressions, and begin and end with text.
   const parts = text.split(MARK);
-  if (parts.length === 3 && parts[0] === '' && parts[2] === '') return String(parts[1]);
+  const isOneExpression = parts.length === 3 && parts[0] === '' && parts[2] === '';
+  if (isOneExpression) return String(parts[1]);
   const isLast = (index: number): boolean => index === parts.length - 1;
   return `"${parts.map((part, index) => (index % 2 === 1 ? `\${${part}}` : escaped(part, isLast(index)))).join('')}"`;
 }

@@ -3,22 +3,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Template, TemplateResource } from '../../synthesize.ts';
 import { expression, type Value } from './hcl.ts';
-import { type Context, json, type Kind, type Resource } from './kind.ts';
-import { API_KINDS } from './kinds/api.ts';
-import { FUNCTION_KINDS } from './kinds/functions.ts';
-import { IAM_KINDS } from './kinds/iam.ts';
-import { MONITORING_KINDS } from './kinds/monitoring.ts';
-import { STORAGE_KINDS } from './kinds/storage.ts';
-import { WORKFLOW_KINDS } from './kinds/workflow.ts';
+import { json, type Resource, type ResourceTranslator, type TranslationContext } from './translator.ts';
+import { API_TRANSLATORS } from './translators/api.ts';
+import { FUNCTION_TRANSLATORS } from './translators/functions.ts';
+import { IAM_TRANSLATORS } from './translators/iam.ts';
+import { MONITORING_TRANSLATORS } from './translators/monitoring.ts';
+import { STORAGE_TRANSLATORS } from './translators/storage.ts';
+import { WORKFLOW_TRANSLATORS } from './translators/workflow.ts';
 import { watchReads } from './unread.ts';
 
-const KINDS: Record<string, Kind> = {
-  ...API_KINDS,
-  ...FUNCTION_KINDS,
-  ...IAM_KINDS,
-  ...MONITORING_KINDS,
-  ...STORAGE_KINDS,
-  ...WORKFLOW_KINDS,
+const TRANSLATORS: Record<string, ResourceTranslator> = {
+  ...API_TRANSLATORS,
+  ...FUNCTION_TRANSLATORS,
+  ...IAM_TRANSLATORS,
+  ...MONITORING_TRANSLATORS,
+  ...STORAGE_TRANSLATORS,
+  ...WORKFLOW_TRANSLATORS,
 };
 
 const PSEUDO_PARAMETERS: Record<string, string> = {
@@ -45,15 +45,15 @@ export function translate(template: Template, names: Record<string, string>): Tr
   const { Resources, Outputs = {}, Description: _, ...others } = template;
   if (Object.keys(others).length > 0) throw unknown(`the section ${Object.keys(others)}`);
 
-  function kindOf(id: string): Kind {
-    const kind = KINDS[Resources[id]?.Type ?? ''];
-    if (!kind) throw unknown(`${Resources[id]?.Type ?? 'the reference'} ${id}`);
-    return kind;
+  function translatorOf(id: string): ResourceTranslator {
+    const translator = TRANSLATORS[Resources[id]?.Type ?? ''];
+    if (!translator) throw unknown(`${Resources[id]?.Type ?? 'the reference'} ${id}`);
+    return translator;
   }
 
   function reference(id: string, asked: string): string {
     if (PSEUDO_PARAMETERS[id]) return expression(PSEUDO_PARAMETERS[id]);
-    const { type, attributes } = kindOf(id);
+    const { type, attributes } = translatorOf(id);
     if (!attributes[asked]) throw unknown(`${asked} of ${id}`);
     return expression(`${type}.${names[id]}.${attributes[asked]}`);
   }
@@ -71,7 +71,7 @@ export function translate(template: Template, names: Record<string, string>): Tr
   }
 
   const locals: Record<string, Value> = {};
-  const shared: Context['shared'] = (wanted, text) => {
+  const shared: TranslationContext['shared'] = (wanted, text) => {
     if (!text.startsWith('{')) return text;
     const value = json(text);
     const name = Object.keys(locals).find((known) => isDeepStrictEqual(locals[known], value)) ?? wanted;
@@ -81,7 +81,7 @@ export function translate(template: Template, names: Record<string, string>): Tr
   };
 
   const resources = Object.entries(Resources).flatMap(([origin, resource]) => {
-    const { type, file, translate: toTerraform } = kindOf(origin);
+    const { type, file, translate: toTerraform } = translatorOf(origin);
     const name = String(names[origin]);
     const self = (attribute: string): string => expression(`${type}.${name}.${attribute}`);
     const { watched, unread } = watchReads(resolve<TemplateResource>(partsToTranslate(resource)));
@@ -102,7 +102,7 @@ export function translate(template: Template, names: Record<string, string>): Tr
 }
 
 /**
- * The parts of a resource that its `Kind` must translate. The rest is handled elsewhere: dependencies by order.ts, a
+ * The parts of a resource that its `ResourceTranslator` must translate. The rest is handled elsewhere: dependencies by order.ts, a
  * policy of Delete by Terraform's default, and the permissions boundary by a variable.
  */
 function partsToTranslate({ Type: _, DependsOn: __, Properties, ...rest }: TemplateResource): object {

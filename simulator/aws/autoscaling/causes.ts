@@ -1,4 +1,5 @@
-// A scaling activity's Cause, in Auto Scaling's exact words. Only this text shows why an instance was terminated.
+// A scaling activity's Cause, in Auto Scaling's exact words. On AWS only this text shows why an instance was
+// terminated.
 
 const DIFFERENCE = 'in response to a difference between desired and actual capacity';
 

@@ -10,7 +10,7 @@ import type { Groups } from './groups.ts';
 import { TERMINATING } from './hooks.ts';
 
 export function groupCreation(groups: Groups): AwsService {
-  const { settings, ec2, targetGroups } = groups.around;
+  const { settings, ec2, targetGroups } = groups.dependencies;
 
   function checkReferences(given: z.output<typeof autoScalingGroup>): void {
     const subnets = subnetIdsOf(given);

@@ -20,7 +20,7 @@ export function terminate(group: Group, member: Member, cause: string, throughHo
   // The load balancer drains first; only then do the termination hooks fire.
   const proceed = (): void =>
     throughHooks && group.hooks.catches(TERMINATING) ? hold(group, member) : shutDown(group, member);
-  if (drainSeconds > 0) member.cancelTimer = group.around.environment.after(drainSeconds, proceed);
+  if (drainSeconds > 0) member.cancelTimer = group.dependencies.environment.after(drainSeconds, proceed);
   else proceed();
 }
 
@@ -57,7 +57,7 @@ function hold(group: Group, member: Member): void {
 }
 
 function shutDown(group: Group, member: Member): void {
-  group.around.ec2.machines.terminate(member.machine, () => {
+  group.dependencies.ec2.machines.terminate(member.machine, () => {
     member.pool.remove(member);
     group.members.delete(member.machine.id);
     endActivity(member.activity, 'Successful');

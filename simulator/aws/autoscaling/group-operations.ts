@@ -25,7 +25,7 @@ export const ATTRIBUTES = [
 ] as const;
 
 export function groupOperations(groups: Groups): AwsService {
-  const { settings } = groups.around;
+  const { settings } = groups.dependencies;
   const groupOf = (instanceId = ''): Group | undefined => groups.all().find(({ members }) => members.has(instanceId));
 
   return {

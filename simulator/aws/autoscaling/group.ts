@@ -44,12 +44,12 @@ const ENDLESS_AFTER_FAILURES = 3;
 
 /** Emits `leaving` when a termination hook holds an instance. */
 export class Group extends EventEmitter<{ leaving: [Member] }> implements Controller {
-  readonly around: GroupDependencies;
+  readonly dependencies: GroupDependencies;
   readonly name: string;
   readonly arn: string;
   readonly attributes: Omit<GivenGroup, keyof Setting | 'Instances'>;
   setting: Setting;
-  /** Whether its instances run the SSM agent. */
+  /** Whether the group's instances run the SSM agent. */
   readonly managed: boolean;
   readonly targetGroups: TargetGroup[];
   readonly members = new Map<string, Member>();
@@ -64,14 +64,14 @@ export class Group extends EventEmitter<{ leaving: [Member] }> implements Contro
   /** Standby instances that the world lists within the desired capacity. A world starts at rest, so none is replaced. */
   countedStandby = 0;
   resize: Resize | undefined;
-  /** Oldest first. */
+  /** The group's instance refreshes, oldest first. */
   readonly refreshes: Refresh[] = [];
 
-  constructor(around: GroupDependencies, given: GivenGroup) {
+  constructor(dependencies: GroupDependencies, given: GivenGroup) {
     super();
-    const { environment, settings, targetGroups } = around;
+    const { environment, settings, targetGroups } = dependencies;
     const { Instances, LaunchTemplate, LaunchConfigurationName, MixedInstancesPolicy, ...attributes } = given;
-    this.around = around;
+    this.dependencies = dependencies;
     this.name = given.AutoScalingGroupName;
     this.arn = arnOf(
       environment.world,
@@ -94,7 +94,10 @@ export class Group extends EventEmitter<{ leaving: [Member] }> implements Contro
     return newest?.isActive ? newest : undefined;
   }
 
-  /** During a refresh with a desired configuration, a scale-out launches that one too. */
+  /**
+   * The setting that the group launches now. During an instance refresh with a desired configuration, a scale-out
+   * launches that configuration too.
+   */
   get launchSetting(): Setting {
     return this.activeRefresh?.pendingSetting ?? this.setting;
   }
@@ -135,7 +138,7 @@ export class Group extends EventEmitter<{ leaving: [Member] }> implements Contro
       cause: causes.resize(by, before, desired),
       owed: Math.max(0, (this.resize?.owed ?? 0) + before - desired),
     };
-    this.around.environment.context.record({ type: 'desired', group: this.name, desired });
+    this.dependencies.environment.context.record({ type: 'desired', group: this.name, desired });
   }
 
   /**
@@ -147,7 +150,7 @@ export class Group extends EventEmitter<{ leaving: [Member] }> implements Contro
   }
 
   wake(): void {
-    this.around.environment.wake(this);
+    this.dependencies.environment.wake(this);
   }
 
   reconcile(): void {

@@ -15,16 +15,16 @@ interface OnGroup {
 
 /** The account's groups, with the instances and hooks that the world starts with. */
 export class Groups {
-  readonly around: GroupDependencies;
+  readonly dependencies: GroupDependencies;
   private readonly byName = new Map<string, Group>();
 
-  constructor(around: GroupDependencies) {
-    const { world } = around.environment;
-    this.around = around;
+  constructor(dependencies: GroupDependencies) {
+    const { world } = dependencies.environment;
+    this.dependencies = dependencies;
     for (const given of world.AutoScalingGroups) populate(this.add(given), given.Instances);
     for (const policy of world.ScalingPolicies) this.require(policy).policies.all.push(policy);
     for (const hook of world.LifecycleHooks) this.require(hook).hooks.put(hook, LONG_AGO);
-    around.ec2.machines
+    dependencies.ec2.machines
       .on(
         'booted',
         this.forMember((group, member) => group.lifecycle.noteBoot(member)),
@@ -33,7 +33,7 @@ export class Groups {
   }
 
   add(given: GivenGroup): Group {
-    const group = new Group(this.around, given);
+    const group = new Group(this.dependencies, given);
     this.byName.set(group.name, group);
     group.wake();
     return group;
@@ -53,13 +53,13 @@ export class Groups {
     return group;
   }
 
-  /** The `needs` of an operation that changes a group. */
+  /** The IAM permissions that an operation needs to change a group. */
   needs(operation: string): (input: OnGroup) => Permission[] {
     return ({ AutoScalingGroupName: name = '' }) => {
       const group = this.byName.get(name);
       const resource =
         group?.arn ??
-        arnOf(this.around.environment.world, 'autoscaling', `autoScalingGroup:*:autoScalingGroupName/${name}`);
+        arnOf(this.dependencies.environment.world, 'autoscaling', `autoScalingGroup:*:autoScalingGroupName/${name}`);
       const context = resourceTagKeys('autoscaling:ResourceTag', group?.attributes.Tags);
       return [{ action: `autoscaling:${operation}`, resource, context }];
     };

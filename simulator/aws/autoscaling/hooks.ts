@@ -107,7 +107,7 @@ export class Hooks {
     hold.release(result, why);
   }
 
-  /** Ends a hold with no result. */
+  /** Stops holding an instance, with neither CONTINUE nor ABANDON. */
   drop(instanceId: string): void {
     for (const action of this.holds.get(instanceId)?.actions.values() ?? []) action.cancelTimeout?.();
     this.holds.delete(instanceId);

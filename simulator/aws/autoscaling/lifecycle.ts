@@ -12,7 +12,7 @@ import type { Member, Pool } from './pool.ts';
 const HEALTH_CHECK_SECONDS = 10;
 
 export class Lifecycle {
-  /** How many launches were tried. */
+  /** How many launches the group has tried. Zones and instance types are chosen round-robin by this count. */
   turn = 0;
   /** True if the next launch replaces an instance that failed a health check. */
   replacesUnhealthyNext = false;
@@ -28,7 +28,7 @@ export class Lifecycle {
     if (group.backoff.isPaused || !group.allows('Launch')) return undefined;
     const option = nextOption(group, this.turn);
     const request = machineRequest(group, pool, option, this.turn, nextZone(group, pool, this.turn));
-    const machine = group.around.ec2.machines.launch(request);
+    const machine = group.dependencies.ec2.machines.launch(request);
     if (machine instanceof AwsError) {
       group.activities.logFailedLaunch(machine.message, cause, request);
       this.turn++;
@@ -56,7 +56,7 @@ export class Lifecycle {
       cause,
       member.machine,
     );
-    group.around.ec2.machines.resume(member.machine);
+    group.dependencies.ec2.machines.resume(member.machine);
     this.pend(member);
   }
 
@@ -64,7 +64,7 @@ export class Lifecycle {
     const { id, imageId, tasksKilled } = member.machine;
     member.state = state;
     const killed = state === 'Terminated' && { tasksKilled };
-    this.group.around.environment.context.record({
+    this.group.dependencies.environment.context.record({
       type: 'instance',
       id,
       group: this.group.name,
@@ -85,7 +85,7 @@ export class Lifecycle {
    * on a hook.
    */
   noteBoot(member: Member): void {
-    if (this.group.around.environment.world.assume.hookHoldsRefresh || member.phase !== 'launching') return;
+    if (this.group.dependencies.environment.world.assume.hookHoldsRefresh || member.phase !== 'launching') return;
     member.pool.countEarly(member);
     this.group.activeRefresh?.noteProgress();
     this.group.wake();
@@ -108,10 +108,15 @@ export class Lifecycle {
   }
 
   private abandon(member: Member, why: string): void {
-    const { backoff, around } = this.group;
+    const { backoff, dependencies } = this.group;
     endActivity(member.activity, 'Cancelled', abandonment(member.activity, why));
     backoff.fail();
-    terminate(this.group, member, causes.launchFailure(), around.environment.world.assume.abandonFiresTerminationHook);
+    terminate(
+      this.group,
+      member,
+      causes.launchFailure(),
+      dependencies.environment.world.assume.abandonFiresTerminationHook,
+    );
   }
 
   admit(member: Member): void {
@@ -120,15 +125,16 @@ export class Lifecycle {
     member.pool.move(member, 'settling');
     const state = member.pool.isWarm ? restingState(group) : 'InService';
     this.enter(member, state);
-    if (member.pool.isWarm && state !== 'Warmed:Running') group.around.ec2.machines.powerOff(member.machine, 'stopped');
+    if (member.pool.isWarm && state !== 'Warmed:Running')
+      group.dependencies.ec2.machines.powerOff(member.machine, 'stopped');
     if (!member.pool.isWarm && group.allows('AddToLoadBalancer'))
       for (const targetGroup of group.targetGroups) targetGroup.register(member.machine);
-    const healthKnownAfterMs = Math.round(1000 * group.around.environment.duration('settle'));
+    const healthKnownAfterMs = Math.round(1000 * group.dependencies.environment.duration('settle'));
     member.healthKnownAt = Date.now() + healthKnownAfterMs;
     this.settle(member, Date.now(), Math.max(healthKnownAfterMs / 1000, group.activeRefresh?.warmupSeconds ?? 0));
   }
 
-  /** An instance is ready once it is warmed up and, where the group asks the load balancer, healthy. */
+  /** Marks an instance as ready once it is warmed up and, if the group uses load balancer health checks, healthy. */
   private settle(member: Member, since: number, warmupSeconds: number): void {
     const { group } = this;
     const { HealthCheckType = 'EC2', HealthCheckGracePeriod } = group.attributes;
@@ -142,14 +148,16 @@ export class Lifecycle {
       terminate(group, member, causes.loadBalancer());
     } else if (failing || states.includes('initial') || elapsed < warmupSeconds) {
       const seconds = elapsed < warmupSeconds && asked.length === 0 ? warmupSeconds - elapsed : HEALTH_CHECK_SECONDS;
-      member.cancelTimer = group.around.environment.after(seconds, () => this.settle(member, since, warmupSeconds));
+      member.cancelTimer = group.dependencies.environment.after(seconds, () =>
+        this.settle(member, since, warmupSeconds),
+      );
     } else {
       member.pool.move(member, 'ready');
       group.backoff.reset();
       group.activeRefresh?.noteProgress();
       const failsIn = (Math.min(...asked.map((each) => each.failsAt(member.machine))) - Date.now()) / 1000;
       if (failsIn > 0 && Number.isFinite(failsIn))
-        member.cancelTimer = group.around.environment.after(failsIn, () => this.settle(member, since, 0));
+        member.cancelTimer = group.dependencies.environment.after(failsIn, () => this.settle(member, since, 0));
     }
   }
 }

@@ -8,14 +8,18 @@ import { LONG_AGO } from '../environment.ts';
 import { subnetIdsOf } from '../world/names.ts';
 import type { GivenGroup, Group } from './group.ts';
 import type { Member, Phase, Pool } from './pool.ts';
-import { type Option, sourceOf } from './settings.ts';
+import { type LaunchOption, sourceOf } from './settings.ts';
 
 type GivenInstance = NonNullable<GivenGroup['Instances']>[number];
 
-export function zonesOf({ attributes, around }: Group): string[] {
-  const zones = subnetIdsOf(attributes).flatMap((id) => around.ec2.network.subnets.get(id)?.AvailabilityZone ?? []);
+export function zonesOf({ attributes, dependencies }: Group): string[] {
+  const zones = subnetIdsOf(attributes).flatMap(
+    (id) => dependencies.ec2.network.subnets.get(id)?.AvailabilityZone ?? [],
+  );
   if (zones.length > 0) return [...new Set(zones)];
-  return attributes.AvailabilityZones?.length ? attributes.AvailabilityZones : [`${around.environment.world.region}a`];
+  return attributes.AvailabilityZones?.length
+    ? attributes.AvailabilityZones
+    : [`${dependencies.environment.world.region}a`];
 }
 
 /** The zone with the least capacity. Ties are broken round-robin by `turn`, the number of launches so far. */
@@ -25,7 +29,7 @@ export function nextZone(group: Group, pool: Pool, turn: number): string | undef
   return inTurn.sort((a, b) => (pool.zones.get(a) ?? 0) - (pool.zones.get(b) ?? 0))[0];
 }
 
-/** How much of a capacity a mixed policy wants on Spot. */
+/** How much of `capacity` the group's mixed instances policy wants on Spot instances. */
 export function spotShareOf({ launchSetting }: Group, capacity: number): number {
   const { OnDemandBaseCapacity: base = 0, OnDemandPercentageAboveBaseCapacity: percentage = 100 } =
     launchSetting.MixedInstancesPolicy?.InstancesDistribution ?? {};
@@ -33,13 +37,19 @@ export function spotShareOf({ launchSetting }: Group, capacity: number): number 
 }
 
 /** Launches use the setting's instance types round-robin. */
-export function nextOption(group: Group, turn: number): Option {
-  const options = group.around.settings.optionsOf(group.launchSetting);
+export function nextOption(group: Group, turn: number): LaunchOption {
+  const options = group.dependencies.settings.optionsOf(group.launchSetting);
   return options[turn % options.length] ?? options[0];
 }
 
-export function machineRequest(group: Group, pool: Pool, option: Option, turn: number, zone?: string): MachineRequest {
-  const subnets = subnetIdsOf(group.attributes).flatMap((id) => group.around.ec2.network.subnets.get(id) ?? []);
+export function machineRequest(
+  group: Group,
+  pool: Pool,
+  option: LaunchOption,
+  turn: number,
+  zone?: string,
+): MachineRequest {
+  const subnets = subnetIdsOf(group.attributes).flatMap((id) => group.dependencies.ec2.network.subnets.get(id) ?? []);
   const inZone = subnets.filter((each) => each.AvailabilityZone === zone);
   const subnet = inZone[turn % inZone.length] ?? subnets[turn % subnets.length];
   const zones = zonesOf(group);
@@ -63,7 +73,7 @@ export function machineRequest(group: Group, pool: Pool, option: Option, turn: n
   };
 }
 
-export function addMember(group: Group, pool: Pool, machine: Machine, option: Option, phase: Phase): Member {
+export function addMember(group: Group, pool: Pool, machine: Machine, option: LaunchOption, phase: Phase): Member {
   const type = instanceTypeOf(option.data.InstanceType ?? '');
   const units: Record<string, number | undefined> = { vcpu: type?.vcpus, 'memory-mib': type?.memoryMiB };
   const weight = option.weight ?? units[group.attributes.DesiredCapacityType ?? ''];
@@ -109,7 +119,7 @@ function isRetained({ LifecycleState }: Partial<GivenInstance>): boolean {
 }
 
 function adopt(group: Group, pool: Pool, given: Partial<GivenInstance>): void {
-  const { environment, ec2 } = group.around;
+  const { environment, ec2 } = group.dependencies;
   const { turn } = group.lifecycle;
   const option = optionOfGiven(group, given, nextOption(group, turn));
   const machine = ec2.machines.adopt(given.InstanceId ?? environment.id('i'), {
@@ -135,14 +145,14 @@ export function restingState({ attributes }: Group): LifecycleState {
  * The launch data of an instance that the world lists. If its version or configuration was deleted, the group's current
  * one is used.
  */
-function optionOfGiven({ around }: Group, given: Partial<GivenInstance>, usual: Option): Option {
+function optionOfGiven({ dependencies }: Group, given: Partial<GivenInstance>, usual: LaunchOption): LaunchOption {
   const { LaunchTemplate, LaunchConfigurationName } = given;
-  const template = LaunchTemplate && around.ec2.templates.find(LaunchTemplate);
+  const template = LaunchTemplate && dependencies.ec2.templates.find(LaunchTemplate);
   const version = template && findVersion(template, LaunchTemplate.Version);
-  let own: Option = usual;
+  let own: LaunchOption = usual;
   if (version) own = { source: sourceOf(version), data: version.data };
-  else if (around.settings.configurations.has(LaunchConfigurationName ?? ''))
-    [own] = around.settings.optionsOf({ LaunchConfigurationName });
+  else if (dependencies.settings.configurations.has(LaunchConfigurationName ?? ''))
+    [own] = dependencies.settings.optionsOf({ LaunchConfigurationName });
   else if (LaunchTemplate || LaunchConfigurationName)
     own = { source: { LaunchTemplate, LaunchConfigurationName }, data: usual.data };
   const ownType = usual.data.InstanceType === usual.version?.data.InstanceType ? own.data.InstanceType : undefined;

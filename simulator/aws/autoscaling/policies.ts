@@ -31,7 +31,7 @@ export class Policies {
     const { MinSize, MaxSize, DesiredCapacity, DefaultCooldown = 300 } = group.attributes;
     if (!group.allows('AlarmNotification')) return;
     for (const policy of this.all.filter(({ PolicyType, Enabled }) => PolicyType === 'SimpleScaling' && Enabled)) {
-      const alarm = policy.Alarms.find(({ AlarmName }) => group.around.alarmState(AlarmName) === 'ALARM');
+      const alarm = policy.Alarms.find(({ AlarmName }) => group.dependencies.alarmState(AlarmName) === 'ALARM');
       const desired = Math.min(MaxSize, Math.max(MinSize, adjusted(DesiredCapacity, policy)));
       if (!alarm || desired === DesiredCapacity) continue;
       this.dueCooldown = policy.Cooldown ?? DefaultCooldown;
@@ -43,7 +43,7 @@ export class Policies {
   private coolDown(seconds: number): void {
     this.dueCooldown = undefined;
     this.isCooling = true;
-    this.group.around.environment.after(Math.max(ALARM_ACTION_INTERVAL_SECONDS, seconds), () => {
+    this.group.dependencies.environment.after(Math.max(ALARM_ACTION_INTERVAL_SECONDS, seconds), () => {
       this.isCooling = false;
       this.group.wake();
     });

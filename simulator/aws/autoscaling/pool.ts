@@ -49,12 +49,12 @@ export class Pool {
     return this.weights.settling + this.weights.ready;
   }
 
-  /** What counts toward the desired capacity. */
+  /** The capacity that counts toward the desired capacity. */
   get capacity(): number {
     return this.weights.launching + this.serving;
   }
 
-  /** What a refresh counts as healthy. */
+  /** The capacity that an instance refresh counts as healthy. */
   get counted(): number {
     return this.weights.ready + this.earlyWeight;
   }

@@ -1,4 +1,4 @@
-// A refresh request: its checks, and AWS's defaults for what it leaves out.
+// Validates a StartInstanceRefresh request, and fills in AWS's defaults for the preferences that it leaves out.
 import type { RefreshPreferences } from '@aws-sdk/client-auto-scaling';
 import { isAlias } from '../ec2/launcher.ts';
 import { checkRange, invalid } from './errors.ts';
@@ -46,18 +46,18 @@ export function preferencesOf(group: Group, given: RefreshPreferences, desired: 
   };
 }
 
-/** Whether AWS could go back to the group's saved setting. */
+/** Whether AWS could roll an instance refresh back to the group's saved launch setting. */
 export function isReversible(group: Group): boolean {
   const onAlias = referencesOf(group.setting).some(({ Version = '$Default' }) => Version.startsWith('$'));
   return !onAlias && !choosesAtLaunch(group, group.setting);
 }
 
-function choosesAtLaunch({ around }: Group, setting: Setting): boolean {
-  return around.settings.optionsOf(setting).some(({ anyType, data }) => anyType || isAlias(data.ImageId));
+function choosesAtLaunch({ dependencies }: Group, setting: Setting): boolean {
+  return dependencies.settings.optionsOf(setting).some(({ anyType, data }) => anyType || isAlias(data.ImageId));
 }
 
-function checkAlarms({ around }: Group, names: readonly string[]): void {
+function checkAlarms({ dependencies }: Group, names: readonly string[]): void {
   checkRange('alarms', names.length, 0, 10);
-  const bad = names.find((name) => around.alarmState(name) !== 'OK');
+  const bad = names.find((name) => dependencies.alarmState(name) !== 'OK');
   if (bad) throw invalid(`The alarm ${bad} does not exist or is not in the OK state.`);
 }

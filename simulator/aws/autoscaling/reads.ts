@@ -15,7 +15,7 @@ export function describeGroup(group: Group, members: readonly Member[]): sdk.Aut
     AvailabilityZoneDistribution: { CapacityDistributionStrategy: 'balanced-best-effort' },
     DefaultCooldown: 300,
     HealthCheckType: 'EC2',
-    CreatedTime: new Date(group.around.environment.startedAt),
+    CreatedTime: new Date(group.dependencies.environment.startedAt),
     InstanceLifecyclePolicy: { RetentionTriggers: { TerminateHookAbandon: 'terminate' } },
     LoadBalancerNames: [],
     ...attributes,
@@ -49,7 +49,7 @@ function describeMember(member: Member): sdk.Instance {
 }
 
 export function groupReads(groups: Groups): AwsService {
-  const { environment, settings } = groups.around;
+  const { environment, settings } = groups.dependencies;
   const visible = (members: Iterable<Member>): Member[] =>
     [...members].filter(({ machine }) => environment.isVisible(machine.createdAt));
   const page = <Item>(
@@ -108,7 +108,7 @@ export function groupReads(groups: Groups): AwsService {
         // AWS returns empty strings for what a configuration leaves unset, and detailed monitoring is on by default.
         const LaunchConfigurations = items.map((each) => ({
           LaunchConfigurationARN: arnOf(
-            groups.around.environment.world,
+            groups.dependencies.environment.world,
             'autoscaling',
             `launchConfiguration:0:launchConfigurationName/${each.LaunchConfigurationName}`,
           ),

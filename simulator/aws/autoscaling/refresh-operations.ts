@@ -7,7 +7,7 @@ import { isReversible, preferencesOf } from './preferences.ts';
 import { Refresh } from './refresh.ts';
 
 export function refreshOperations(groups: Groups): AwsService {
-  const { settings } = groups.around;
+  const { settings } = groups.dependencies;
   return {
     StartInstanceRefresh: {
       fields: ['AutoScalingGroupName', 'Strategy', 'DesiredConfiguration', 'Preferences'],

@@ -30,13 +30,13 @@ export class Refresh {
   private cancelPause: Cancel | undefined;
 
   constructor(group: Group, preferences: Preferences, desired: Setting | undefined) {
-    this.id = group.around.environment.uuid();
+    this.id = group.dependencies.environment.uuid();
     this.group = group;
     this.preferences = preferences;
     this.desired = desired;
     this.checkpoints = [...(preferences.CheckpointPercentages ?? [100])];
     this.replacement = new Replacement(group, preferences, [], () => {});
-    this.cancelPause = group.around.environment.afterStep('refreshStart', () => this.begin());
+    this.cancelPause = group.dependencies.environment.afterStep('refreshStart', () => this.begin());
     this.watch();
   }
 
@@ -89,10 +89,10 @@ export class Refresh {
   cancel(waitForTransitions: boolean): void {
     this.cancelPause?.();
     this.status = 'Cancelling';
-    // Even a cancel that waits for nothing takes about as long as a start.
+    // Even a cancel that does not wait for launching or terminating instances takes about as long as a start does.
     this.cancelPause = waitForTransitions
       ? undefined
-      : this.group.around.environment.afterStep('refreshStart', () => this.end('Cancelled', CANCELLED_AT_ONCE));
+      : this.group.dependencies.environment.afterStep('refreshStart', () => this.end('Cancelled', CANCELLED_AT_ONCE));
     this.group.wake();
   }
 
@@ -162,7 +162,7 @@ export class Refresh {
 
   private alarmIn(state: string): string | undefined {
     const names = this.rollback ? [] : (this.preferences.AlarmSpecification?.Alarms ?? []);
-    return names.find((name) => this.group.around.alarmState(name) === state);
+    return names.find((name) => this.group.dependencies.alarmState(name) === state);
   }
 
   private isPaused(): boolean {
@@ -170,7 +170,7 @@ export class Refresh {
   }
 
   private pause(seconds: number, then?: () => void): void {
-    this.cancelPause = this.group.around.environment.after(seconds, () => {
+    this.cancelPause = this.group.dependencies.environment.after(seconds, () => {
       this.cancelPause = undefined;
       this.noteProgress();
       then?.();
@@ -178,7 +178,10 @@ export class Refresh {
     });
   }
 
-  /** A last checkpoint under 100 ends the refresh with old instances left. */
+  /**
+   * Handles a checkpoint that was reached. If the last checkpoint is under 100, the refresh ends with old instances
+   * left.
+   */
   private passCheckpoint(): void {
     this.checkpoints.shift();
     if (this.checkpoints.length === 0) this.bake();
@@ -198,9 +201,9 @@ export class Refresh {
     }
   }
 
-  /** AWS gives up after an hour without progress, and after 14 days in all. */
+  /** Ends the refresh as AWS does: after an hour without progress, or after 14 days in all. */
   private watch(): void {
-    const { environment } = this.group.around;
+    const { environment } = this.group.dependencies;
     const excused = this.isPaused() || (this.group.hooks.isHolding && !environment.world.assume.holdRunsOutTheHour);
     if (excused || this.status === 'Cancelling') this.noteProgress();
     const leftMs = this.progressAt + HOUR_MS - Date.now();

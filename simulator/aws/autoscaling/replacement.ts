@@ -29,7 +29,7 @@ export class Replacement {
     return [...this.remaining].filter((member) => this.isLeft(member));
   }
 
-  /** Works on the current batch, and tells whether it is over. */
+  /** Works on the current batch, and returns whether it is finished. */
   finishBatch(): boolean {
     if (!this.batch) return true;
     const { pool, toTerminate } = this.batch;
@@ -45,7 +45,8 @@ export class Replacement {
     this.retireSurplus(pool);
     const weights = [...toTerminate].filter(isServing).map((old) => pool.weightOf(old));
     const wanted = weights.reduce((sum, weight) => sum + weight, target);
-    // An instance that weighs more than the room between the bounds could otherwise never go.
+    // The ceiling is raised to fit the heaviest instance. One that weighs more than the room between the bounds could
+    // otherwise never be replaced.
     const most = weights.reduce((limit, weight) => Math.max(limit, floor + weight), ceiling);
     while (pool.capacity < Math.min(wanted, most) && group.lifecycle.launch(pool, causes.refreshLaunch()));
     if (toTerminate.size > 0 || !this.isSettled(pool)) return false;
@@ -91,16 +92,19 @@ export class Replacement {
     return 'Waiting for room within the healthy percentages and the maximum size.';
   }
 
-  /** AWS rounds the minimum up and the maximum down. With no room between, an explicit maximum means launch first. */
+  /**
+   * The least and the most capacity that the refresh allows. AWS rounds the minimum up and the maximum down. With no
+   * room between them, an explicit maximum means that it launches first.
+   */
   private bounds(pool: Pool): { floor: number; ceiling: number } {
     const { MinHealthyPercentage: min, MaxHealthyPercentage: max } = this.preferences;
-    const { attributes, around } = this.group;
+    const { attributes, dependencies } = this.group;
     const target = this.group.targetOf(pool);
     let floor = Math.ceil((target * min) / 100);
     let ceiling = Math.floor((target * (max ?? 100)) / 100);
     if (ceiling === floor && max === undefined) floor--;
     else if (ceiling === floor) ceiling++;
-    const capped = !pool.isWarm && !around.environment.world.assume.surgePastMaxSize;
+    const capped = !pool.isWarm && !dependencies.environment.world.assume.surgePastMaxSize;
     return { floor, ceiling: capped ? Math.min(ceiling, attributes.MaxSize) : ceiling };
   }
 
@@ -131,7 +135,8 @@ export class Replacement {
   }
 
   private isSettled(pool: Pool): boolean {
-    const waits = this.group.around.environment.world.assume.nextBatchWaitsForTermination && this.leaving.size > 0;
+    const waits =
+      this.group.dependencies.environment.world.assume.nextBatchWaitsForTermination && this.leaving.size > 0;
     return !waits && pool.counted === pool.capacity && pool.counted >= this.group.targetOf(pool);
   }
 

@@ -9,7 +9,7 @@ import { PROCESSES } from './group.ts';
 import type { Groups } from './groups.ts';
 
 export function scalingOperations(groups: Groups): AwsService {
-  const { environment } = groups.around;
+  const { environment } = groups.dependencies;
   return {
     SetDesiredCapacity: {
       fields: ['AutoScalingGroupName', 'DesiredCapacity'],

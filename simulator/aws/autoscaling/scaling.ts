@@ -45,7 +45,7 @@ export function fillWarmPool(group: Group): void {
 }
 
 export function scaleIn(group: Group, pool: Pool): void {
-  const countsPending = group.around.environment.world.assume.trimWhilePending && !pool.isWarm;
+  const countsPending = group.dependencies.environment.world.assume.trimWhilePending && !pool.isWarm;
   // The warm pool keeps what a suspended scale-out has yet to take from it.
   const reserved = pool.isWarm ? Math.max(0, group.targetOf(group.live) - group.live.capacity) : 0;
   const surplus =

@@ -13,13 +13,13 @@ export type Setting = Pick<sdk.AutoScalingGroup, 'LaunchTemplate' | 'LaunchConfi
 export type Source = Pick<sdk.Instance, 'ImageId' | 'LaunchTemplate' | 'LaunchConfigurationName'>;
 type Configuration = World['LaunchConfigurations'][number];
 
-/** One way to launch an instance under a setting. */
-export interface Option {
+/** One way to launch an instance under a setting. A mixed instances policy has one for each override. */
+export interface LaunchOption {
   source: Source;
   version?: Version;
   data: LaunchData;
   weight?: string | undefined;
-  /** Instance requirements chose the type, so any other that meets them is as good. */
+  /** True if instance requirements chose the type, so that skip matching accepts any other type too. */
   anyType?: boolean;
 }
 
@@ -32,7 +32,7 @@ export class Settings {
     this.ec2 = ec2;
   }
 
-  /** As AWS stores and describes it: each template by both ID and name, with its version. */
+  /** The setting as AWS stores and describes it: each template by both ID and name, with its version. */
   normalized({ LaunchTemplate, LaunchConfigurationName, MixedInstancesPolicy }: Setting): Setting {
     const named = (reference: sdk.LaunchTemplateSpecification): sdk.LaunchTemplateSpecification => ({
       ...sourceOf(this.versionOf(reference)).LaunchTemplate,
@@ -70,7 +70,11 @@ export class Settings {
   }
 
   /** The ways to launch under a setting. $Latest and $Default are resolved now, as AWS does at each launch. */
-  optionsOf({ LaunchTemplate, LaunchConfigurationName, MixedInstancesPolicy }: Setting): [Option, ...Option[]] {
+  optionsOf({
+    LaunchTemplate,
+    LaunchConfigurationName,
+    MixedInstancesPolicy,
+  }: Setting): [LaunchOption, ...LaunchOption[]] {
     if (LaunchConfigurationName) {
       const configuration = this.configurations.get(LaunchConfigurationName);
       if (!configuration) throw invalid(`Launch configuration name not found - ${LaunchConfigurationName}`);
@@ -81,7 +85,10 @@ export class Settings {
     return [this.optionOf(base, first), ...others.map((override) => this.optionOf(base, override))];
   }
 
-  /** Auto Scaling tries RunInstances as the caller before it accepts a template. */
+  /**
+   * Checks that the caller could call RunInstances with this setting, as Auto Scaling does before it accepts a
+   * template.
+   */
   tryLaunch(setting: Setting, caller: Caller, subnetId: string | undefined): void {
     const { launcher } = this.ec2;
     for (const { version, data } of this.optionsOf(setting)) {
@@ -98,7 +105,7 @@ export class Settings {
     }
   }
 
-  private optionOf(base: sdk.LaunchTemplateSpecification, override: sdk.LaunchTemplateOverrides): Option {
+  private optionOf(base: sdk.LaunchTemplateSpecification, override: sdk.LaunchTemplateOverrides): LaunchOption {
     const version = this.versionOf(override.LaunchTemplateSpecification ?? base);
     const data = { ...version.data, ImageId: override.ImageId ?? version.data.ImageId };
     const requirements = override.InstanceType

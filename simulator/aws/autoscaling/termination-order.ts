@@ -41,7 +41,7 @@ const POLICIES: Record<string, Rank[]> = {
 
 /** Sorts instances by the group's termination policies. A custom Lambda policy is ignored. */
 export function sortByTerminationPolicy(group: Group, members: readonly Member[]): Member[] {
-  const { world, context } = group.around.environment;
+  const { world, context } = group.dependencies.environment;
   const last: Rank = ({ order }) =>
     world.assume.victim === 'random' ? context.random('victim') : world.assume.victim === 'oldest' ? order : -order;
   const ranks = [...group.attributes.TerminationPolicies.flatMap((name) => POLICIES[name] ?? []), last];

@@ -6,12 +6,12 @@ import type { Mount } from './user-data-commands.ts';
 export interface BootResult {
   /** Why no user data ran, if none did. */
   skipped?: 'disabled' | 'no-data-source';
-  /** cloud-init ends with an error. */
+  /** True if cloud-init ends with an error. */
   hasError: boolean;
   /** True if the application can start: nothing failed, except possibly a signal to CloudFormation. */
   isSetUp: boolean;
   mounted: Mount[];
-  /** cfn-signal ran, and carried success. */
+  /** True if cfn-signal ran and signalled success. */
   hasSignalled: boolean;
   /** What user data printed. */
   log: string[];

@@ -110,7 +110,7 @@ function describe(machine: Machine, { startedAt }: Environment): sdk.Instance {
   };
 }
 
-/** Status checks show that the system answers on the network, not that user data worked. */
+/** An instance's EC2 status checks. They show that the system answers on the network, not that user data worked. */
 function statusOf({ id, zone, state, boot }: Machine): sdk.InstanceStatus {
   const running = boot === 'running' ? 'initializing' : 'ok';
   const summary = { Status: state === 'running' ? running : 'not-applicable' } as const;

@@ -52,7 +52,7 @@ export class Launcher {
     return named.map((nameOrId) => this.network.securityGroupId(nameOrId));
   }
 
-  /** Why EC2 would refuse this launch. */
+  /** The error with which EC2 would refuse this launch, if any. */
   problem(data: LaunchData): AwsError | undefined {
     const imageId = this.imageIdOf(data);
     if (!imageId) return new AwsError('MissingParameter', 'The request must contain the parameter ImageId');

@@ -34,18 +34,20 @@ export interface Machine extends Attachment, Omit<MachineRequest, 'tags'> {
   imageId: string;
   tags: Tag[];
   os: OperatingSystem;
-  /** On Windows only. */
+  /** The agent that runs the user data. Set on Windows only. */
   launchAgent: LaunchAgent | undefined;
   intent: Intent;
   /** Its position among the launches of its AMI, from 1. It is 0 for an instance that the world starts with. */
   launch: number;
   faults: Faults;
   state: 'running' | 'stopped' | 'shutting-down' | 'terminated';
-  /** Why it is terminated, or on its way there. */
+  /** Why the instance was terminated, or is shutting down. */
   stateReason?: StateReason | undefined;
   /** When EC2 reclaims it. Set once it has had its Spot interruption notice. */
   reclaimAt?: number;
-  /** `done` means that the application can start. `result` has the status that cloud-init reports. */
+  /**
+   * How the boot stands. `done` means that the application can start. `result` has the status that cloud-init reports.
+   */
   boot: 'running' | 'done' | 'failed';
   result: BootResult;
   /** When the ECS agent's systemd unit fails for good, if it does. */
@@ -57,11 +59,11 @@ export interface Machine extends Attachment, Omit<MachineRequest, 'tags'> {
   rebootedAt?: number;
   cancelBoot?: Cancel;
   terminatedAt?: number;
-  /** Set by ECS: the tasks that died with it, daemons aside. */
+  /** How many tasks died with the instance, not counting daemons. The ECS model sets this. */
   tasksKilled: number;
 }
 
-/** How long after the boot, when systemd starts the ECS agent, a failing unit gives up. */
+/** How long after the boot a failing ECS agent's systemd unit gives up. */
 const UNIT_FAILS_SECONDS = 10;
 const NO_CAPACITY = 'We currently do not have sufficient capacity in the Availability Zone you requested.';
 const SHUTDOWN = {
@@ -117,7 +119,7 @@ export class Machines extends EventEmitter<
     return [...this.machines.keys()].flatMap((id) => this.get(id) ?? []);
   }
 
-  /** An instance that the world starts with. It booted well, whatever a new one of its AMI would do. */
+  /** Adds an instance that the world starts with. It booted well, even if a fault would break a new one of its AMI. */
   adopt(id: string, request: MachineRequest): Machine {
     return this.create(id, request, 0);
   }

@@ -12,7 +12,7 @@ export type Subnet = World['Subnets'][number] & { AvailabilityZone: string };
 type SecurityGroup = World['SecurityGroups'][number];
 type Rule = SecurityGroup['IpPermissions'][number];
 
-/** Where an instance stands in the network. */
+/** An instance's place in the network, which decides what it can mount. */
 export interface Attachment {
   subnet: Subnet | undefined;
   zone: string;
@@ -28,7 +28,7 @@ export class Network {
 
   constructor({ world }: Environment) {
     this.world = world;
-    // A world that lists no subnets has those that its groups name, one to a zone.
+    // If the world lists no subnets, those that its groups name are created, each in a zone of its own.
     const implied = world.AutoScalingGroups.flatMap((group) =>
       subnetIdsOf(group).map((SubnetId, n) => ({
         SubnetId,

@@ -1,4 +1,4 @@
-// EC2 takes a Spot instance back, two minutes after it has said so.
+// Spot interruptions: EC2 gives notice, and reclaims the instance two minutes later.
 import type { Environment } from '../environment.ts';
 import { AwsError } from '../service.ts';
 import type { Machines } from './machines.ts';

@@ -115,7 +115,10 @@ export function templateWrites(environment: Environment, { templates }: Ec2): Aw
 
 type Tokened = { ClientToken?: string; hasGrown?: boolean };
 
-/** A repeated client token gives the first reply again, unless the request differs. */
+/**
+ * Returns a function that makes a call idempotent: a repeated client token gives the first reply again, unless the
+ * request differs.
+ */
 function idempotent(): <Reply>(operation: string, input: Tokened, run: () => Reply) => Reply {
   const seen = new Map<string, { input: unknown; reply: unknown }>();
   return <Reply>(operation: string, input: Tokened, run: () => Reply) => {

@@ -22,7 +22,7 @@ export interface Template {
   id: string;
   name: string;
   tags: Tag[];
-  /** In order of number. */
+  /** The template's versions by number, in ascending order. */
   versions: Map<number, Version>;
   defaultNumber: number;
   latestNumber: number;

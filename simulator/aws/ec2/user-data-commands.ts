@@ -10,13 +10,13 @@ export interface Mount {
   fstabOptions?: string[];
   /** False for a `noauto` entry that nothing mounts. */
   isAttempted: boolean;
-  /** If it fails, cloud-init ends with an error. */
+  /** True if cloud-init ends with an error when this mount fails. */
   isFatal: boolean;
 }
 
 export interface Commands {
   mounts: Mount[];
-  /** Set if it runs cfn-signal for a stack. */
+  /** Set if the user data runs cfn-signal for a stack. */
   signal?: { isFatal: boolean };
 }
 
@@ -39,7 +39,8 @@ const isNetwork = (source: string, type: string): boolean => NETWORK_TYPE.test(t
 const withoutEndSlash = (path: string): string => path.replace(/(?<=.)\/+$/, '');
 
 function linesOf({ text, failureCounts }: Script): Line[] {
-  // A function may use a variable that is set further down, so each starts with its first value.
+  // A shell function may use a variable that is set further down the script, so each variable starts with the first
+  // value that is assigned to it.
   const assignments = [...text.replace(COMMAND_OUTPUT, 'computed').matchAll(ASSIGNMENT)].reverse();
   const variables = new Map(assignments.map(([, name = '', value = '']) => [name, value]));
   let stopsOnError = /^#!.* -[a-z]*e/.test(text);

@@ -4,7 +4,7 @@ import { parse as parseYaml } from 'yaml';
 
 export interface Script {
   text: string;
-  /** cloud-init only logs the failure of a boothook. */
+  /** Whether cloud-init ends with an error if the script fails. It only logs the failure of a boothook. */
   failureCounts: boolean;
 }
 

@@ -9,7 +9,10 @@ export type OperatingSystem = 'linux' | 'windows' | 'bottlerocket';
 export interface Intent extends Commands {
   os: OperatingSystem;
   cluster: string | undefined;
-  /** By file system ID. A mount may name the zone or the address of the mount target to use. */
+  /**
+   * The EFS file systems that the user data names, by ID. The value is the zone or address of the mount target, if the
+   * mount names one.
+   */
   fileSystems: Map<string, string | undefined>;
   drainsOnSpotNotice: boolean;
   /** The custom attributes that it gives the ECS agent. */
@@ -55,7 +58,10 @@ export function intentOf(base64: string): Intent {
   };
 }
 
-/** https://docs.aws.amazon.com/efs/latest/ug/mounting-one-zone.html */
+/**
+ * The EFS file systems that the text names, with any zone or address:
+ * https://docs.aws.amazon.com/efs/latest/ug/mounting-one-zone.html
+ */
 function fileSystemsIn(text: string): Intent['fileSystems'] {
   const lines = valueIn(text, text)
     .replace(/\\\r?\n/g, '')

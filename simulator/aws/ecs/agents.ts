@@ -1,4 +1,4 @@
-// The agents that join instances to clusters.
+// The ECS agents, which register instances in their clusters.
 import { faultOf, type Machine, type Machines } from '../ec2/machines.ts';
 import { SPOT_RECLAIM } from '../ec2/spot.ts';
 import { LONG_AGO } from '../environment.ts';
@@ -43,7 +43,7 @@ export class Agents {
     if (found?.host.status === 'ACTIVE') found.cluster.setStatus(found.host, 'DRAINING');
   }
 
-  /** An agent keeps trying until its cluster exists. */
+  /** Registers the instances that were waiting for this cluster. An agent keeps trying until its cluster exists. */
   join(cluster: Cluster): void {
     for (const machine of this.machines.all())
       if (machine.boot !== 'running' && this.clusterOf(machine) === cluster) this.start(machine);

@@ -4,7 +4,7 @@ import { instanceTypeOf } from '../ec2/instance-types.ts';
 import type { World } from '../world/index.ts';
 import { parseQuery, type Query } from '../world/query.ts';
 import type { Host } from './host.ts';
-import { type Needs, SERVICE_CAPABILITIES } from './needs.ts';
+import { SERVICE_CAPABILITIES, type TaskNeeds } from './needs.ts';
 import type { Shortage } from './room.ts';
 
 export type Obstacle = Shortage | 'constraints';
@@ -76,7 +76,7 @@ export class Attributes {
       .map(([name, value]) => ({ name, value }));
   }
 
-  /** A subject of the cluster query language, or the field of a placement strategy. */
+  /** The host's values for a subject of the cluster query language, or for the field of a placement strategy. */
   valuesOf(host: Host, subject: string): string[] {
     const read = SUBJECTS[subject];
     if (read) return read(host);
@@ -87,7 +87,7 @@ export class Attributes {
     return query.accepts((subject) => this.valuesOf(host, subject));
   }
 
-  meetsConstraints(host: Host, { constraints }: Needs): boolean {
+  meetsConstraints(host: Host, { constraints }: TaskNeeds): boolean {
     return constraints.every((expression) => {
       const query = this.query(expression);
       return query !== undefined && this.accepts(host, query);
@@ -95,7 +95,7 @@ export class Attributes {
   }
 
   /** Why the scheduler cannot put the task on this host. ECS looks at resources first, and then at constraints. */
-  shortageOn(host: Host, needs: Needs): Obstacle | undefined {
+  shortageOn(host: Host, needs: TaskNeeds): Obstacle | undefined {
     return host.room.shortageFor(needs) ?? (this.meetsConstraints(host, needs) ? undefined : 'constraints');
   }
 

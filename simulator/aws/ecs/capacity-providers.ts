@@ -56,7 +56,7 @@ function manageDraining(clusters: Clusters, group: Group): void {
     keepWaiting(machine.id);
     releaseIfEmpty(machine.id);
   });
-  group.around.ec2.machines.on('notice', ({ id }) => group.members.has(id) && clusters.agents.drain(id));
+  group.dependencies.ec2.machines.on('notice', ({ id }) => group.members.has(id) && clusters.agents.drain(id));
   clusters.on('load', (host) => host.load === 0 && releaseIfEmpty(host.instanceId));
 }
 

@@ -16,7 +16,7 @@ type Registration = Partial<Host> & Pick<Host, 'instanceId' | 'machine' | 'capac
  * are placed first.
  */
 export class Cluster extends EventEmitter<{ room: [Host] }> {
-  readonly around: Clusters;
+  readonly dependencies: Clusters;
   readonly environment: Environment;
   readonly record: World['clusters'][number];
   readonly name: string;
@@ -26,17 +26,19 @@ export class Cluster extends EventEmitter<{ room: [Host] }> {
   readonly activeHosts = new Set<Host>();
   readonly services = new Map<string, Scheduler>();
   newestHost: Host | undefined;
-  /** Goes up whenever a task is made or changes. */
+  /**
+   * A counter that goes up whenever a task is created or changes, so that a cached listing can tell that it is stale.
+   */
   taskChanges = 0;
   private readonly vacancies = new Map<string, Vacancies>();
   private readonly tasks = new Map<string, Task>();
   private readonly stoppedTasks = new Map<string, Task>();
 
-  constructor(around: Clusters, record: Cluster['record']) {
+  constructor(dependencies: Clusters, record: Cluster['record']) {
     super();
-    const { environment } = around;
+    const { environment } = dependencies;
     this.setMaxListeners(0);
-    this.around = around;
+    this.dependencies = dependencies;
     this.environment = environment;
     this.record = record;
     this.name = record.clusterName;
@@ -61,7 +63,7 @@ export class Cluster extends EventEmitter<{ room: [Host] }> {
     };
     this.hosts.set(id, host);
     this.newestHost = host;
-    this.around.attributes.noteHost(host);
+    this.dependencies.attributes.noteHost(host);
     this.recordAgent(host);
     this.hostChanged(host);
     return host;
@@ -93,7 +95,10 @@ export class Cluster extends EventEmitter<{ room: [Host] }> {
     for (const task of [...host.tasks]) task.end(stop);
   }
 
-  /** Services whose tasks suit the same hosts give the same `kind`, and share one index. */
+  /**
+   * The index of hosts with room for one kind of task. Services whose tasks suit the same hosts give the same `kind`,
+   * and share one index.
+   */
   vacanciesOf(kind: string, suits: (host: Host) => boolean): Vacancies {
     const known = this.vacancies.get(kind);
     if (known) return known;
@@ -158,7 +163,7 @@ export class Cluster extends EventEmitter<{ room: [Host] }> {
     this.offerRoom(host);
     if (by === 0) return;
     if (!host.machine?.stateReason) this.recordIfEmpty(host);
-    this.around.emit('load', host);
+    this.dependencies.emit('load', host);
   }
 
   private hostChanged(host: Host): void {
@@ -167,7 +172,7 @@ export class Cluster extends EventEmitter<{ room: [Host] }> {
     this.emit('room', host);
     this.offerRoom(host);
     for (const task of [...host.tasks]) task.request.service?.review(task);
-    this.around.emit('host', host);
+    this.dependencies.emit('host', host);
   }
 
   private offerRoom(host: Host): void {

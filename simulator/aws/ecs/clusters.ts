@@ -40,7 +40,7 @@ export class Clusters extends EventEmitter<{ host: [Host]; load: [Host]; waiting
     for (const record of world.clusters) this.addCluster(record);
     this.agents = new Agents(this, machines);
     const services = world.services.filter(({ status }) => status === 'ACTIVE').map((given) => this.addService(given));
-    // Daemons come first, as on AWS. Then large tasks do, so that those of a tightly packed cluster all fit.
+    // Daemons are placed first, as on AWS. Large tasks come next, so that all tasks of a tightly packed cluster fit.
     const size = ({ deployments }: Scheduler): number => deployments.primary.definition.needs.memory;
     for (const service of services.toSorted((a, b) => Number(b.isDaemon) - Number(a.isDaemon) || size(b) - size(a)))
       service.populate();
@@ -63,7 +63,7 @@ export class Clusters extends EventEmitter<{ host: [Host]; load: [Host]; waiting
     return cluster;
   }
 
-  /** One for each cluster that has a service of that name. */
+  /** The services with this name: one for each cluster that has one. */
   servicesNamed(name = ''): Scheduler[] {
     return this.all().flatMap(({ services }) => services.get(name) ?? []);
   }

@@ -3,7 +3,10 @@ import { type Host, takesTasks } from './host.ts';
 import { hasFailed, restartDelaySeconds, Scheduler } from './scheduler.ts';
 import type { Task } from './task.ts';
 
-/** Keeps one task on every active host that meets its constraints. On a draining host it stops last. */
+/**
+ * The scheduler of a DAEMON service. It keeps one task on every active host that meets its constraints. On a draining
+ * host that task stops last.
+ */
 export class Daemon extends Scheduler {
   readonly isDaemon = true;
   private readonly byHost = new Map<Host, Task>();
@@ -15,7 +18,8 @@ export class Daemon extends Scheduler {
   get desiredCount(): number {
     const { needs, cluster } = this;
     if (needs.constraints.length === 0) return cluster.activeHosts.size;
-    return [...cluster.activeHosts].filter((host) => cluster.around.attributes.meetsConstraints(host, needs)).length;
+    return [...cluster.activeHosts].filter((host) => cluster.dependencies.attributes.meetsConstraints(host, needs))
+      .length;
   }
 
   get percentages(): Scheduler['percentages'] {
@@ -92,7 +96,7 @@ export class Daemon extends Scheduler {
   }
 
   private shortageOn(host: Host): Obstacle | undefined {
-    return this.cluster.around.attributes.shortageOn(host, { ...this.needs, places: 0 });
+    return this.cluster.dependencies.attributes.shortageOn(host, { ...this.needs, places: 0 });
   }
 
   private createTaskFor(host: Host): Task {

@@ -12,7 +12,7 @@ export function definitionOperations({ definitions, environment }: Clusters): Aw
       fields: ['taskDefinition', 'include'],
       writes: false,
       rate: RATES.definitionRead,
-      run: ({ taskDefinition = '' }) => ({ taskDefinition: definitions.lookAt(taskDefinition).record }),
+      run: ({ taskDefinition = '' }) => ({ taskDefinition: definitions.resolve(taskDefinition).record }),
     } satisfies Operation<sdk.DescribeTaskDefinitionRequest, sdk.DescribeTaskDefinitionResponse>,
 
     RegisterTaskDefinition: {

@@ -3,12 +3,12 @@ import { arnOf } from '../place.ts';
 import type { World } from '../world/index.ts';
 import { lastName } from '../world/names.ts';
 import type { Attributes } from './attributes.ts';
-import { type GivenDefinition, type Needs, needsOf } from './needs.ts';
+import { type GivenDefinition, needsOf, type TaskNeeds } from './needs.ts';
 
 export interface Definition {
   arn: string;
   record: GivenDefinition;
-  needs: Needs;
+  needs: TaskNeeds;
   /** True if its tasks crash on every host. */
   isBroken?: boolean;
 }
@@ -31,10 +31,11 @@ export class Definitions {
   }
 
   /**
-   * By ARN, `family:revision` or family, which means its latest. A revision that the world does not list is like the
-   * family's latest, and a family that it does not list has one container of unknown size.
+   * Looks a definition up by ARN, `family:revision` or family, which means its latest revision. A revision that the
+   * world does not list is like the family's latest, and a family that it does not list has one container of unknown
+   * size.
    */
-  lookAt(reference: string): Definition {
+  resolve(reference: string): Definition {
     const [family = '', number] = lastName(reference).split(':');
     const latest = this.latest(family);
     const revision = Number(number) || (latest?.record.revision ?? 1);
@@ -42,12 +43,12 @@ export class Definitions {
     return this.families.get(family)?.get(revision) ?? this.make(like, revision);
   }
 
-  /** Like `lookAt`, for a definition that is put to use, and exists from then on. */
+  /** Like `resolve`, for a definition that is put to use, and exists from then on. */
   get(reference: string): Definition {
-    return this.keep(this.lookAt(reference));
+    return this.keep(this.resolve(reference));
   }
 
-  /** Like `lookAt`, for a call that must name a definition which exists. */
+  /** Like `resolve`, for a call that must name a definition which exists. */
   find(reference: string): Definition | undefined {
     const [family = '', number] = lastName(reference).split(':');
     return number ? this.families.get(family)?.get(Number(number)) : this.latest(family);

@@ -45,7 +45,7 @@ export class Deployments {
     return this.primary;
   }
 
-  /** Goes back to the last deployment that completed, and keeps the tasks that it still has. */
+  /** Rolls a deployment back to the last one that completed, and keeps the tasks that the earlier one still has. */
   withdraw(deployment: Deployment): void {
     const { primary, lastCompleted } = this;
     if (deployment !== primary || !lastCompleted || lastCompleted === primary) return;

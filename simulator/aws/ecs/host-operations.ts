@@ -7,7 +7,7 @@ import type { Host } from './host.ts';
 import { arnPage, inCluster, invalidParameter, lookUp, onCluster, RATES } from './requests.ts';
 import { STOPS } from './stops.ts';
 
-/** The counts are of tasks that are meant to run: they leave out those that are still stopping. */
+/** Describes a container instance. As on AWS, its task counts leave out tasks that are still stopping. */
 export function describeHost(host: Host, { environment, attributes }: Clusters): sdk.ContainerInstance {
   const tasks = [...host.tasks].filter((task) => !task.stop);
   const runningTasksCount = tasks.filter((task) => task.isRunning).length;

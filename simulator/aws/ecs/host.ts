@@ -16,7 +16,7 @@ export interface Host {
   room: Room;
   /** Every task that has not stopped. */
   tasks: Set<Task>;
-  /** How many of them are not daemons. */
+  /** How many of the host's tasks are not daemons. */
   load: number;
   /** Its stopped tasks that ECS still describes. */
   stoppedTasks: Set<Task>;

@@ -51,9 +51,12 @@ export class ManagedScaling {
     const idle = hosts.filter(({ machine }) => !this.clusters.agents.locate(machine.id)?.host.load);
     const extra = this.extraHosts();
     const needed = extra > 0 ? hosts.length + extra : hosts.length - idle.length;
-    const reservation = hosts.length > 0 ? (100 * needed) / hosts.length : extra > 0 ? 200 : 100;
-    // Target tracking takes an empty group for a group of one.
-    const wanted = Math.ceil((100 * (hosts.length > 0 ? needed : reservation / 100)) / policy.targetCapacity);
+    // CapacityProviderReservation, in percent. For an empty group it is 200 if tasks are waiting, and otherwise 100.
+    const reservationIfEmpty = extra > 0 ? 200 : 100;
+    const reservation = hosts.length > 0 ? (100 * needed) / hosts.length : reservationIfEmpty;
+    // Target tracking treats an empty group as a group of one host.
+    const hostsAtFullUse = hosts.length > 0 ? needed : reservation / 100;
+    const wanted = Math.ceil((100 * hostsAtFullUse) / policy.targetCapacity);
 
     this.lowReadings = reservation < policy.targetCapacity ? this.lowReadings + 1 : 0;
     if (!group.allows('AlarmNotification')) return;
@@ -84,10 +87,13 @@ export class ManagedScaling {
     this.group.scaleTo(desired, `a monitor alarm ${name} in state ALARM triggered policy ECSManagedAutoScalingPolicy`);
   }
 
-  /** Tasks with equal needs are packed into hosts of the group's smallest type, and the kind that takes most decides. */
+  /**
+   * How many hosts the waiting tasks need. Tasks with equal needs are packed into hosts of the group's smallest type,
+   * and the kind of task that needs the most hosts decides.
+   */
   private extraHosts(): number {
     const { group, policy, clusters } = this;
-    const offers = group.around.settings
+    const offers = group.dependencies.settings
       .optionsOf(group.launchSetting)
       .map(({ data }) => offerOfType(data.InstanceType, clusters.environment.world.tasksPerInstance));
     const byKind = new Map<string, number>();

@@ -1,11 +1,11 @@
-// What a task takes of its host, read from its definition and its service.
+// The resources and attributes that a task needs of its host, read from its definition and its service.
 import type { World } from '../world/index.ts';
 
 export type GivenDefinition = World['taskDefinitions'][number];
 
 type GivenService = World['services'][number];
 
-export interface Needs {
+export interface TaskNeeds {
   cpu: number;
   memory: number;
   gpus: number;
@@ -25,15 +25,15 @@ export const SERVICE_CAPABILITIES = {
   ebsVolumes: 'ecs.capability.storage.ebs-task-volume-attach',
 };
 
-export interface Mapping {
+export interface PortMapping {
   container: string;
   containerPort: number;
-  /** 0 asks for any free port. */
+  /** The port on the host. 0 asks for any free port. */
   hostPort: number;
   protocol: 'tcp' | 'udp';
 }
 
-export function needsOf(given: GivenDefinition): Needs {
+export function needsOf(given: GivenDefinition): TaskNeeds {
   const total = (amountOf: (container: GivenDefinition['containerDefinitions'][number]) => unknown): number =>
     given.containerDefinitions.reduce((sum, container) => sum + Number(amountOf(container) ?? 0), 0);
   const cpu = given.cpu ? unitsOf(given.cpu) : total((each) => each.cpu);
@@ -50,7 +50,7 @@ export function needsOf(given: GivenDefinition): Needs {
   };
 }
 
-export function needsInService(needs: Needs, service: GivenService): Needs {
+export function needsInService(needs: TaskNeeds, service: GivenService): TaskNeeds {
   const capabilities = [
     service.enableExecuteCommand ? SERVICE_CAPABILITIES.exec : [],
     service.serviceConnectConfiguration?.enabled ? SERVICE_CAPABILITIES.serviceConnect : [],
@@ -68,7 +68,7 @@ export function expressionsOf({ placementConstraints = [] }: Pick<GivenService, 
 }
 
 /** The ports that a task opens on its host. With awsvpc it has an address of its own, and opens none. */
-export function mappingsOf({ networkMode, containerDefinitions }: GivenDefinition): Mapping[] {
+export function mappingsOf({ networkMode, containerDefinitions }: GivenDefinition): PortMapping[] {
   if (networkMode === 'awsvpc') return [];
   return containerDefinitions.flatMap(({ name: container, portMappings = [] }) =>
     portMappings.flatMap(({ containerPort, hostPort = 0, protocol = 'tcp' }) =>

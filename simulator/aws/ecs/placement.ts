@@ -2,13 +2,13 @@
 import { lastName } from '../world/names.ts';
 import type { Obstacle } from './attributes.ts';
 import { type Host, takesTasks } from './host.ts';
-import type { Needs } from './needs.ts';
+import type { TaskNeeds } from './needs.ts';
 import type { Scheduler } from './scheduler.ts';
 import { pickByStrategy } from './strategy.ts';
 import type { Vacancies } from './vacancies.ts';
 
 export class Placement {
-  readonly needs: Needs;
+  readonly needs: TaskNeeds;
   readonly isOnFargate: boolean;
   readonly isOneToAHost: boolean;
   /** The capacity provider that adds hosts for tasks which fit nowhere. */
@@ -40,7 +40,7 @@ export class Placement {
   }
 
   shortageOn(host: Host): Obstacle | undefined {
-    return this.service.cluster.around.attributes.shortageOn(host, this.needs);
+    return this.service.cluster.dependencies.attributes.shortageOn(host, this.needs);
   }
 
   /**

@@ -3,7 +3,10 @@ import { Placement } from './placement.ts';
 import { restartDelaySeconds, Scheduler } from './scheduler.ts';
 import type { Task } from './task.ts';
 
-/** Keeps a count of tasks. It replaces the unhealthy, the outdated and those on draining hosts, within its percentages. */
+/**
+ * The scheduler of a REPLICA service. It replaces tasks that are unhealthy, outdated or on draining hosts, within the
+ * service's minimum and maximum percentages.
+ */
 export class Replica extends Scheduler {
   readonly isDaemon = false;
   /** Tasks that are PROVISIONING until managed scaling brings a host, or one has room. */
@@ -100,7 +103,7 @@ export class Replica extends Scheduler {
     if (host || placement.isOnFargate) this.startTask(this.createTask(), host);
     else if (placement.scalingProvider) {
       this.waiting.add(this.createTask());
-      cluster.around.emit('waiting', placement.scalingProvider);
+      cluster.dependencies.emit('waiting', placement.scalingProvider);
     } else {
       const { closest } = placement;
       this.announceNoFit(closest, closest && placement.shortageOn(closest));

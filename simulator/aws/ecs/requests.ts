@@ -64,7 +64,7 @@ export function arnPage(
   return { arns: page.items.map(({ arn }) => arn), nextToken: page.next };
 }
 
-/** For an action on things inside a cluster, which AWS authorizes with the `ecs:cluster` key. */
+/** The IAM permissions for an action on things inside a cluster, which AWS authorizes with the `ecs:cluster` key. */
 export function inCluster(
   place: Place,
   action: string,

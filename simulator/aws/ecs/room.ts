@@ -2,11 +2,11 @@
 import type { Resource } from '@aws-sdk/client-ecs';
 import { instanceTypeOf } from '../ec2/instance-types.ts';
 import type { Machine } from '../ec2/machines.ts';
-import type { Needs } from './needs.ts';
+import type { TaskNeeds } from './needs.ts';
 
 const AMOUNTS = ['cpu', 'memory', 'gpus', 'places'] as const;
 
-type Amounts = Pick<Needs, (typeof AMOUNTS)[number]>;
+type Amounts = Pick<TaskNeeds, (typeof AMOUNTS)[number]>;
 
 export interface Offer extends Amounts {
   lackedAttributes: string[];
@@ -20,7 +20,10 @@ const RESERVED_PORTS = ['22/tcp', '2375/tcp', '2376/tcp', '51678/tcp', '51679/tc
 const FIRST_DYNAMIC_PORT = 32_768;
 const DYNAMIC_PORTS = 18_000;
 
-/** A type that is left out, or that the model cannot read, is an m5.large. */
+/**
+ * The resources that a host of this instance type offers. A missing type, or one that the model cannot read, counts as
+ * m5.large.
+ */
 export function offerOfType(name: string | undefined, places: number): Offer {
   const { vcpus = 2, memoryMiB = 8192, gpus = 0 } = instanceTypeOf(name ?? '') ?? {};
   return { cpu: vcpus * 1024, memory: Math.floor(memoryMiB * SHARE_OF_MEMORY), gpus, places, lackedAttributes: [] };
@@ -39,7 +42,7 @@ export function offerOf(machine: Machine | undefined, places: number): Offer {
 }
 
 /** How many such tasks an empty host holds. */
-export function tasksFitting(offer: Offer, needs: Needs): number {
+export function tasksFitting(offer: Offer, needs: TaskNeeds): number {
   const counts = AMOUNTS.filter((key) => needs[key] > 0).map((key) => Math.floor(offer[key] / needs[key]));
   return Math.min(...counts, ...needs.ports.map(() => 1));
 }
@@ -56,7 +59,7 @@ export class Room {
   }
 
   /** Why the task does not fit, in the order in which ECS looks. */
-  shortageFor(needs: Needs): Shortage | undefined {
+  shortageFor(needs: TaskNeeds): Shortage | undefined {
     const { free, offer, takenPorts } = this;
     if (needs.cpu > free.cpu) return 'cpu';
     if (needs.gpus > free.gpus) return 'gpus';
@@ -66,12 +69,12 @@ export class Room {
     return needs.places > Math.max(0, free.places) ? 'places' : undefined;
   }
 
-  take(needs: Needs): void {
+  take(needs: TaskNeeds): void {
     for (const key of AMOUNTS) this.free[key] -= needs[key];
     for (const port of needs.ports) this.takenPorts.add(port);
   }
 
-  release(needs: Needs): void {
+  release(needs: TaskNeeds): void {
     for (const key of AMOUNTS) this.free[key] += needs[key];
     for (const port of needs.ports) this.takenPorts.delete(port);
   }
@@ -87,7 +90,7 @@ export class Room {
     };
   }
 
-  /** Ports are listed when they are taken, and GPUs when they are free. */
+  /** The resources as ECS describes them. It lists the ports that are taken, but the GPUs that are free. */
   private resources({ cpu, memory, gpus }: Amounts, ports: string[]): Resource[] {
     const numbers = (protocol: string): string[] =>
       ports.filter((port) => port.endsWith(protocol)).map((port) => port.slice(0, -protocol.length));

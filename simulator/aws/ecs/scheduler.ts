@@ -7,7 +7,7 @@ import type { Obstacle } from './attributes.ts';
 import type { Cluster } from './cluster.ts';
 import { Deployments } from './deployments.ts';
 import type { Host } from './host.ts';
-import { expressionsOf, type Needs, needsInService } from './needs.ts';
+import { expressionsOf, needsInService, type TaskNeeds } from './needs.ts';
 import { STOPS } from './stops.ts';
 import { Task } from './task.ts';
 
@@ -37,7 +37,7 @@ export function restartDelaySeconds(failures: number): number {
   return Math.min(900, Math.max(1, 2 ** (failures - 8)));
 }
 
-/** A service, and what keeps its tasks running. */
+/** An ECS service, and the scheduler that keeps its tasks running. */
 export abstract class Scheduler implements Controller {
   readonly cluster: Cluster;
   readonly name: string;
@@ -60,11 +60,11 @@ export abstract class Scheduler implements Controller {
   constructor(cluster: Cluster, given: GivenService) {
     this.cluster = cluster;
     this.given = given;
-    cluster.around.attributes.noteConstraints(expressionsOf(given));
+    cluster.dependencies.attributes.noteConstraints(expressionsOf(given));
     this.name = given.serviceName;
     this.arn = arnOf(cluster.environment.world, 'ecs', `service/${cluster.name}/${this.name}`);
     this.balancers = this.findBalancers();
-    this.deployments = new Deployments(this, cluster.around.definitions.get(given.taskDefinition ?? this.name));
+    this.deployments = new Deployments(this, cluster.dependencies.definitions.get(given.taskDefinition ?? this.name));
   }
 
   abstract get desiredCount(): number;
@@ -77,7 +77,7 @@ export abstract class Scheduler implements Controller {
   protected abstract noteGone(task: Task): void;
 
   /** What a new task of the service asks of its host. */
-  get needs(): Needs {
+  get needs(): TaskNeeds {
     return needsInService(this.deployments.primary.definition.needs, this.given);
   }
 
@@ -96,7 +96,7 @@ export abstract class Scheduler implements Controller {
 
   update(changes: Partial<GivenService>): void {
     this.given = { ...this.given, ...changes };
-    this.cluster.around.attributes.noteConstraints(expressionsOf(this.given));
+    this.cluster.dependencies.attributes.noteConstraints(expressionsOf(this.given));
     this.balancers = this.findBalancers();
     this.wake();
   }
@@ -193,7 +193,7 @@ export abstract class Scheduler implements Controller {
   /** A snapshot's service may name a target group that the world leaves out. */
   private findBalancers(): Balancer[] {
     return (this.given.loadBalancers ?? []).flatMap((given) => {
-      const group = this.cluster.around.targetGroups.get(given.targetGroupArn ?? '');
+      const group = this.cluster.dependencies.targetGroups.get(given.targetGroupArn ?? '');
       if (group) group.isForTasks = true;
       return group ? { ...given, group } : [];
     });

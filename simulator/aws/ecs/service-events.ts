@@ -15,7 +15,7 @@ export function applyToServices(clusters: Clusters, event: ServiceEvent): void {
 }
 
 function deploy({ cluster, deployments }: Scheduler, event: Extract<WorldEvent, { type: 'deploy' }>): void {
-  const definition = cluster.around.definitions.register(deployments.primary.definition.record);
+  const definition = cluster.dependencies.definitions.register(deployments.primary.definition.record);
   definition.isBroken = event.broken;
   const deployment = deployments.begin(definition);
   if (event.seconds !== undefined) cluster.environment.work(event.seconds, () => deployments.withdraw(deployment));

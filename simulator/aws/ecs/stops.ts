@@ -9,7 +9,7 @@ export interface Stop {
 
 export const EXIT_ON_SIGTERM = 143;
 
-/** A drain, a scale-in, a deployment and a failed health check share one code. */
+/** A stop by the service scheduler. A drain, a scale-in, a deployment and a failed health check share this one code. */
 const byScheduler = (reason: string): Stop => ({ code: 'ServiceSchedulerInitiated', reason });
 
 export const STOPS = {

@@ -22,11 +22,11 @@ export function pickByStrategy(service: Scheduler, strategies: Strategy[], candi
 }
 
 function rankBy(service: Scheduler, { type, field = '' }: Strategy): Rank {
-  const { environment, around } = service.cluster;
+  const { environment, dependencies } = service.cluster;
   if (type === 'random') return () => environment.context.random('placement');
   if (type === 'binpack') return ({ room }) => room.free[field.toLowerCase() === 'cpu' ? 'cpu' : 'memory'];
   const isByHost = /^(instanceId|host)$/i.test(field);
-  const binOf = (host: Host): string => (isByHost ? host.id : around.attributes.valuesOf(host, field).join());
+  const binOf = (host: Host): string => (isByHost ? host.id : dependencies.attributes.valuesOf(host, field).join());
   const tasksIn = new Map<string, number>();
   for (const { host } of service.tasks) {
     const bin = host && binOf(host);

@@ -40,7 +40,7 @@ export function describeTask(task: Task): sdk.Task {
   };
 }
 
-/** Only the checks of essential containers show here; a load balancer's do not. */
+/** A task's `healthStatus`. It reflects only the checks of essential containers, and not a load balancer's. */
 function healthOf({ request, health }: Task): sdk.HealthStatus {
   const statuses = request.definition.record.containerDefinitions.flatMap(
     ({ name, essential }) => (essential && health?.statusOf(name)) || [],

@@ -5,9 +5,9 @@ import type { Task } from './task.ts';
 export interface TaskFaults {
   hang?: FaultOf<'tasks-hang'> | undefined;
   crash?: FaultOf<'tasks-crash'> | undefined;
-  /** Fails every check. */
+  /** A fault that makes the task fail every health check. */
   unhealthy?: FaultOf<'tasks-unhealthy'> | undefined;
-  /** Fails the load balancer's checks only. */
+  /** A fault that makes the task fail only the load balancer's checks. */
   unreachable?: FaultOf<'target-unhealthy'> | undefined;
   /** True if the task may be one of an endless series of failures, so that the simulation does not wait for it. */
   mayFailForever?: boolean;

@@ -11,7 +11,7 @@ export class TaskHealth {
   private readonly task: Task;
   private readonly startedAt: number;
   private readonly byContainer = new Map<string, Verdicts>();
-  /** Those that decide the task's health, each with the stop that its failure leads to. */
+  /** The checks that decide the task's health, each with the stop reason that its failure leads to. */
   private readonly checks: (Verdicts & { stop: Stop })[] = [];
   private readonly targets: { group: TargetGroup; server: Server }[] = [];
 
@@ -74,7 +74,7 @@ export class TaskHealth {
     );
     const server = {
       id: address ?? host?.instanceId ?? '',
-      // A definition that maps no such port serves the group's own.
+      // If the task definition maps no such port, the target uses the target group's own port.
       port: (address ? containerPort : binding?.hostPort) ?? group.settings.Port,
       machine: host?.machine,
       answersAt: group.checksHealth

@@ -25,9 +25,10 @@ const SHORTAGES = {
 
 export function taskOperations(clusters: Clusters): AwsService {
   const { environment, definitions } = clusters;
-  // While no task changes, a listing's later pages do not walk the cluster again.
+  // Listings are cached while no task changes, so that their later pages do not walk the cluster again.
   const listings = new Map<string, Task[]>();
-  // Stale reads hide a task that a caller started; the scheduler's own are there by the time they matter.
+  // Stale reads hide only a task that a caller started. The scheduler's own tasks would be visible by the time that
+  // they matter.
   const isVisible = (task: Task | undefined): task is Task =>
     task !== undefined &&
     (Boolean(task.request.service) || task.createdAt <= environment.startedAt || environment.isVisible(task.createdAt));
@@ -94,7 +95,7 @@ export function taskOperations(clusters: Clusters): AwsService {
           arnOf(environment.world, 'ecs', `container-instance/${name}/${lastName(each)}`),
         );
         const context = { 'ecs:cluster': clusterArnOf(environment.world, name), 'ecs:container-instances': hosts };
-        const { arn } = definitions.lookAt(taskDefinition);
+        const { arn } = definitions.resolve(taskDefinition);
         const resource = taskDefinition.startsWith('arn:') ? taskDefinition.replace(/[^/]*$/, lastName(arn)) : arn;
         return [{ action: 'ecs:StartTask', resource, context }];
       },

@@ -6,7 +6,7 @@ import type { Cluster } from './cluster.ts';
 import type { Definition } from './definitions.ts';
 import type { Deployment } from './deployments.ts';
 import type { Host } from './host.ts';
-import { type Mapping, mappingsOf, type Needs } from './needs.ts';
+import { mappingsOf, type PortMapping, type TaskNeeds } from './needs.ts';
 import type { Scheduler } from './scheduler.ts';
 import { EXIT_ON_SIGTERM, STOPS, type Stop } from './stops.ts';
 import { type TaskFaults, taskFaultsOf } from './task-faults.ts';
@@ -39,12 +39,12 @@ export class Task {
   readonly arn: string;
   readonly cluster: Cluster;
   readonly request: TaskRequest;
-  readonly needs: Needs;
-  /** Unset on Fargate, and while it waits for capacity. */
+  readonly needs: TaskNeeds;
+  /** The task's host. Unset on Fargate, and while the task waits for capacity. */
   host: Host | undefined;
-  /** With awsvpc it has an address of its own; otherwise it has ports on its host. */
+  /** The task's own IP address, with awsvpc networking. Otherwise it has ports on its host. */
   address: string | undefined;
-  bindings: Mapping[] = [];
+  bindings: PortMapping[] = [];
   faults: TaskFaults = {};
   health: TaskHealth | undefined;
   lastStatus: Status = 'PROVISIONING';
@@ -52,7 +52,7 @@ export class Task {
    * The task's health as its scheduler sees it. A `watched` task is healthy, but no older task is stopped for it yet.
    */
   standing: 'unproven' | 'watched' | 'steady' | 'unhealthy' = 'unproven';
-  /** Set once its desired status is STOPPED. */
+  /** Why the task is stopping or has stopped. Set once its desired status is STOPPED. */
   stop: Stop | undefined;
   protectedUntil = 0;
   createdAt = Date.now();
@@ -83,7 +83,7 @@ export class Task {
     return this.protectedUntil > Date.now();
   }
 
-  /** A task that the world starts with. It came up well, whatever a new one on its host would do. */
+  /** Sets up a task that the world starts with. It started well, even if a fault would break a new one on its host. */
   adopt(host: Host | undefined, startedAt: number, exit?: Exit): void {
     this.land(host);
     this.createdAt = startedAt - this.cluster.environment.world.timing.taskStart * 1000;
@@ -127,7 +127,7 @@ export class Task {
 
   private land(host: Host | undefined): void {
     const { record } = this.request.definition;
-    if (!host || record.networkMode === 'awsvpc') this.address = this.cluster.around.drawAddress();
+    if (!host || record.networkMode === 'awsvpc') this.address = this.cluster.dependencies.drawAddress();
     if (!host) return;
     this.host = host;
     this.bindings = mappingsOf(record).map((each) => ({ ...each, hostPort: each.hostPort || host.room.drawPort() }));

@@ -13,7 +13,7 @@ export class Vacancies {
     this.suits = suits;
   }
 
-  /** Tells whether the host has room. */
+  /** Updates the index for this host, and returns whether the host has room. */
   update(host: Host): boolean {
     this.filed.get(host)?.delete(host);
     this.filed.delete(host);
@@ -24,7 +24,7 @@ export class Vacancies {
     return true;
   }
 
-  /** The emptiest first. */
+  /** The hosts that have room, the emptiest first. */
   all(): Host[] {
     return this.byLoad.flatMap((bucket) => [...bucket]);
   }

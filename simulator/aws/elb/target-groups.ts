@@ -15,7 +15,7 @@ export interface Server {
 interface Target extends Omit<Server, 'answersAt'> {
   registeredAt: number;
   servers: Set<Server>;
-  /** Set once it is deregistered: when its connections have drained. */
+  /** When the target's connections have drained. Set once it is deregistered. */
   goneAt?: number;
 }
 
@@ -55,7 +55,10 @@ export class TargetGroup {
     if (target) target.goneAt ??= Date.now() + this.drainSeconds * 1000;
   }
 
-  /** ECS registers a task. The first on a port starts the checks afresh, whoever registered that port before. */
+  /**
+   * Registers an ECS task as a target. The first task on a port restarts the health checks, whoever registered that
+   * port before.
+   */
   serve(server: Server, registeredAt: number): Verdicts {
     const { id, port, machine } = server;
     const known = this.findActive(id, port);

@@ -1,14 +1,14 @@
 import type { AwsCredentialIdentity, HttpAuthScheme, HttpRequest } from '@smithy/types';
 import type { WireReply, WireRequest } from './wire/protocol.ts';
 
-/** For the constructor of any SDK client. */
+/** Settings for the constructor of any SDK client, which send its calls to the model. */
 export interface SimulatedClientSettings {
   region: string;
   credentials: { accessKeyId: string; secretAccessKey: string };
   requestHandler: { handle(request: HttpRequest): Promise<{ response: WireReply }> };
 }
 
-/** Nothing checks a signature, so this writes only its scope, and saves the hashing. */
+/** A signer that writes only the signature's scope. Nothing checks a signature, so the hashing is skipped. */
 const SCOPE_ONLY: HttpAuthScheme = {
   schemeId: 'aws.auth#sigv4',
   identityProvider: (config) => config.getIdentityProvider('aws.auth#sigv4'),
@@ -23,8 +23,8 @@ const SCOPE_ONLY: HttpAuthScheme = {
 
 const FAST_SETTINGS = { cacheMiddleware: true, httpAuthSchemes: [SCOPE_ONLY] };
 
-// A client looks for each of these in the environment and on disk. That would let the machine change a simulation,
-// and virtual time would run on while the client waits for a file.
+// Fixed values for settings that a client would otherwise look for in the environment and on disk. That would let this
+// machine's configuration change a simulation, and virtual time would run on while the client waits for a file.
 const SELF_CONTAINED = {
   accountIdEndpointMode: 'disabled',
   authSchemePreference: [],

@@ -1,4 +1,5 @@
-// The EC2 operations that the model has. All of EC2's schemas would add megabytes to the command, and to its start.
+// The schemas of the EC2 operations that the model has. All of EC2's schemas would add megabytes to the command line,
+// and slow its start.
 export {
   CreateLaunchTemplate$,
   CreateLaunchTemplateVersion$,

@@ -22,7 +22,9 @@ export function failureOf({ faults }: Context, { denied, throttled }: Endpoint, 
   return new AwsError(code, `${name} failed with ${code}.`, status);
 }
 
-/** A slow call takes effect at once, so its reply is that much out of date. */
+/**
+ * How long a `call-slow` fault delays the reply. The call takes effect at once, so the reply is that much out of date.
+ */
 export function slownessMs({ faults }: Context, name: string): number {
   return 1000 * (faults.strike('call-slow', { when: ({ operation }) => operation === name })?.seconds ?? 0);
 }

@@ -1,4 +1,4 @@
-// The seam between real AWS clients and the model: HTTP requests go in, and HTTP replies come out.
+// The gateway between real AWS SDK clients and the model: HTTP requests go in, and HTTP replies come out.
 import type { Context } from '../context.ts';
 import { iamArnOf } from '../place.ts';
 import { AwsError, type AwsServices, NotModelled } from '../service.ts';
@@ -23,9 +23,12 @@ export interface GatewayOptions {
   context: Context;
   /** The other simulated accounts. Unset if there are none. */
   organisation?: Organisation;
-  /** The function that makes this write, counted from 1, dies after it. */
+  /** Kills the function that makes the write with this number, counted from 1, just after the write. */
   dieAfterWrite?: number | undefined;
-  /** A client asked for what is not modelled, or a model threw. That call gets no reply: end the simulation. */
+  /**
+   * Called when a client asks for what is not modelled, or the model throws. That call gets no reply, so the simulation
+   * must be ended.
+   */
   onFatal(error: Error): void;
 }
 
@@ -118,7 +121,7 @@ function addresseeOf(request: WireRequest): Endpoint {
   const service = scopeOf(request)?.service;
   if (!service) throw new NotModelled('The request has no Signature Version 4. Sign it, with any credentials.');
   const endpoint = endpointOf(service);
-  // CloudWatch has two protocols, and an older AWS CLI speaks the first.
+  // CloudWatch has two protocols. An older AWS CLI uses Query, whose requests are forms.
   const isForm =
     service === 'monitoring' && request.headers['content-type']?.startsWith('application/x-www-form-urlencoded');
   return isForm ? { ...endpoint, protocol: queryProtocol('query') } : endpoint;

@@ -16,7 +16,7 @@ const keyOf = ({ account, region }: Place): string => `${account} ${region}`;
 export class Organisation {
   private readonly dispatchers = new Map<string, Dispatch>();
   private readonly roles = new Map<string, Role[]>();
-  /** By access key. Sessions do not expire. */
+  /** The role of each open session, by its access key. Sessions do not expire. */
   private readonly sessions = new Map<string, Role>();
 
   join(place: Place, dispatch: Dispatch): void {
@@ -32,7 +32,7 @@ export class Organisation {
     return [...this.roles.values()].flat().find((role) => role.arn === arn);
   }
 
-  /** Gives the session's access key. */
+  /** Opens a session for the role, and returns its access key. */
   openSession(role: Role): string {
     const [known] = [...this.sessions].find(([, each]) => each === role) ?? [];
     const accessKeyId = known ?? `ASIA${String(this.sessions.size + 1).padStart(16, '0')}`;

@@ -4,10 +4,10 @@ import type { Caller } from '../service.ts';
 
 export interface Principal {
   arn: string;
-  /** Left out for an administrator. */
+  /** The principal's IAM policies. Left out for an administrator, who may do anything. */
   policies?: readonly PolicyDocument[];
   boundary?: PolicyDocument;
-  /** One of the service's own roles. Only their calls are counted, put on the timeline and hit by faults. */
+  /** True for one of fleet-refresh's own roles. Only their calls are counted, put on the timeline and hit by faults. */
   service?: boolean;
 }
 

@@ -2,7 +2,7 @@
 import { NotModelled } from '../service.ts';
 import { listOf, matchesArn, matchesPattern, type OneOrMore, withoutVariables } from './patterns.ts';
 
-/** Values by key, by operator. */
+/** A statement's Condition block: for each operator, the allowed values of each condition key. */
 export type Condition = Record<string, Record<string, OneOrMore<string | number | boolean>>>;
 
 type Comparison = (wanted: string, given: string) => boolean;

@@ -48,7 +48,8 @@ export function principalArnOf(callerArn: string): string {
   return callerArn.replace(/:sts:(:\d+):assumed-role\/([^/]+)\/.*/, ':iam:$1:role/$2');
 }
 
-// A simulation asks about the same few actions many thousands of times.
+// Each policy's statements are cached by action, because a simulation asks about the same few actions many thousands of
+// times.
 const byAction = new WeakMap<PolicyDocument, Map<string, PolicyStatement[]>>();
 
 function statementsFor(policy: PolicyDocument, action: string): PolicyStatement[] {

@@ -55,7 +55,7 @@ export function createCloudWatch(world: World, context: Context): { service: Aws
     },
   };
 
-  /** Newest first. Only changes of state are modelled. */
+  /** The alarms' history, newest first. Only changes of state are modelled. */
   const history: AlarmHistoryItem[] = [];
 
   const DescribeAlarmHistory: Operation<DescribeAlarmHistoryInput, DescribeAlarmHistoryOutput> = {

@@ -5,7 +5,7 @@ const YEAR_MS = 365 * 86_400_000;
 /** Stands in the report for a value that must not be printed. */
 export const HIDDEN = '(hidden)';
 
-/** The time of whatever the world holds without a date. */
+/** The creation time of any resource for which the world gives no date. */
 export function longAgo(world: Pick<World, 'startTime'>): Date {
   return new Date(Date.parse(world.startTime) - YEAR_MS);
 }

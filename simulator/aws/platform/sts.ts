@@ -11,14 +11,17 @@ export function createSts({ account }: Place): AwsService {
     fields: [],
     writes: false,
     rate: RATE,
-    // No policy can deny this call.
+    // GetCallerIdentity needs no permission, and no policy can deny it.
     needs: () => [],
     run: (_input, caller) => ({ Account: account, Arn: caller.arn, UserId: 'SIMULATED' }),
   };
   return { GetCallerIdentity };
 }
 
-/** The caller's policies must allow it, and the role must trust the caller. A missing role is denied in the same words. */
+/**
+ * The AssumeRole operation. The caller's policies must allow it, and the role must trust the caller. A missing role is
+ * denied in the same words.
+ */
 export function assumeRole(organisation: Organisation): Operation<sdk.AssumeRoleRequest, sdk.AssumeRoleResponse> {
   return {
     fields: ['RoleArn', 'RoleSessionName', 'DurationSeconds'],

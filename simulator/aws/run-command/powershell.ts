@@ -1,9 +1,12 @@
-// What a PowerShell script gives on Windows. Unlike a shell, it ends with 0 unless it says `exit` or `throw` itself.
+// The result of a PowerShell script on Windows. Unlike a shell script, it exits with 0 unless it says `exit` or `throw`
+// itself.
 import { launchStatusOf } from '../ec2/launch-agent.ts';
 import { commandFault, type Machine } from '../ec2/machines.ts';
 import { failureOf, type Interpreter, type Result, SUCCESS } from './shell.ts';
 
-/** The program by its path, or by a variable that holds the path. */
+/**
+ * Matches a call of `EC2Launch status`, where the program is named by its path or by a variable that holds the path.
+ */
 const STATUS = /(?:EC2Launch(?:\.exe)?["']?|& *\$\w+) +status\b([^\n;|}]*)/i;
 const EXIT = /\b(?:exit +(?!0\b)(?:(\d+)|[$(])|throw\b)/i;
 const LOGS = /\b(agent|UserdataExecution)\.log\b/gi;
@@ -40,7 +43,10 @@ export const powerShell: Interpreter = {
   },
 };
 
-/** A script that prints the agent's status and log under headings, and does not fail with them. */
+/**
+ * The output of a script that prints the launch agent's status and log under headings, and that does not fail if the
+ * boot did.
+ */
 function factsFor(script: string, machine: Machine): string {
   const status = launchStatusOf(machine);
   const printedBy = (line: string): string => {

@@ -1,4 +1,5 @@
-// What a shell script gives. Nothing is executed: the result follows from the boot and the faults.
+// The result of a shell script. Nothing is executed: the result follows from the instance's boot and the world's
+// faults.
 import { cloudInitLog } from '../ec2/boot.ts';
 import { commandFault, type Machine } from '../ec2/machines.ts';
 import { cloudInitStatusOf, factsFor } from './host-facts.ts';

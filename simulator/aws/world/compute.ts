@@ -162,7 +162,7 @@ export const targetGroup = pasted<TargetGroup>()({
   TargetGroupArn: name,
   Port: count.default(80),
   HealthCheckIntervalSeconds: z.int().min(5).max(300).default(30),
-  /** Left out, the group is in use. An empty list says that no load balancer sends it traffic. */
+  /** If this is left out, the target group is in use. An empty list says that no load balancer sends it traffic. */
   LoadBalancerArns: z.array(name).optional(),
   /** As DescribeTargetGroupAttributes returns them; the model reads `deregistration_delay.timeout_seconds`. */
   Attributes: z.array(z.looseObject({ Key: name, Value: text })).optional(),

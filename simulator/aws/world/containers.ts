@@ -52,7 +52,7 @@ export const service = pasted<ecs.Service & Pick<ecs.Deployment, keyof typeof de
     minimumHealthyPercent: count.max(100).optional(),
     maximumPercent: count.optional(),
   }).optional(),
-  /** An ARN, `family:revision` or a family. Left out, the family is the service's name. */
+  /** An ARN, `family:revision` or a family. If this is left out, the family is the service's name. */
   taskDefinition: name.optional(),
   loadBalancers: z
     .array(
@@ -141,7 +141,7 @@ export const taskDefinition = pasted<ecs.TaskDefinition>()({
 
 export const containerInstance = pasted<ecs.ContainerInstance>()({
   ec2InstanceId: name,
-  /** Names the cluster. Left out, the instance's user data does. */
+  /** The ARN names the cluster. If this is left out, the instance's user data names it. */
   containerInstanceArn: name.optional(),
   status: name.default('ACTIVE'),
   agentConnected: z.boolean().default(true),

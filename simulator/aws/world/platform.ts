@@ -27,7 +27,7 @@ export const mountTarget = pasted<Partial<efs.MountTargetDescription>>()({
   SubnetId: name,
   OwnerId: text.optional(),
   LifeCycleState: lifeCycleState,
-  /** Left out, the target admits everyone. */
+  /** If this is left out, the mount target accepts every instance. */
   SecurityGroups: z.array(name).optional(),
 });
 

@@ -15,7 +15,10 @@ export interface Query {
 
 const MOST_CHARACTERS = 2000;
 const TOKEN = /'[^']*'|"[^"]*"|[=!<>]=|[=!]~|&&|\|\||!?[\w:.*/@\\-]+|\S/g;
-/** A pattern has brackets and bars of its own. It runs to the next space, less the parentheses that it did not open. */
+/**
+ * Matches the pattern after `=~`, `!~` or `matches`, which may hold brackets and bars of its own. It runs to the next
+ * space, less any closing parentheses that it did not open.
+ */
 const PATTERN = /(?<=(?:[=!]~|\b(?:not_)?matches\s)\s*)[^\s'"]\S*/g;
 const SUBJECT = /^(attribute:.+|task:group|agentConnected|agentVersion|ec2InstanceId|registeredAt|runningTasksCount)$/;
 
@@ -44,7 +47,7 @@ const COMPARISONS: Record<string, Compare> = {
   '<=': (value, argument) => order(value, argument) <= 0,
 };
 
-/** Undefined if ECS would not take the text. */
+/** Parses a query. Returns undefined if ECS would reject it. */
 export function parseQuery(text: string): Query | undefined {
   if (text.length > MOST_CHARACTERS) return undefined;
   try {

@@ -174,7 +174,9 @@ class Check {
 
 function mostInstancesOf({ DesiredCapacity, MaxSize, WarmPoolConfiguration: pool }: Group): number {
   const prepared = pool?.MaxGroupPreparedCapacity ?? -1;
-  return pool ? Math.max(prepared < 0 ? MaxSize : prepared, DesiredCapacity + (pool.MinSize ?? 0)) : DesiredCapacity;
+  if (!pool) return DesiredCapacity;
+  const mostPrepared = prepared < 0 ? MaxSize : prepared;
+  return Math.max(mostPrepared, DesiredCapacity + (pool.MinSize ?? 0));
 }
 
 function missing(name: string, key: string, known: Iterable<string>): string {

@@ -1,4 +1,4 @@
-// What goes wrong in a world, and what happens in it.
+// The schemas of a world's faults and events.
 import { z } from 'zod';
 import { image } from './compute.ts';
 import { count, MOST_INSTANCES, MOST_TASKS, name, seconds, share, strict, text } from './fields.ts';

@@ -33,7 +33,7 @@ export interface Lambda {
   deploy(functions: StackFunction[]): void;
   /** Whether the function's resource policy lets this AWS service invoke it. */
   admits(arn: string, service: string, sourceArn: string): boolean;
-  /** While they are down, the stack's functions fail before they run any code. */
+  /** While `isDown` is true, the stack's functions fail before they run any code. */
   setDown(isDown: boolean): void;
   invoke(arn: string, payload: string): Promise<Reply>;
   invokeLater(arn: string, payload: string): void;

@@ -8,7 +8,7 @@ import { never } from '../activity.ts';
 import { sleep } from '../clock.ts';
 import type { StackFunction } from '../stack/types.ts';
 
-/** Loading a bundle, which Lambda bills but does not count against the time limit. */
+/** The time that loading a bundle takes, which Lambda bills but does not count against the timeout. */
 const COLD_START_MS = 300;
 
 /** What Lambda answers: JSON, which describes an error if `failed`. */

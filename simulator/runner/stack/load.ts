@@ -10,7 +10,10 @@ import type { Stack } from './types.ts';
 const MOST_CACHED = 100;
 const cache = new Map<string, Stack>();
 
-/** Synthesis takes longer than most simulations, so each deployment goes through it once. */
+/**
+ * Synthesizes and reads the stack. The result is cached for each deployment, because synthesis takes longer than most
+ * simulations.
+ */
 export function loadStack(deployment: Deployment, { account, region }: Place): Stack {
   const place = { account, region };
   const key = JSON.stringify([deployment, place]);

@@ -25,7 +25,7 @@ const pseudoParametersOf = (place: Place): Record<string, string> => ({
 });
 
 interface Naming {
-  /** The property that sets the name. Without it, the logical ID serves. */
+  /** The property that sets the resource's name. Without it, the logical ID is used. */
   nameKey?: string;
   arn(place: Place, name: string): string;
   refIsArn?: boolean;

@@ -7,12 +7,12 @@ import type { Definition } from '../states/definition.ts';
 export interface StackFunction {
   name: string;
   arn: string;
-  /** The file that its handler is in, without the extension. */
+  /** The file that the function's handler is in, without the extension. */
   module: string;
   timeoutSeconds: number;
   memoryMb: number;
   env: Record<string, string>;
-  /** Its layers' files, by absolute path. */
+  /** The files of the function's layers, by absolute path. */
   files: Record<string, string>;
   role: Principal;
   aliases: string[];
@@ -31,7 +31,7 @@ export interface StackRule {
   arn: string;
   pattern?: Pattern;
   everySeconds?: number;
-  /** Functions. `input` is a constant that replaces the event. */
+  /** The functions that the rule invokes. `input` is a constant that replaces the event. */
   targets: { arn: string; input?: string }[];
 }
 

@@ -1,4 +1,5 @@
-// Where aws-local-stepfunctions departs from AWS, the definition is adapted so that the outcome is AWS's.
+// The simulator runs state machines with the library aws-local-stepfunctions. Where that departs from AWS, the
+// definition is adapted so that the outcome is AWS's.
 import { JSONPath } from 'jsonpath-plus';
 import { NotModelled } from '../../aws/service.ts';
 import { TaskError } from './errors.ts';
@@ -88,7 +89,7 @@ function adaptTask({
   };
 }
 
-// The library takes "$" for the name of a field.
+// Drops a ResultPath of "$", which is the default anyway. The library would take it for the name of a field.
 function withoutRootResultPath<Holder extends { ResultPath?: string | null }>(holder: Holder): Holder {
   return holder.ResultPath === '$' ? { ...holder, ResultPath: undefined } : holder;
 }

@@ -19,7 +19,10 @@ const MISSED_BY: Record<string, string[]> = {
   'States.Runtime': ['States.TaskFailed', 'States.ALL', 'States.Runtime'],
 };
 
-/** The library lets every wildcard match what a handler throws, unless the error itself says otherwise. */
+/**
+ * Keeps a wildcard such as States.ALL from matching an error that it misses on AWS. The library lets every wildcard
+ * match what a handler throws, unless the error itself says otherwise.
+ */
 export function limitWildcards(error: TaskError, state: Handlers): TaskError {
   const names = [error.name, 'States.TaskFailed', 'States.ALL'].filter(
     (name) => !MISSED_BY[error.name]?.includes(name),

@@ -7,7 +7,7 @@ import { limitWildcards, TaskError } from './errors.ts';
 export const MAX_PAYLOAD_BYTES = 262_144;
 const MAX_HISTORY_EVENTS = 25_000;
 
-// The library needs this, and Node 20 lacks it.
+// aws-local-stepfunctions needs Promise.withResolvers, and Node 20 lacks it.
 Promise.withResolvers ??= <T>(): PromiseWithResolvers<T> => {
   const resolvers = {} as PromiseWithResolvers<T>;
   resolvers.promise = new Promise<T>((resolve, reject) => Object.assign(resolvers, { resolve, reject }));
@@ -60,14 +60,14 @@ export function runExecution(launch: Launch): Running {
   const meter: Meter = { transitions: 2, historyEvents: 2, maxPayloadBytes: 0 };
   const { promise: ended, resolve: end, reject: breakDown } = Promise.withResolvers<Ending>();
   const token = { Token: launch.newToken() };
-  // A Choice takes no time, so the present is when it was entered. No definition of ours reads this in another state.
+  // A Choice state takes no time, so its EnteredTime is the present. No definition of ours reads that in another state.
   const stateContext = {
     get EnteredTime() {
       return new Date().toISOString();
     },
   };
   let isOver = false;
-  // A Map state runs several at once.
+  // The tasks that are running. There can be several, because a Map state runs its items at once.
   const runningTasks = new Set<AbortController>();
 
   function stop(ending: Ending): void {
@@ -100,7 +100,7 @@ export function runExecution(launch: Launch): Running {
       throw new TaskError('States.Runtime', `The TimeoutSecondsPath of '${name}' does not give a positive integer.`);
     }
     checkSize(name, parameters);
-    // Scheduled, started and ended; a task that waits is also submitted.
+    // A task adds three history events: scheduled, started and ended. One that waits adds a fourth, submitted.
     addHistory(/\.(sync|waitForTaskToken)/.test(resource) ? 4 : 3);
     if (isOver) return never();
     const control = new AbortController();

@@ -6,7 +6,7 @@ export interface Tokens {
   awaitAnswer(task: Task, machineArn: string): Promise<unknown>;
   machineOf(token: string): string | undefined;
   answer(token: string, output: unknown): void;
-  /** No answer is taken for this token any more. */
+  /** Closes a task token, so that no answer is accepted for it any more. */
   close(token: string): void;
 }
 

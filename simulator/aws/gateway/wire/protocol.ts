@@ -3,10 +3,10 @@ import type { Fields, OperationShape } from './shape.ts';
 
 export interface WireRequest {
   method: string;
-  /** Still percent-encoded. */
+  /** The request's path, still percent-encoded. */
   path: string;
   query: Record<string, unknown>;
-  /** Names are in lower case. */
+  /** The headers, with their names in lower case. */
   headers: Record<string, string | undefined>;
   body: Buffer;
 }

@@ -16,7 +16,7 @@ export class Shape {
   /** The member's name in the SDK's types. */
   readonly name: string;
   readonly xmlName: string;
-  /** Made once, because a reply of 1,000 instances writes them 30,000 times. */
+  /** The member's XML tags. They are made once, because a reply of 1,000 instances writes them 30,000 times. */
   readonly xmlTags: { open: string; close: string };
   readonly traits: SchemaTraitsObject;
   readonly #schema: NormalizedSchema;
@@ -48,7 +48,7 @@ export class Shape {
     return new Shape(this.#schema.getKeySchema());
   }
 
-  /** A structure's schema lists its required members first, and ends with their number. */
+  /** The names of the required members. A structure's schema lists those first, and ends with their number. */
   get required(): string[] {
     const schema: unknown = this.#schema.getSchema();
     return Array.isArray(schema) ? schema[4].slice(0, schema[6] ?? 0) : [];
@@ -95,7 +95,7 @@ export function wrongType(shape: Shape): AwsError {
   return new AwsError('SerializationException', `${shape.name} must be a ${shape.kind}.`);
 }
 
-/** Takes a scalar as JSON, a form or a URL writes it. */
+/** Converts a scalar, as JSON, a form or a URL writes it, to the SDK's type. */
 export function readScalar(shape: Shape, value: unknown): unknown {
   if (value instanceof Date || value instanceof Uint8Array) return value;
   if (typeof value === 'object') throw wrongType(shape);

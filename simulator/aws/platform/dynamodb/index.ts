@@ -8,7 +8,7 @@ import { Table, type TableDefinition } from './table.ts';
 
 const MAX_PAGE_BYTES = 1024 * 1024;
 const MAX_TRANSACTION_BYTES = 4 * 1024 * 1024;
-// What a new on-demand table sustains.
+// The request rates that a new on-demand table sustains.
 const READS = { burst: 12_000, perSecond: 12_000, bucket: 'reads' };
 const WRITES = { burst: 4_000, perSecond: 4_000, bucket: 'writes' };
 const PLACEHOLDERS = ['ExpressionAttributeNames', 'ExpressionAttributeValues'] as const;

@@ -4,14 +4,14 @@ const MAX_ITEM_BYTES = 400 * 1024;
 const MAX_PARTITION_KEY_BYTES = 2048;
 const MAX_SORT_KEY_BYTES = 1024;
 
-/** Both keys are strings. */
+/** A table's definition. The model supports only string partition keys and sort keys. */
 export interface TableDefinition {
   name: string;
   partitionKey: string;
   sortKey: string;
 }
 
-/** Expired items stay, as they may in DynamoDB for days. */
+/** A DynamoDB table. Items whose time to live has passed are kept, as DynamoDB may keep them for days. */
 export class Table {
   readonly partitionKey: string;
   readonly sortKey: string;
@@ -43,7 +43,7 @@ export class Table {
     this.#partitions.get(partition)?.delete(sort);
   }
 
-  /** In key order: one partition, or all. */
+  /** The items of one partition, or of all, in key order. */
   items(partition?: string): Item[] {
     const partitions = partition === undefined ? [...this.#partitions.keys()] : [partition];
     return partitions

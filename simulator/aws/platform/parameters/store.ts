@@ -17,7 +17,7 @@ export interface Draft {
 export interface ParameterVersion extends Draft {
   Version: number;
   LastModifiedDate: Date;
-  /** Until this time, reads give what was there before. */
+  /** When reads begin to see this version. Until then they give the one before. */
   visibleAt: number;
 }
 
@@ -54,7 +54,7 @@ export class ParameterStore {
     }
   }
 
-  /** What reads can see, oldest first. */
+  /** The versions of a parameter that reads can see, oldest first. */
   history(reference: string): ParameterVersion[] {
     const versions = this.#histories.get(parseReference(this.place, reference).arn) ?? [];
     return versions.filter((version) => version.visibleAt <= Date.now());
@@ -74,7 +74,7 @@ export class ParameterStore {
     return this.#histories.get(parameterArn(this.place, name))?.at(-1);
   }
 
-  /** Someone else writes the parameter. */
+  /** Writes a parameter as someone outside fleet-refresh would. */
   set(Name: string, Value: string): void {
     const { Type = 'String', DataType = 'text' } = this.latest(Name) ?? {};
     this.write({ Name, Value, Type, DataType });
@@ -93,7 +93,7 @@ export class ParameterStore {
     else setTimeout(() => this.#announce(draft, operation), delayMs);
   }
 
-  /** A value that fails validation is not stored, and only the event says so. */
+  /** Rejects a value that fails validation. As on AWS, it is not stored, and only an EventBridge event says so. */
   reject(draft: Draft, exception: string): void {
     this.#announce(draft, this.latest(draft.Name) ? 'Update' : 'Create', exception);
   }

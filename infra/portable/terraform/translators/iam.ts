@@ -1,12 +1,12 @@
 import { expression, type Value } from '../hcl.ts';
-import { json, type Kind, prefixed, type Resource, tags } from '../kind.ts';
+import { json, prefixed, type Resource, type ResourceTranslator, tags } from '../translator.ts';
 
 /** IAM names are global to the account, so this gives only a prefix, to which Terraform adds a unique suffix. */
 function namePrefix(name: string): string {
   return `${prefixed(name)}-`;
 }
 
-export const IAM_KINDS: Record<string, Kind> = {
+export const IAM_TRANSLATORS: Record<string, ResourceTranslator> = {
   'AWS::IAM::Role': {
     type: 'aws_iam_role',
     file: 'iam',

@@ -1,7 +1,7 @@
 import { Block } from '../hcl.ts';
-import { json, type Kind, tags } from '../kind.ts';
+import { json, type ResourceTranslator, tags } from '../translator.ts';
 
-export const API_KINDS: Record<string, Kind> = {
+export const API_TRANSLATORS: Record<string, ResourceTranslator> = {
   'AWS::ApiGatewayV2::Api': {
     type: 'aws_apigatewayv2_api',
     file: 'api',

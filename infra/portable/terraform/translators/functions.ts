@@ -1,6 +1,6 @@
 import { GUARD_TYPE } from '../../../guards.ts';
 import { Block, type Body, Call, expression } from '../hcl.ts';
-import { json, type Kind, prefixed, tags } from '../kind.ts';
+import { json, prefixed, type ResourceTranslator, tags } from '../translator.ts';
 
 /**
  * For Terraform the template's code bucket is set to the module's folder, so bucket and key give the archive's path.
@@ -10,7 +10,7 @@ function archive({ S3Bucket, S3Key }: { S3Bucket: string; S3Key: string }): Body
   return { filename, source_code_hash: new Call('filebase64sha256', filename) };
 }
 
-export const FUNCTION_KINDS: Record<string, Kind> = {
+export const FUNCTION_TRANSLATORS: Record<string, ResourceTranslator> = {
   'AWS::Lambda::Function': {
     type: 'aws_lambda_function',
     file: 'functions',
@@ -107,11 +107,13 @@ export const FUNCTION_KINDS: Record<string, Kind> = {
     type: 'aws_lambda_invocation',
     file: 'guards',
     attributes: {},
-    // A synchronous call needs no time limit beside the function's own.
+    // `ServiceTimeout` is dropped: Terraform invokes the guard synchronously, so the function's own timeout is the
+    // limit.
     translate({ Properties: { ServiceToken, ServiceTimeout: _, ...input } }) {
       const body = { function_name: ServiceToken, input: json(input) };
-      // The provider saves an update's input even when the call fails, so a second apply would skip the question.
-      // A new input replaces a CREATE_ONLY call, and a failed one is not saved.
+      // The update guard is CREATE_ONLY. With CRUD, the provider would save an update's input even when the guard
+      // refused it, and a second apply would go through unchecked. With CREATE_ONLY a new input replaces the resource,
+      // and a failed call is not saved.
       const update = {
         comment:
           'Fails an apply that would take a fleet or the table from under a refresh, before the service changes.',
@@ -122,7 +124,9 @@ export const FUNCTION_KINDS: Record<string, Kind> = {
           "Is destroyed first, and fails during a refresh, whose hook would otherwise block its group's launches.",
         body: { lifecycle_scope: 'CRUD', ...body },
       };
-      return ['Table' in input ? update : deletion];
+      // Only the update guard has properties of its own.
+      const isUpdateGuard = 'Table' in input;
+      return [isUpdateGuard ? update : deletion];
     },
   },
 };

@@ -1,6 +1,6 @@
-import { json, type Kind, prefixed, type Resource, tags } from '../kind.ts';
+import { json, prefixed, type Resource, type ResourceTranslator, tags } from '../translator.ts';
 
-export const WORKFLOW_KINDS: Record<string, Kind> = {
+export const WORKFLOW_TRANSLATORS: Record<string, ResourceTranslator> = {
   'AWS::StepFunctions::StateMachine': {
     type: 'aws_sfn_state_machine',
     file: 'state-machines',

@@ -1,4 +1,4 @@
-// How one CloudFormation type is written in Terraform.
+// The interface for translating one CloudFormation resource type to Terraform, and helpers for its implementations.
 import type { TemplateResource } from '../../synthesize.ts';
 import { type Body, Call, expression, type Value } from './hcl.ts';
 
@@ -12,18 +12,18 @@ export interface Resource {
   comment?: string;
 }
 
-export interface Context {
+export interface TranslationContext {
   /** The resource's name in Terraform. */
   name: string;
-  /** An attribute of the first resource that `translate` returns. */
+  /** Returns a reference to an attribute of the first resource that `translate` returns. */
   self(attribute: string): string;
   /** Makes a local value of a JSON object, so that it is written once. Other text stays as it is. */
   shared(name: string, text: string): string;
 }
 
-export interface Kind {
+export interface ResourceTranslator {
   type: string;
-  /** The module's file that it goes in. */
+  /** The name, without `.tf`, of the module's file that holds resources of this type. */
   file: string;
   /** Terraform's attribute for `Ref`, and for each name that `Fn::GetAtt` may ask for. */
   attributes: Record<string, string>;
@@ -31,7 +31,7 @@ export interface Kind {
    * Returns the main Terraform resource, which is of `type`, and any that belong to it, such as a role's policies. The
    * generator fails if this does not read every property, so that none is dropped unnoticed.
    */
-  translate(resource: TemplateResource, context: Context): [Omit<Resource, 'type'>, ...Resource[]];
+  translate(resource: TemplateResource, context: TranslationContext): [Omit<Resource, 'type'>, ...Resource[]];
 }
 
 export const tags: string = expression('var.tags');

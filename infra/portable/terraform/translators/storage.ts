@@ -1,7 +1,7 @@
 import { Block, expression } from '../hcl.ts';
-import { type Kind, prefixed, tags } from '../kind.ts';
+import { prefixed, type ResourceTranslator, tags } from '../translator.ts';
 
-export const STORAGE_KINDS: Record<string, Kind> = {
+export const STORAGE_TRANSLATORS: Record<string, ResourceTranslator> = {
   'AWS::DynamoDB::Table': {
     type: 'aws_dynamodb_table',
     file: 'storage',

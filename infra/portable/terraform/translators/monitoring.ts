@@ -1,6 +1,6 @@
-import { json, type Kind, tags } from '../kind.ts';
+import { json, type ResourceTranslator, tags } from '../translator.ts';
 
-export const MONITORING_KINDS: Record<string, Kind> = {
+export const MONITORING_TRANSLATORS: Record<string, ResourceTranslator> = {
   'AWS::CloudWatch::Alarm': {
     type: 'aws_cloudwatch_metric_alarm',
     file: 'monitoring',
