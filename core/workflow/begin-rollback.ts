@@ -1,5 +1,5 @@
-// The first step of the `rollback` command: it finds the settings to restore, and quarantines the change that it
-// undoes.
+// The first step of the `rollback` command: it finds the settings to restore, checks them against the ledger, and
+// quarantines the change that it undoes.
 import { forEachCall } from '../aws/batches.ts';
 import { createSourceReader, imageOf, readInventory } from '../launch/inventory.ts';
 import { refusal } from '../model/errors.ts';
@@ -15,47 +15,77 @@ import type { RefreshService } from './service.ts';
 
 /** Returns the settings to restore, or undefined if the fleet no longer uses the AMI that `leaveImageId` names. */
 export async function beginRollback(service: RefreshService, run: Run): Promise<RestorePoint | undefined> {
-  const { table } = service;
   const { fleet, request } = run;
-  const [ledger, bans] = await Promise.all([readLedger(table, fleet.name), readBans(table)]);
-  const restrictionFor = (imageId: string): Restriction | undefined => restrictionOn(ledger, bans, { imageId });
   const { leaveImageId } = request;
-  if (leaveImageId) {
-    if (!(await readImagesInUse(service, fleet)).includes(leaveImageId)) return undefined;
-    const imageId = await findImageToReturnTo(table, fleet.name, (id) => id === leaveImageId || !!restrictionFor(id));
-    if (imageId) return (await requireRollbackTarget(table, fleet, { fleet: fleet.name, imageId })).restorePoint;
-    throw refusal(
-      'bad-input',
-      `History shows ${fleet.name} on no AMI that it could go back to. ${startInstead(fleet)}`,
-    );
-  }
+  if (leaveImageId && !isInUse(await readImagesInUse(service, fleet), leaveImageId)) return undefined;
 
-  const target = await requireRollbackTarget(table, fleet, request);
-  const restriction = request.ignoreQuarantine ? undefined : restrictionFor(target.imageId);
-  // Undoing a change of settings keeps the fleet on its AMI, so it is allowed even if that AMI is restricted. History
-  // alone cannot tell: another tool, or a rollback that was cancelled, may have moved hosts off the AMI since.
-  const staysOnImage = async (): Promise<boolean> =>
-    target.leaves?.imageId === target.imageId &&
-    (await readImagesInUse(service, fleet)).every((imageId) => imageId === target.imageId);
-  if (restriction && !(await staysOnImage())) {
-    const other = await findImageToReturnTo(
-      table,
-      fleet.name,
-      (id) => id === target.leaves?.imageId || !!restrictionFor(id),
-    );
-    const instead = other
-      ? `To go back further: fleet-refresh rollback ${fleet.name} --to ${other}`
-      : startInstead(fleet);
-    const message = `${fleet.name} would go back to ${target.imageId}, and ${restriction.message}.`;
-    throw refusal('image-quarantined', `${message} To go there all the same, add --ignore-quarantine. ${instead}`);
-  }
-  if (target.leaves && !request.dryRun) await quarantineUndone(service, run, target.leaves, target.imageId);
+  const query = leaveImageId ? { ...request, imageId: await findReplacement(service, fleet, leaveImageId) } : request;
+  const target = await requireRollbackTarget(service.table, fleet, query);
+  await refuseRestrictedRollback(service, run, target.restorePoint);
+  // `quarantine --rollback` has banned the AMI already.
+  if (target.leaves && !leaveImageId && !request.dryRun)
+    await quarantineUndone(service, run, target.leaves, target.imageId);
   return target.restorePoint;
 }
 
-/** The AMIs that the fleet's hosts run, warm pools included, and those that its groups would launch. */
-async function readImagesInUse({ aws }: RefreshService, fleet: Fleet): Promise<(string | undefined)[]> {
+/**
+ * Refuses a rollback that would bring a quarantined or withdrawn AMI to a group. A group that uses only that AMI
+ * already may stay on it, so that a change of its other settings can still be undone.
+ */
+export async function refuseRestrictedRollback(
+  service: RefreshService,
+  { fleet, request }: Run,
+  restorePoint: RestorePoint,
+): Promise<void> {
+  if (request.ignoreQuarantine) return;
+  const restrictionFor = await readRestrictions(service, fleet);
+  const restoredImageIds = Object.values(restorePoint).map(({ imageId }) => imageId);
+  if (!restoredImageIds.some(restrictionFor)) return;
+
+  const imagesInUse = await readImagesInUse(service, fleet);
+  for (const [group, { imageId }] of Object.entries(restorePoint)) {
+    const restriction = restrictionFor(imageId);
+    const changesImage = imagesInUse.get(group)?.some((id) => id !== imageId);
+    if (!restriction || !changesImage) continue;
+    const earlier = await findImageToReturnTo(
+      service.table,
+      fleet.name,
+      (id) => restoredImageIds.includes(id) || isInUse(imagesInUse, id) || !!restrictionFor(id),
+    );
+    const instead = earlier
+      ? `To go back further: fleet-refresh rollback ${fleet.name} --to ${earlier}`
+      : startInstead(fleet);
+    const message = `${fleet.name} would go back to ${imageId}, and ${restriction.message}.`;
+    throw refusal('image-quarantined', `${message} To go there all the same, add --ignore-quarantine. ${instead}`);
+  }
+}
+
+/** The most recent other AMI in the fleet's history that is neither quarantined nor withdrawn. */
+async function findReplacement(service: RefreshService, fleet: Fleet, leaveImageId: string): Promise<string> {
+  const restrictionFor = await readRestrictions(service, fleet);
+  const isRuledOut = (imageId: string): boolean => imageId === leaveImageId || !!restrictionFor(imageId);
+  const imageId = await findImageToReturnTo(service.table, fleet.name, isRuledOut);
+  if (imageId) return imageId;
+  throw refusal('bad-input', `History shows ${fleet.name} on no AMI that it could go back to. ${startInstead(fleet)}`);
+}
+
+async function readRestrictions(
+  { table }: RefreshService,
+  fleet: Fleet,
+): Promise<(imageId: string) => Restriction | undefined> {
+  const [ledger, bans] = await Promise.all([readLedger(table, fleet.name), readBans(table)]);
+  return (imageId) => restrictionOn(ledger, bans, { imageId });
+}
+
+/** By group: the AMIs that its hosts run, its warm pool included, and the one that it would launch. */
+type ImagesInUse = Map<string, (string | undefined)[]>;
+
+async function readImagesInUse({ aws }: RefreshService, fleet: Fleet): Promise<ImagesInUse> {
   const read = createSourceReader(aws);
   const inventories = await forEachCall(await readFleetGroups(aws, fleet), (group) => readInventory(aws, read, group));
-  return inventories.flatMap((it) => [imageOf(it), ...it.cohorts.map(({ imageId }) => imageId)]);
+  return new Map(inventories.map((it) => [it.group.name, [imageOf(it), ...it.cohorts.map(({ imageId }) => imageId)]]));
+}
+
+function isInUse(imagesInUse: ImagesInUse, imageId: string): boolean {
+  return [...imagesInUse.values()].flat().includes(imageId);
 }

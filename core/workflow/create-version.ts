@@ -2,28 +2,27 @@
 import { writeParameter } from '../aws/parameters.ts';
 import { createVersions } from '../launch/create.ts';
 import { sourcesOf } from '../model/group.ts';
+import type { Plan } from '../model/plan.ts';
 import { readLaunchJournal } from '../planning/launch-journal.ts';
 import { stopIfCancelled } from './approval.ts';
 import { askLedger, refuseFor } from './ask-ledger.ts';
+import { refuseRestrictedRollback } from './begin-rollback.ts';
 import type { StepResult } from './cursor.ts';
+import type { Run } from './documents/runs.ts';
 import { withdrawNewerImages } from './going-back.ts';
 import type { OwnedRun } from './owned-run.ts';
 import { discoveryOf } from './planning.ts';
 import type { RefreshService } from './service.ts';
 
 export async function createVersionStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
-  const { aws, table, deployment } = service;
-  const { id, fleet, request, plan } = owned.run;
+  const { aws, deployment } = service;
+  const { id, fleet, plan } = owned.run;
   if (!plan) throw new Error(`Refresh ${id} has not been through Preflight.`);
   const discovery = discoveryOf(owned.run);
   await stopIfCancelled(service, owned);
 
-  if (!owned.run.launchJournal) {
-    // The refresh may have waited for days, and this is the last moment at which a refusal leaves nothing to undo.
-    const query = { fleet, request, discovery, plan };
-    const { objection } = request.rollback ? {} : await askLedger(aws, table, query, { asksEnvironments: false });
-    if (objection) refuseFor(objection, fleet, plan.imageId);
-  }
+  // The run may have waited for days, and this is the last moment at which a refusal leaves nothing to undo.
+  if (!owned.run.launchJournal) await refuseIfLedgerObjects(service, owned.run, plan);
   const imageCreatedAt = await withdrawNewerImages(service, owned.run, plan);
 
   // The journal records the settings to restore. A retry of this step must keep the first one, read before any write.
@@ -36,4 +35,13 @@ export async function createVersionStep(service: RefreshService, owned: OwnedRun
   await owned.save({ launch });
   const versions = new Set(Object.values(launch.groups).flatMap(({ forward }) => sourcesOf(forward.setting)));
   return { found: { versions: [...versions].slice(0, 20) } };
+}
+
+async function refuseIfLedgerObjects(service: RefreshService, run: Run, plan: Plan): Promise<void> {
+  const { fleet, request } = run;
+  const discovery = discoveryOf(run);
+  if (discovery.restorePoint) return refuseRestrictedRollback(service, run, discovery.restorePoint);
+  const query = { fleet, request, discovery, plan };
+  const { objection } = await askLedger(service.aws, service.table, query, { asksEnvironments: false });
+  if (objection) refuseFor(objection, fleet, plan.imageId);
 }

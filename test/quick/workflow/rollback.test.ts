@@ -7,10 +7,10 @@ import { readHistory } from '../../../core/workflow/documents/history.ts';
 import { readProofs } from '../../../core/workflow/documents/proofs.ts';
 import { readSignals } from '../../../core/workflow/documents/runs.ts';
 import { NEW_AMI, NEXT_AMI, OLD_AMI } from '../../support/scenario.ts';
-import { fleetWith, spec, version } from '../kit/edits.ts';
+import { fleetWith, SECOND_TEMPLATE, secondGroup, spec, version } from '../kit/edits.ts';
 import { type Bench, type Edit, errorOf, GROUP, type Loose, onBench } from '../kit/index.ts';
 import * as kit from '../kit/ledger.ts';
-import { BLAMED, CANCELLED, running, start } from '../kit/refresh.ts';
+import { BLAMED, CANCELLED, type Refresh, running, start } from '../kit/refresh.ts';
 
 const { ledgerOf, liveAfterShop, nextImage, order, published, publishes } = kit;
 const roll = (bench: Bench, imageId: string, fleet = 'shop') => start(bench, { fleet, imageId }).finish();
@@ -90,6 +90,38 @@ describe('a rollback', () => {
         imageId: NEW_AMI,
       });
     }));
+
+  test.each<[string, (bench: Bench) => Promise<Refresh>]>([
+    ['the rollback command', async (bench) => start(bench, { rollback: true })],
+    ['quarantine --rollback', async (bench) => (await ban(bench, NEXT_AMI, { rollback: true })) && running(bench)[0]],
+  ])('by %s is refused before its first write if its AMI was banned after it was planned', (_, begin) =>
+    onBench([nextImage], async (bench) => {
+      for (const imageId of [NEW_AMI, NEXT_AMI]) await roll(bench, imageId);
+      const rollback = await begin(bench);
+      await rollback.plan();
+      await ban(bench, NEW_AMI);
+      expect(await errorOf(rollback.step('CreateVersion'))).toMatchObject({
+        code: 'image-quarantined',
+        message: expect.stringContaining(`rollback shop --to ${OLD_AMI}`),
+      });
+      expect((await rollback.run()).launchJournal).toBeUndefined();
+    }),
+  );
+
+  test("is refused if it would take the fleet's second group to a banned AMI", () => {
+    const secondOnNew = [
+      version({ ImageId: NEW_AMI }, SECOND_TEMPLATE),
+      secondGroup({ LaunchTemplate: spec('1', SECOND_TEMPLATE) }),
+    ];
+    return onBench([nextImage, ...secondOnNew], async (bench) => {
+      await roll(bench, NEXT_AMI);
+      await ban(bench, NEW_AMI);
+      expect((await rollBack(bench)).cause).toEqual({
+        code: 'image-quarantined',
+        message: expect.stringMatching(`would go back to ${NEW_AMI}.* start shop --image AMI$`),
+      });
+    });
+  });
 
   test('of a rollback does not quarantine the AMI in between', () =>
     onBench([], async (bench) => {
