@@ -8,6 +8,7 @@ import { readFirstSeen } from './documents/first-seen.ts';
 import { readLedger } from './documents/fleet-state.ts';
 import { type Fact, type Ledger, type Quarantine, SERVICE } from './documents/ledger.ts';
 import { type Run, readRun } from './documents/runs.ts';
+import { imagesTaken } from './ledger/attempts.ts';
 import { withoutProof, withQuarantine, withWithdrawal } from './ledger/facts.ts';
 import { restrictionOnImage } from './ledger/standing.ts';
 import { changeLedger } from './promotion.ts';
@@ -44,14 +45,14 @@ export async function quarantineUndone(
 }
 
 /**
- * Withdraws the newer AMIs when the fleet goes back to an older one: by this run, or by another tool so recently that
- * the dispatcher has not seen it. A move to a newer AMI withdraws nothing. Returns the creation time of the run's AMI.
+ * When the fleet goes back to an older AMI, withdraws every newer one that it has taken. It may be this run that goes
+ * back, or another tool, so recently that the dispatcher has not seen it. Returns the creation time of the run's AMI.
  */
 export async function withdrawNewerImages(service: RefreshService, run: Run, plan: Plan): Promise<number | undefined> {
   const { aws, table } = service;
   const { imageId, previousImageId = imageId } = plan;
-  const proven = (await readLedger(table, run.fleet.name)).proofs.map((proof) => proof.imageId);
-  const imageIds = [...new Set([imageId, previousImageId, ...proven])];
+  const taken = imagesTaken(await readLedger(table, run.fleet.name));
+  const imageIds = [...new Set([imageId, previousImageId, ...taken])];
   const described = new Map((await readImages(aws, imageIds)).map(({ id, createdAt }) => [id, createdAt]));
   // EC2 does not list a deregistered AMI, so use the date that the dispatcher stored when it first saw the AMI.
   const remembered = described.size < imageIds.length ? (await readFirstSeen(table)).images : {};
@@ -59,13 +60,15 @@ export async function withdrawNewerImages(service: RefreshService, run: Run, pla
 
   const oldest = Math.min(...[imageId, previousImageId].flatMap((id) => dateOf(id) ?? []));
   const isNewer = (id: string): boolean => (dateOf(id) ?? oldest) > oldest;
-  const left = imageIds.filter((id) => id !== imageId && isNewer(id));
-  if (left.length > 0 && !run.request.trialOnly)
-    await changeLedger(service, run.fleet.name, (ledger) => left.reduce((next, id) => leave(next, run, id), ledger));
+  const leftBehind = imageIds.filter((id) => id !== imageId && isNewer(id));
+  if (leftBehind.length > 0 && !run.request.trialOnly)
+    await changeLedger(service, run.fleet.name, (ledger) =>
+      leftBehind.reduce((next, id) => withImageLeftBehind(next, run, id), ledger),
+    );
   return dateOf(imageId);
 }
 
-function leave(ledger: Ledger, run: Run, imageId: string): Ledger {
+function withImageLeftBehind(ledger: Ledger, run: Run, imageId: string): Ledger {
   // A fleet with `follow: latest` only loses the proof, because its next template version may name this AMI again, and
   // a refresh will check it then. An AMI that is already quarantined or withdrawn needs no withdrawal.
   if (run.fleet.follow || restrictionOnImage(ledger, {}, imageId)) return withoutProof(ledger, imageId);

@@ -2,7 +2,7 @@
 // dispatcher stores each fact when it first sees it, so that the fact holds whatever the fleet runs later.
 import type { Fleet } from '../../model/fleet.ts';
 import { type Ledger, SERVICE } from '../../workflow/documents/ledger.ts';
-import { wasAttemptedByRefresh } from '../../workflow/ledger/attempts.ts';
+import { imagesTaken, wasAttemptedByRefresh, wasTaken } from '../../workflow/ledger/attempts.ts';
 import { withoutProof, withoutWithdrawal, withProof, withWithdrawal } from '../../workflow/ledger/facts.ts';
 import { restrictionOnImage } from '../../workflow/ledger/standing.ts';
 import { isOlder, onlyHealthyImage, relevantImages, runningImages } from './running.ts';
@@ -79,24 +79,27 @@ function parameterMoves(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): 
 }
 
 /**
- * Withdraws an AMI that the fleet had proven or just taken, if another tool has moved every host back to an older AMI.
+ * Another tool has reverted the fleet if every host runs an older AMI than one that the fleet has proven, or took in
+ * its last refresh. Every newer AMI that the fleet has taken is then withdrawn.
  */
 function reverts(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): Edit[] {
   const { ledger, fleet } = fleetSnapshot;
   const running = runningImages(fleetSnapshot);
   const last = ledger.attempts.at(-1);
-  const taken = [
+  const expected = [
     ...ledger.proofs.map(({ imageId }) => imageId),
     ...Object.keys(snapshot.firstSeen.settled[fleet.name] ?? {}),
-    ...(last?.outcome === 'succeeded' && !last.isReopened ? [last.imageId] : []),
+    ...(last?.outcome === 'succeeded' && wasTaken(last) ? [last.imageId] : []),
   ];
-  const isLeft = (imageId: string): boolean => {
+  const mustBeWithdrawn = (imageId: string): boolean => {
     const image = snapshot.firstSeen.images[imageId];
-    return image !== undefined && running.length > 0 && running.every((other) => isOlder(snapshot, other, image));
+    if (!image || restrictionOnImage(ledger, snapshot.bans, imageId)) return false;
+    return running.length > 0 && running.every((other) => isOlder(snapshot, other, image));
   };
+  if (!expected.some(mustBeWithdrawn)) return [];
   const fact = { at: snapshot.now, by: 'another tool', reason: `it took the fleet back to ${running[0]}` };
-  return taken
-    .filter((imageId) => isLeft(imageId) && !restrictionOnImage(ledger, snapshot.bans, imageId))
+  return [...expected, ...imagesTaken(ledger)]
+    .filter(mustBeWithdrawn)
     .map((imageId) => (stored) => withWithdrawal(stored, { ...fact, imageId, cause: 'reverted' }));
 }
 

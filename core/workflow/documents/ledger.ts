@@ -37,6 +37,8 @@ export interface Attempt extends Change {
   trialOnly?: boolean;
   /** The fleet ran this AMI before any refresh of ours, so the outcome says nothing against it. */
   keptImage?: boolean;
+  /** This attempt did not succeed, but an earlier one did, so the fleet has taken the change. */
+  succeededEarlier?: true;
   /** A person has lifted the AMI's quarantine since, so automatic triggers may try the change again. */
   isReopened?: true;
 }

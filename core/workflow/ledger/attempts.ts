@@ -11,6 +11,16 @@ export function wentWell({ outcome }: Attempt): boolean {
   return outcome === 'succeeded' || outcome === 'unchanged';
 }
 
+/** Whether a refresh has put the whole fleet on the change. After `quarantine --lift`, the change counts as new again. */
+export function wasTaken({ outcome, succeededEarlier, isReopened }: Attempt): boolean {
+  return (outcome === 'succeeded' || succeededEarlier === true) && !isReopened;
+}
+
+/** The AMIs that the fleet has taken, proven or not. Going back to an older AMI withdraws those that are newer. */
+export function imagesTaken({ proofs, attempts }: Ledger): string[] {
+  return [...new Set([...proofs, ...attempts.filter(wasTaken)].map(({ imageId }) => imageId))];
+}
+
 /** Whether automatic triggers will try the change again, now or after a wait. */
 export function getsAnotherTry({ retry, isReopened }: Attempt): boolean {
   return retry !== undefined || isReopened === true;

@@ -3,7 +3,7 @@ import { type Change, isSameChange } from '../../model/plan.ts';
 import { isAutomatic, isProven, type RefreshRecord } from '../../model/record.ts';
 import { type Attempt, type Ledger, type Quarantine, SERVICE, type Watch } from '../documents/ledger.ts';
 import type { Ending, Run, Signals } from '../documents/runs.ts';
-import { attemptAt, isDoneWith } from './attempts.ts';
+import { attemptAt, isDoneWith, wasTaken } from './attempts.ts';
 import { FACTS_KEPT, successClearsImage, withProof, withQuarantine, withSuccess } from './facts.ts';
 import { retryAfter, servicesOwedAfter } from './retry.ts';
 import { covers, type LedgerSubject } from './standing.ts';
@@ -106,7 +106,7 @@ function withAttempt(ledger: Ledger, ended: EndedRun): Ledger {
 
   const isQuarantined = ledger.quarantines.some((quarantine) => covers(quarantine, subjectOf(ended)));
   const lastOfImage = ledger.attempts.findLast(({ imageId }) => imageId === change.imageId);
-  const cameByGate = lastOfImage && lastOfImage.outcome !== 'unchanged' && !lastOfImage.keptImage;
+  const cameByRefresh = lastOfImage && lastOfImage.outcome !== 'unchanged' && !lastOfImage.keptImage;
   const attempt: Attempt = {
     ...change,
     outcome: record.outcome,
@@ -115,7 +115,8 @@ function withAttempt(ledger: Ledger, ended: EndedRun): Ledger {
     retry: cancel || isQuarantined ? undefined : retryAfter(run, record, ending, earlier?.retry),
     owedServices: servicesOwedAfter(record, earlier?.owedServices),
     trialOnly: (run.request.trialOnly && (!earlier || earlier.trialOnly)) || undefined,
-    keptImage: (changesOnlySettings(run) && !cameByGate) || undefined,
+    succeededEarlier: (record.outcome !== 'succeeded' && earlier && wasTaken(earlier)) || undefined,
+    keptImage: (changesOnlySettings(run) && !cameByRefresh) || undefined,
   };
   const attempts = [...ledger.attempts.filter((other) => other !== earlier), attempt].slice(-FACTS_KEPT);
   return { ...ledger, attempts, refusal: undefined };

@@ -10,7 +10,7 @@ import { NEW_AMI, NEXT_AMI, OLD_AMI } from '../../support/scenario.ts';
 import { fleetWith, SECOND_TEMPLATE, secondGroup, spec, version } from '../kit/edits.ts';
 import { type Bench, type Edit, errorOf, GROUP, type Loose, onBench } from '../kit/index.ts';
 import * as kit from '../kit/ledger.ts';
-import { BLAMED, CANCELLED, type Refresh, running, start } from '../kit/refresh.ts';
+import { BLAMED, BLAMELESS, CANCELLED, type Refresh, running, start } from '../kit/refresh.ts';
 
 const { ledgerOf, liveAfterShop, nextImage, order, published, publishes } = kit;
 const roll = (bench: Bench, imageId: string, fleet = 'shop') => start(bench, { fleet, imageId }).finish();
@@ -18,6 +18,15 @@ const rollBack = (bench: Bench, input = {}, end = {}) => start(bench, { rollback
 const ban = (bench: Bench, imageId: string, more = {}) => order(bench, { action: 'quarantine', imageId, ...more });
 const cancelOf = async ({ table }: Bench, runId = 'run-1') => (await readSignals(table, runId)).cancel;
 const TYPO = 'ami-0123456789abcdef0';
+
+/** Another tool puts the group and its hosts back on the template's first version. */
+async function revertByHand(bench: Bench): Promise<void> {
+  const group = { AutoScalingGroupName: GROUP };
+  await bench.call('autoscaling:UpdateAutoScalingGroup', { ...group, LaunchTemplate: spec('1') });
+  const Preferences = { MinHealthyPercentage: 0, InstanceWarmup: 0 };
+  await bench.call('autoscaling:StartInstanceRefresh', { ...group, Preferences });
+  await bench.wait(300);
+}
 
 describe('a rollback', () => {
   test('quarantines the AMI that it leaves at its start, but not in a dry run', () =>
@@ -47,11 +56,7 @@ describe('a rollback', () => {
   test('does not return to a banned AMI that another tool has taken the fleet off', () =>
     onBench([], async (bench) => {
       await roll(bench, NEW_AMI);
-      const group = { AutoScalingGroupName: GROUP };
-      await bench.call('autoscaling:UpdateAutoScalingGroup', { ...group, LaunchTemplate: spec('1') });
-      const Preferences = { MinHealthyPercentage: 0, InstanceWarmup: 0 };
-      await bench.call('autoscaling:StartInstanceRefresh', { ...group, Preferences });
-      await bench.wait(300);
+      await revertByHand(bench);
       await ban(bench, NEW_AMI);
       expect((await rollBack(bench, { imageId: NEW_AMI })).cause?.code).toBe('image-quarantined');
     }));
@@ -122,6 +127,48 @@ describe('a rollback', () => {
       });
     });
   });
+
+  test.each<[string, (bench: Bench) => Promise<unknown>, string[]]>([
+    ['withdraws an unproven AMI in between', async () => {}, [NEW_AMI]],
+    [
+      'withdraws an unproven AMI in between whose last refresh failed',
+      (bench) => start(bench, { keepImage: true, force: true }).finish({ verdict: BLAMELESS }),
+      [NEW_AMI],
+    ],
+    [
+      'does not withdraw an AMI in between that was rolled back and then lifted',
+      async (bench) => (await rollBack(bench)) && ban(bench, NEW_AMI, { lift: true }),
+      [],
+    ],
+  ])('to a named AMI %s', (_, meanwhile, withdrawn) =>
+    onBench([nextImage], async (bench) => {
+      await start(bench, { imageId: NEW_AMI }).finish({ isProven: false });
+      await meanwhile(bench);
+      await roll(bench, NEXT_AMI);
+      expect(await rollBack(bench, { imageId: OLD_AMI })).toMatchObject({ outcome: 'succeeded' });
+      expect((await ledgerOf(bench)).withdrawals.map(({ imageId }) => imageId)).toEqual(withdrawn);
+    }),
+  );
+
+  test('to a named AMI does not withdraw an AMI that the fleet only attempted', () =>
+    onBench([nextImage], async (bench) => {
+      for (const _ of [1, 2]) await start(bench, { imageId: NEW_AMI }).finish({ verdict: BLAMELESS });
+      await roll(bench, NEXT_AMI);
+      await rollBack(bench, { imageId: OLD_AMI });
+      expect((await ledgerOf(bench)).withdrawals).toEqual([]);
+    }));
+
+  test('by another tool withdraws an unproven AMI in between too', () =>
+    onBench([nextImage], async (bench) => {
+      await start(bench, { imageId: NEW_AMI }).finish({ isProven: false });
+      await roll(bench, NEXT_AMI);
+      await revertByHand(bench);
+      await kit.tick(bench);
+      expect((await ledgerOf(bench)).withdrawals).toMatchObject([
+        { imageId: NEXT_AMI, by: 'another tool' },
+        { imageId: NEW_AMI, by: 'another tool' },
+      ]);
+    }));
 
   test('of a rollback does not quarantine the AMI in between', () =>
     onBench([], async (bench) => {
