@@ -8,6 +8,7 @@ import { announce, announceBestEffort } from './announce.ts';
 import { askLedger, refuseFor } from './ask-ledger.ts';
 import { whyPaused } from './claim.ts';
 import type { StepResult } from './cursor.ts';
+import { whyDisplaced } from './displace.ts';
 import { updateLocks, whyNoFreeSlot } from './documents/fleet-state.ts';
 import { readSignals, type Signals, updateSignals } from './documents/runs.ts';
 import { awaitEarlierFleets } from './earlier-fleets.ts';
@@ -46,7 +47,7 @@ export async function awaitApprovalStep(
   taskToken: string,
 ): Promise<StepResult> {
   const signals = await updateSignals(service.table, run.id, (known) => ({ ...known, taskToken }));
-  if (signals.decision || signals.cancel) await wakeTask(service.aws, taskToken);
+  if (signals.decision || signals.cancel || (await whyDisplaced(service, run))) await wakeTask(service.aws, taskToken);
   else await announce(service, { type: 'approval', runId: run.id });
   return {};
 }
@@ -54,6 +55,9 @@ export async function awaitApprovalStep(
 export async function checkApprovalStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { fleet, plan, id } = owned.run;
   const { decision } = await stopIfCancelled(service, owned);
+  // A rejection comes first, so that the change is not offered again.
+  const displaced = decision?.approved === false ? undefined : await whyDisplaced(service, owned.run);
+  if (displaced) throw new Refusal([displaced]);
   const subject = `${plan?.imageId} for ${fleet.name}`;
   const next = 'Start a refresh to ask again.';
   if (!decision)
@@ -79,8 +83,8 @@ export async function checkApprovalStep(service: RefreshService, owned: OwnedRun
 export async function takeTurnStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { fleet, request, id, plan, updatedAt } = owned.run;
   await stopIfCancelled(service, owned);
-  const paused = await whyPaused(service, fleet.name);
-  if (paused) throw new Refusal([paused]);
+  const obstacle = (await whyPaused(service, fleet.name)) ?? (await whyDisplaced(service, owned.run));
+  if (obstacle) throw new Refusal([obstacle]);
 
   const now = Date.now();
   // Poll after 1% of the time waited so far. That keeps even months of waiting within Step Functions' history limit.
@@ -122,7 +126,7 @@ export async function takeTurnStep(service: RefreshService, owned: OwnedRun): Pr
       return undefined;
     return { ...known, [fleet.name]: { ...lock, rolling: true } };
   });
-  if (!locks[fleet.name]?.rolling) {
+  if (locks[fleet.name]?.runId !== id || !locks[fleet.name]?.rolling) {
     const waitingFor = whyNoFreeSlot(locks, fleet.name, fleet.cluster, maxConcurrent);
     return {
       next: 'wait',

@@ -5,6 +5,7 @@ import type { Fleet } from '../model/fleet.ts';
 import type { Cause } from '../model/record.ts';
 import type { RefreshRequest } from '../model/request.ts';
 import type { Cursor } from './cursor.ts';
+import { findQueuedRun, wakeDisplacedRun, withoutQueuedRun } from './displace.ts';
 import {
   type Lock,
   type Locks,
@@ -48,10 +49,13 @@ export async function claim(
     return refuse(messageOf(error));
   }
   if (await rollsBackRunningRefresh(service, id, request)) return { runId: id, next: 'nothing' };
-  const mayWait = request.leaveImageId !== undefined && Date.now() - startedAt < MAX_ROLLBACK_WAIT_MS;
+  const isForQuarantine = request.leaveImageId !== undefined;
+  const mayWait = isForQuarantine && Date.now() - startedAt < MAX_ROLLBACK_WAIT_MS;
   const waitForSlot: Cursor = { runId: id, next: 'claim', waitSeconds: waitSecondsAfter(Date.now() - startedAt) };
+  const locks = isForQuarantine ? await readLocks(table) : {};
+  const queuedRunId = await findQueuedRun(service, locks[fleet.name]);
   // Wait before the run is stored, so that an execution which is stopped while it waits leaves nothing behind.
-  if (mayWait && whyBusy(await readLocks(table), { id, fleet, request }, service)) return waitForSlot;
+  if (mayWait && whyBusy(withoutQueuedRun(locks, queuedRunId), { id, fleet, request }, service)) return waitForSlot;
 
   const run: Run = { id, execution, request, fleet, startedAt, updatedAt: startedAt, stage: 'planning', warnings: [] };
   const stored = (await readRun(table, id)) ?? (await writeRun(table, run, 0));
@@ -60,7 +64,7 @@ export async function claim(
     return refuse(`An earlier refresh is named ${id}. Give the execution another name.`);
 
   const owned = asOwnedRun(table, stored);
-  const ending = owned.run.ending ?? (await acquireLock(service, owned.run));
+  const ending = owned.run.ending ?? (await acquireLock(service, owned.run, queuedRunId));
   if (mayWait && ending?.cause?.code === 'busy') return waitForSlot;
   const end = ending ? { ending } : await whyNoRollback(table, request);
   if (!end) return { runId: id, next: 'plan' };
@@ -86,27 +90,29 @@ export function needsApproval(fleet: Fleet, request: RefreshRequest): boolean {
   return fleet.approval !== undefined && !request.rollback && !request.dryRun;
 }
 
-/** Takes the fleet's lock. If the fleet is paused or busy, returns the refusal instead. */
-async function acquireLock(service: RefreshService, run: Run): Promise<Run['ending']> {
-  const { fleet, request } = run;
+/**
+ * Takes the fleet's lock, if it is free or `queuedRunId` holds it. If the fleet is paused or busy, returns the refusal
+ * instead.
+ */
+async function acquireLock(service: RefreshService, run: Run, queuedRunId: string | undefined): Promise<Run['ending']> {
+  const { id: runId, execution, fleet, request, startedAt: since } = run;
   const { table } = service;
   const paused = request.rollback || request.dryRun ? undefined : await whyPaused(service, fleet.name);
   if (paused) return { outcome: 'refused', cause: paused };
 
-  const rolling = rollsAtOnce(run);
-  const lock: Lock = { runId: run.id, execution: run.execution, cluster: fleet.cluster, rolling, since: run.startedAt };
-  const take = (now: Locks): Locks | undefined =>
-    now[fleet.name] || whyBusy(now, run, service) ? undefined : { ...now, [fleet.name]: lock };
-  const busy = whyBusy(request.dryRun ? await readLocks(table) : await updateLocks(table, take), run, service);
+  const lock: Lock = { runId, execution, cluster: fleet.cluster, rolling: rollsAtOnce(run), since };
+  const take = (stored: Locks): Locks | undefined => {
+    const others = withoutQueuedRun(stored, queuedRunId);
+    if (others[fleet.name] || whyBusy(others, run, service)) return undefined;
+    return { ...others, [fleet.name]: { ...lock, displacedRunId: stored[fleet.name]?.runId } };
+  };
+  const locks = request.dryRun ? await readLocks(table) : await updateLocks(table, take);
+  const busy = whyBusy(locks, run, service);
   if (busy) {
-    return {
-      outcome: 'refused',
-      cause: {
-        code: 'busy',
-        message: `Fleet ${fleet.name} cannot start: ${busy}. Wait for that to end, or cancel it.`,
-      },
-    };
+    const message = `Fleet ${fleet.name} cannot start: ${busy}. Wait for that to end, or cancel it.`;
+    return { outcome: 'refused', cause: { code: 'busy', message } };
   }
+  await wakeDisplacedRun(service, locks[fleet.name]);
   return undefined;
 }
 

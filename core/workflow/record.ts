@@ -30,8 +30,9 @@ export async function recordStep(service: RefreshService, owned: OwnedRun, { err
     await announce(service, { type: 'record', record: abridged(reported) });
     if (isFirstTime && !reported.dryRun) emitMetrics(service, reported);
   });
-  // A run whose record is not announced may still have a Slack message from its approval. This brings that up to date.
-  if (owned.run.approvedBy) await announceBestEffort(service, { type: 'progress', runId: record.id });
+  // A run whose record is not announced may still have a Slack message that asks for approval. This brings it up to date.
+  if (owned.run.approvalDeadline !== undefined)
+    await announceBestEffort(service, { type: 'progress', runId: record.id });
   return endWith(record);
 }
 

@@ -22,6 +22,23 @@ test('an execution that rolls back during a refresh rolls that refresh back, and
   holdsInvariants(trace);
 });
 
+test('quarantine --rollback goes ahead of a refresh that awaits approval, which then asks again by itself', async () => {
+  const scenario = small()
+    .slashCommand(100, 'approve shop')
+    .image(HOUR, NEXT_AMI)
+    .slashCommand(HOUR + 600, `quarantine ${NEW_AMI} --rollback`)
+    .slashCommand(2 * HOUR, `approve shop ${NEXT_AMI}`)
+    .until(3 * HOUR);
+  scenario.fleet.approval = true;
+  const trace = await play(scenario);
+  expect(trace.refreshes.map(({ kind, imageId, outcome }) => [kind, imageId, outcome])).toEqual([
+    ['refresh', NEW_AMI, 'succeeded'],
+    ['rollback', OLD_AMI, 'succeeded'],
+    ['refresh', NEXT_AMI, 'succeeded'],
+  ]);
+  expect(trace.extras.denials).toEqual([]);
+});
+
 test('a group that was pointed back from a quarantined AMI takes the next one by itself', async () => {
   const scenario = small()
     .slashCommand(1, `quarantine ${NEW_AMI}`)

@@ -36,10 +36,7 @@ export async function quarantine(service: RefreshService, command: Command, imag
     changeLedger(service, fleet, (ledger) => withoutProof(ledger, imageId)),
   );
 
-  const rollingBack = await rollBackAffectedRuns(service, command, state, {
-    imageId,
-    leaving: order.rollback ? use.fleets : [],
-  });
+  const rollingBack = await rollBackRefreshesTo(service, command, state, imageId);
   const rollbacks = order.rollback ? await startRollbacks(service, command, imageId, use.fleets) : [];
   const sentences = [
     `Quarantined ${imageId} for every fleet, and withdrew its proofs.`,
@@ -58,23 +55,19 @@ function fleetsWith({ ledgers }: State, imageId: string): string[] {
   return [...ledgers].flatMap(([fleet, ledger]) => (mentions(ledger) ? fleet : []));
 }
 
-/**
- * Rolls back the refreshes that are rolling this AMI. In the `leaving` fleets it also ends any refresh that has not
- * begun, because one that awaits approval could hold the fleet's lock for days.
- */
-async function rollBackAffectedRuns(
+/** Asks each refresh to this AMI to roll back, whether it is replacing hosts or has yet to begin. */
+async function rollBackRefreshesTo(
   service: RefreshService,
   { by, order }: Command,
   { locks }: State,
-  { imageId, leaving }: { imageId: string; leaving: string[] },
+  imageId: string,
 ): Promise<AffectedRun[]> {
   const reason = `${imageId} was quarantined${order.reason ? ` (${order.reason})` : '.'}`;
   const runs = await forEachCall(Object.entries(locks), async ([fleet, { runId, execution }]) => {
     const run = (await readRun(service.table, runId))?.body;
     if (!run || !canRollBack(run)) return [];
     const rollsImage = run.discovery?.imageId === imageId || run.plan?.otherImageIds?.includes(imageId);
-    const isInTheWay = rollsImage || (leaving.includes(fleet) && run.stage !== 'changing');
-    return isInTheWay && (await requestRollback(service, runId, { by, reason })) ? [{ fleet, runId, execution }] : [];
+    return rollsImage && (await requestRollback(service, runId, { by, reason })) ? [{ fleet, runId, execution }] : [];
   });
   return runs.flat();
 }

@@ -25,6 +25,8 @@ export interface Lock {
    */
   rolling: boolean;
   since: number;
+  /** The ID of the queued refresh from which this rollback took the lock. */
+  displacedRunId?: string;
 }
 
 /** By fleet. All locks are one document, so that a fleet, its cluster and a slot are taken in one conditional write. */

@@ -206,12 +206,12 @@ describe('a queued refresh', () => {
       expect((await readLocks(bench.table)).shop.rolling).toBe(false);
     }));
 
-  it("never takes the place of another run's lock", () =>
+  it('is refused once it has lost its lock, and takes no other', () =>
     onBench([], async (bench) => {
       const refresh = await waiting(bench);
       for (const locks of [{ shop: { runId: 'other', rolling: false } }, {}]) {
         await updateLocks(bench.table, () => locks);
-        expect([(await refresh.step('TakeTurn')).next, await readLocks(bench.table)]).toEqual(['wait', locks]);
+        expect([(await errorOf(refresh.step('TakeTurn'))).code, await readLocks(bench.table)]).toEqual(['busy', locks]);
       }
     }));
 

@@ -350,12 +350,11 @@ describe('quarantine', () => {
     }),
   );
 
-  test('--rollback ends a refresh that has not begun, and gives up on a fleet that stays busy for a day', () =>
+  test('--rollback gives up on a fleet that stays busy for a day', () =>
     onBench([nextImage], async (bench) => {
       await roll(bench, NEW_AMI);
-      await start(bench, { awaitTurn: true }).plan();
+      await start(bench).beginRollout();
       await ban(bench, NEW_AMI, { rollback: true });
-      expect(await cancelOf(bench, 'run-2')).toMatchObject({ reason: `${NEW_AMI} was quarantined.`, rollback: true });
       const rollback = running(bench)[1];
       await bench.wait(86_000);
       expect(await rollback.step('Claim')).toMatchObject({ next: 'claim', waitSeconds: 860 });
