@@ -102,6 +102,8 @@ export interface Watch {
   lookedAt?: number;
   /** When a health check last found a failure. Crashes before then have been counted. */
   failedAt?: number;
+  /** By service: when a health check last found it crashing. */
+  crashingAt?: Record<string, number>;
   /** Since when the fleet's workload has run well at every health check. */
   workingSince?: number;
   /** By instance ID: since when a host has been in service without being able to work. */

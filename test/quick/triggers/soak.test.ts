@@ -7,7 +7,7 @@ import { degradedAmong } from '../../../core/triggers/dispatch/soak/health-readi
 import { readProofs } from '../../../core/workflow/documents/proofs.ts';
 import { NEW_AMI, OLD_AMI } from '../../support/scenario.ts';
 import { fleetWith, launching } from '../kit/edits.ts';
-import { type Bench, type Edit, type Loose, onBench } from '../kit/index.ts';
+import { type Bench, type Edit, errorOf, type Loose, onBench } from '../kit/index.ts';
 import * as kit from '../kit/ledger.ts';
 import { start } from '../kit/refresh.ts';
 
@@ -305,6 +305,37 @@ describe('a tick', () => {
       expect(alertsOf(bench)).toMatchObject(alerts);
     }),
   );
+
+  /** The notify function sends one message for each key. */
+  const messagesSent = (bench: Bench): number => new Set(alertsOf(bench).map(({ key }) => key)).size;
+  const firesTwice = alarm([400, 'ALARM'], [500, 'OK'], [1000, 'ALARM'], [1100, 'OK']);
+  const crashes =
+    (from: number, until: number): Edit =>
+    (s) =>
+      s.world.faults.push({ kind: 'service-flaky', service: 'shop-app', every: 200, from, until });
+
+  test.each<[string, Edit[], number]>([
+    ['an alarm each time that it fires after the fleet was healthy', [firesTwice], 2],
+    ['a service that keeps crashing only once', [crashes(310, 7200)], 1],
+    ['a service again if it crashes after a calm hour', [crashes(310, 1200), crashes(5400, 7200)], 2],
+  ])('announces %s', (_, edits, messages) =>
+    onBench([onNew, liveAfterShop('24h'), ...edits], async (bench) => {
+      await beProven(bench);
+      await ticks(bench, 24);
+      expect(messagesSent(bench)).toBe(messages);
+    }),
+  );
+
+  test('announces a failure once, although the check is repeated because the ledger could not be written', () =>
+    onBench([onNew, liveAfterShop('24h'), alarm([400, 'ALARM'])], async (bench) => {
+      await beProven(bench);
+      await ticks(bench, 1);
+      bench.fail('dynamodb:PutItem', 'InternalServerError', 500);
+      await errorOf(ticks(bench, 1));
+      bench.intercept('dynamodb:PutItem');
+      await ticks(bench, 2);
+      expect([alertsOf(bench).length, messagesSent(bench)]).toEqual([2, 1]);
+    }));
 
   test.each<[string, (bench: Bench) => void, string]>([
     ['fails', (bench) => bench.fail('ecs:ListTasks', 'ServerException', 500), 'ServerException'],

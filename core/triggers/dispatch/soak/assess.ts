@@ -3,7 +3,13 @@ import type { EcsTask } from '../../../aws/tasks.ts';
 import { abridgedList } from '../../../config/wording.ts';
 import type { Fleet } from '../../../model/fleet.ts';
 import type { Watch } from '../../../workflow/documents/ledger.ts';
-import { crashesSince, findCrashingService, goodRevisionsOf, measureCrashRates } from './crashes.ts';
+import {
+  crashesSince,
+  findCrashingService,
+  goodRevisionsOf,
+  measureCrashRates,
+  STOPPED_TASK_RETENTION_MS,
+} from './crashes.ts';
 import type { DegradedHost, HealthReading } from './health-reading.ts';
 
 /**
@@ -25,6 +31,8 @@ export type Health =
 export interface SoakAssessment {
   health: Health;
   watch: Watch;
+  /** The check found a failure that does not merely continue the last one, so people must be told. */
+  isNewFailure?: boolean;
 }
 
 export function assessSoak(
@@ -42,9 +50,22 @@ export function assessSoak(
     goodRevisions: goodRevisionsOf(before, reading.tasks, now),
     degradedSince: Object.fromEntries(reading.degraded.map(({ id }) => [id, before.degradedSince?.[id] ?? now])),
   };
-  const failure =
-    failedHost(fleet, watch, reading, now) ?? firingAlarm(reading) ?? crashingService(watch, reading, isProven, now);
-  if (failure) return { health: { is: 'failed', ...failure }, watch: { ...watch, failedAt: now } };
+  const wasFailing = before.failedAt !== undefined && before.failedAt === before.lookedAt;
+  const failure = failedHost(fleet, watch, reading, now) ?? firingAlarm(reading);
+  if (failure)
+    return { health: { is: 'failed', ...failure }, watch: { ...watch, failedAt: now }, isNewFailure: !wasFailing };
+
+  const crashing = crashingService(watch, reading, isProven, now);
+  if (crashing) {
+    // Crashes are counted afresh after each failure, so a service that never stops crashing fails only some checks.
+    const recent = Object.entries(before.crashingAt ?? {}).filter(([, at]) => now - at <= STOPPED_TASK_RETENTION_MS);
+    const wasCrashing = recent.some(([service]) => service === crashing.subject);
+    return {
+      health: { is: 'failed', ...crashing },
+      watch: { ...watch, failedAt: now, crashingAt: Object.fromEntries([...recent, [crashing.subject, now]]) },
+      isNewFailure: !wasFailing && !wasCrashing,
+    };
+  }
 
   const why = whyInconclusive(fleet, reading);
   if (why) return { health: { is: 'inconclusive', why }, watch };

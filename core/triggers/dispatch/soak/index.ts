@@ -76,9 +76,8 @@ export async function watchFleet(
   const assessment = await readAndAssess(service, subject, before, proof !== undefined, { now, deadline });
 
   // Alert and publish before writing the ledger, so that both are repeated if the function dies in between.
-  const { health } = assessment;
-  const wasFailing = before.failedAt !== undefined && before.failedAt === before.lookedAt;
-  if (health.is === 'failed' && !wasFailing)
+  const { health, isNewFailure } = assessment;
+  if (health.is === 'failed' && isNewFailure)
     await announce(service, alertOf(fleet, before, health, proof !== undefined));
   const isNewlyProven = !proof && proofOf(withAssessment(ledger, assessment, now), {}, imageId);
   if (isNewlyProven && fleet.publish) await writeParameter(service.aws, fleet.publish, imageId, { overwrite: true });
@@ -125,8 +124,8 @@ function beforeDeadline(reading: Promise<HealthReading>, deadline: number): Prom
 
 function alertOf(
   { name: fleet }: Fleet,
-  { imageId, since }: Watch,
-  { subject, why }: Extract<Health, { is: 'failed' }>,
+  { imageId, since, failedAt }: Watch,
+  { why }: Extract<Health, { is: 'failed' }>,
   isProven: boolean,
 ): Alert {
   const consequence = isProven
@@ -137,5 +136,7 @@ function alertOf(
     consequence,
     `If the AMI is the cause: fleet-refresh quarantine ${imageId} --rollback`,
   ].join('\n');
-  return { type: 'alert', fleet, code: 'soak-restarted', key: `${imageId} ${since} ${subject}`, imageId, message };
+  // The previous failure's time tells this failure from earlier ones, and is the same if the check has to be repeated.
+  const key = `${imageId} ${failedAt ?? since}`;
+  return { type: 'alert', fleet, code: 'soak-restarted', key, imageId, message };
 }
