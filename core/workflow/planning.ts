@@ -25,7 +25,7 @@ import type { RefreshService } from './service.ts';
 export async function discoverStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { aws, table, deployment } = service;
   const { fleet, request } = owned.run;
-  // The dispatcher started this run only to point groups away from a quarantined change, back at what they run.
+  // The dispatcher started this run only to point groups away from a quarantined change.
   if (request.pointBack) {
     await pointBack(service, owned);
     return endUnchanged(owned);

@@ -1,12 +1,19 @@
 // Another tool has pointed a group at a quarantined change, which the group would launch with no gate. This run
-// points the group back at what its hosts run, and replaces no host.
+// points the group back at what its hosts run or, if it has none, at what its last refresh left. It replaces no host.
 import { forEachCall } from '../aws/batches.ts';
 import { updateGroup } from '../aws/groups.ts';
 import { isRejected } from '../aws/rejection.ts';
-import { createSourceReader, type Inventory, imageOf, readInventory } from '../launch/inventory.ts';
+import {
+  type Cohort,
+  createSourceReader,
+  type Inventory,
+  imageOf,
+  readInventory,
+  type SourceReader,
+} from '../launch/inventory.ts';
 import { withOverrideImage, withVersions } from '../launch/setting.ts';
 import { messageOf } from '../model/errors.ts';
-import { type LaunchSetting, launchesAlike, templatesOf } from '../model/group.ts';
+import { type LaunchSetting, launchesAlike, sourcesOf, templatesOf } from '../model/group.ts';
 import type { Destination } from '../model/plan.ts';
 import { readFleetGroups } from '../planning/discover.ts';
 import { inspect } from '../planning/plan.ts';
@@ -14,6 +21,7 @@ import { problemsIn } from '../planning/preflight/findings.ts';
 import { announce } from './announce.ts';
 import { readBans, readLedger } from './documents/fleet-state.ts';
 import type { Run } from './documents/runs.ts';
+import { readLastSetting } from './former-settings.ts';
 import { type Launched, restrictionOnLaunched } from './ledger/launched.ts';
 import type { Restriction } from './ledger/standing.ts';
 import type { OwnedRun } from './owned-run.ts';
@@ -36,10 +44,12 @@ export async function pointBack(service: RefreshService, owned: OwnedRun): Promi
     const restriction = quarantineOf({ imageId, sources });
     if (!restriction) continue;
     const launch = { fleet: fleet.name, group: group.name, setting, imageId, restriction };
-    const destination = whatHostsRun(inventory, (launched) => quarantineOf(launched) !== undefined);
+    const cohorts =
+      inventory.cohorts.length > 0 ? inventory.cohorts : await readFormerCohorts(service, read, fleet.name, group);
+    const destination = destinationAmong({ ...inventory, cohorts }, (launched) => quarantineOf(launched) !== undefined);
     const obstacle = destination
       ? await pointGroupBack(service, owned, launch, destination)
-      : 'none of its hosts runs a version that it could go back to';
+      : whyNoDestination(inventory);
     if (obstacle) await announce(service, notPointedBackAlert(launch, obstacle));
   }
   // Each alert was saved before its group was updated, so it is sent even if an earlier attempt died just after the
@@ -47,8 +57,29 @@ export async function pointBack(service: RefreshService, owned: OwnedRun): Promi
   for (const alert of Object.values(owned.run.pointedBack ?? {})) await announce(service, alert);
 }
 
-/** The group's setting with the versions that most of its hosts run, leaving out those that are quarantined. */
-export function whatHostsRun(
+/** Stands in for the hosts of an empty group: one cohort for each version that its last refresh left it launching. */
+async function readFormerCohorts(
+  { table }: RefreshService,
+  read: SourceReader,
+  fleet: string,
+  group: Inventory['group'],
+): Promise<Cohort[]> {
+  const setting = await readLastSetting(table, fleet, group.name);
+  if (!setting) return [];
+  return forEachCall(sourcesOf(setting), async (name) => {
+    const source = await read(name, group.subnetIds);
+    return { source, imageId: source && imageOf({ setting, sources: [source] }), size: 0 };
+  });
+}
+
+function whyNoDestination({ cohorts }: Inventory): string {
+  return cohorts.length > 0
+    ? 'none of its hosts runs a version that it could go back to'
+    : 'it has no hosts, and no refresh has left it on a version that it could go back to';
+}
+
+/** The group's setting with the versions of the largest cohorts, leaving out those that are quarantined. */
+export function destinationAmong(
   { setting, sources, cohorts }: Omit<Inventory, 'group'>,
   isQuarantined: (launched: Launched) => boolean,
 ): Destination | undefined {
@@ -83,7 +114,7 @@ async function pointGroupBack(
   destination: Destination,
 ): Promise<string | undefined> {
   const problem = await whyNotLaunchable(service, owned.run, launch.group, destination);
-  if (problem) return `what its hosts run fails preflight. ${problem}`;
+  if (problem) return `the version that it would go back to fails preflight. ${problem}`;
   const { [launch.group]: _, ...others } = owned.run.pointedBack ?? {};
   await owned.save({
     pointedBack: { ...others, [launch.group]: pointedBackAlert(owned.run.id, launch, destination) },

@@ -19,7 +19,7 @@ function describeLaunch({ group, setting, restriction }: QuarantinedLaunch): str
 const ADVICE = 'Correct the code that did this, or its next apply does so again. CloudTrail shows who it was.';
 
 export function pointedBackAlert(runId: string, launch: QuarantinedLaunch, { setting, imageId }: Destination): Alert {
-  const done = `It has been pointed back at ${sourcesOf(setting).join(', ')} (${imageId}), which its hosts run.`;
+  const done = `It has been pointed back at ${sourcesOf(setting).join(', ')} (${imageId}), which it launched before.`;
   const check = `To find hosts that it launched meanwhile: fleet-refresh status ${launch.fleet}`;
   return alertOf(launch, `${runId} ${launch.group}`, [describeLaunch(launch), done, ADVICE, check]);
 }

@@ -84,7 +84,9 @@ function parameterMoves(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): 
  */
 function reverts(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): Edit[] {
   const { ledger, fleet } = fleetSnapshot;
-  const running = runningImages(fleetSnapshot);
+  // An empty group counts as running what it would launch, unless that is quarantined: then it will be pointed back.
+  const groups = fleetSnapshot.groups.filter((group) => !group.quarantinedLaunch || group.instances.size > 0);
+  const running = runningImages({ groups });
   const last = ledger.attempts.at(-1);
   const expected = [
     ...ledger.proofs.map(({ imageId }) => imageId),

@@ -114,17 +114,9 @@ async function pointBackJob(
   const runId = nameForTick(`${name}-point-back`, '', now);
   if (lock?.runId === runId) return [];
 
-  const hasHosts = (group: string): boolean =>
-    fleetSnapshot.groups.some((it) => it.name === group && it.instances.size > 0);
-  const obstacleFor = (group: string): string | undefined => {
-    if (lock) return `${lock.runId} is under way`;
-    if (pauseOf(pauses, name, now)) return 'the fleet is paused';
-    return hasHosts(group) ? undefined : 'it has no hosts to show which version works';
-  };
-  for (const launch of launches) {
-    const obstacle = obstacleFor(launch.group);
-    if (obstacle) await announce(service, notPointedBackAlert(launch, obstacle));
-  }
-  const canPointBack = launches.some(({ group }) => !obstacleFor(group));
-  return canPointBack ? [{ label: 'point-back', input: { pointBack: true }, rolling: false }] : [];
+  const isPaused = pauseOf(pauses, name, now) !== undefined;
+  if (!lock && !isPaused) return [{ label: 'point-back', input: { pointBack: true }, rolling: false }];
+  const obstacle = lock ? `${lock.runId} is under way` : 'the fleet is paused';
+  for (const launch of launches) await announce(service, notPointedBackAlert(launch, obstacle));
+  return [];
 }

@@ -6,12 +6,12 @@ import { writeFirstSeen } from '../../../core/triggers/dispatch/first-seen.ts';
 import { dispatch } from '../../../core/triggers/dispatch/index.ts';
 import { readFirstSeen, updateFirstSeen } from '../../../core/workflow/documents/first-seen.ts';
 import { readHistory } from '../../../core/workflow/documents/history.ts';
-import { whatHostsRun } from '../../../core/workflow/point-back.ts';
+import { destinationAmong } from '../../../core/workflow/point-back.ts';
 import { NEW_AMI, NEXT_AMI, OLD_AMI } from '../../support/scenario.ts';
 import { fleetWith, following, imageAlias, instances, launching, mixed, on, spec, version } from '../kit/edits.ts';
 import { awsError, type Bench, type Edit, errorOf, GROUP, type Loose, onBench, START, TEMPLATE } from '../kit/index.ts';
 import * as kit from '../kit/ledger.ts';
-import { BLAMED, running, start } from '../kit/refresh.ts';
+import { BLAMED, BLAMELESS, running, start } from '../kit/refresh.ts';
 
 const { alertsOf, attempt, automatic, byParameter, ledgerOf, liveAfterShop, nextImage, order, proof, quarantine } = kit;
 const { setParameter, startsOf, store, tick, ticks } = kit;
@@ -407,7 +407,7 @@ describe('a group that another tool points at a quarantined change', () => {
       async (bench) => (await banNew(bench)) && start(bench, { keepImage: true, force: true }).plan(),
       '2',
     ],
-    ['with no hosts', [(s) => s.hosts(0)], banNew, '2', /because it has no hosts/],
+    ['with no hosts and no earlier refresh', [(s) => s.hosts(0)], banNew, '2', /because it has no hosts/],
     [
       'whose hosts are quarantined too',
       [],
@@ -438,6 +438,60 @@ describe('a group that another tool points at a quarantined change', () => {
       expect(alertsOf(bench).map((alert) => alert.message)).toEqual(message ? [expect.stringMatching(message)] : []);
     }),
   );
+
+  const empty: Edit = (s) => s.hosts(0);
+
+  test('and has no hosts is pointed back at the version that its failed refresh went back to', () =>
+    onBench([following, broken, empty], async (bench) => {
+      await start(bench).finish({ verdict: BLAMED });
+      await pointAt(bench, '2');
+      await tickAndRun(bench);
+      expect([await launched(bench), alertsOf(bench)]).toMatchObject([
+        `${TEMPLATE}:1`,
+        [{ message: expect.stringContaining(`pointed back at ${TEMPLATE}:1 (${OLD_AMI})`) }],
+      ]);
+    }));
+
+  test('and has no hosts is pointed back at the version of its last refresh, whose AMI keeps its proof', () =>
+    onBench([empty], async (bench) => {
+      await start(bench).finish();
+      await start(bench, { dryRun: true }).finish();
+      await order(bench, { action: 'quarantine', imageId: OLD_AMI });
+      await pointAt(bench, '1');
+      await tickAndRun(bench);
+      expect([await launched(bench), await ledgerOf(bench)]).toMatchObject([
+        `${TEMPLATE}:2`,
+        { proofs: [{ imageId: NEW_AMI }], withdrawals: [] },
+      ]);
+    }));
+
+  test('and has no hosts is left for a rollback if its own last refresh put it on the banned AMI', () =>
+    onBench([empty], async (bench) => {
+      await start(bench).finish();
+      await banNew(bench);
+      await tickAndRun(bench);
+      expect([await launched(bench), alertsOf(bench)]).toMatchObject([
+        `${TEMPLATE}:2`,
+        [{ message: expect.stringContaining('has not been pointed back') }],
+      ]);
+    }));
+
+  test('and has no hosts keeps its mix of instance types when it is pointed back', () =>
+    onBench([broken, empty, mixed({ InstanceType: 'm6i.large' })], async (bench) => {
+      await start(bench).finish({ verdict: BLAMELESS });
+      await banNew(bench);
+      const Overrides = [{ InstanceType: 'm6i.large' }, { InstanceType: 'm5.large' }];
+      await bench.call('autoscaling:UpdateAutoScalingGroup', {
+        AutoScalingGroupName: GROUP,
+        MixedInstancesPolicy: { LaunchTemplate: { LaunchTemplateSpecification: spec('2'), Overrides } },
+      });
+      await tickAndRun(bench);
+      const [{ setting }] = await readGroups(bench.aws, [GROUP]);
+      expect(setting.MixedInstancesPolicy.LaunchTemplate).toMatchObject({
+        LaunchTemplateSpecification: { Version: '1' },
+        Overrides,
+      });
+    }));
 
   test('and cannot be pointed back does not keep a refused refresh from being checked again', () =>
     onBench([automatic, nextImage, broken, instances(1, 1), on('2')], async (bench) => {
@@ -525,6 +579,6 @@ describe('a group that another tool points at a quarantined change', () => {
     ['a version that was deleted', { LaunchTemplate: spec('1', 'a') }, [], undefined, undefined],
   ])('goes back to hosts that run %s', (_, setting, sources, ran, expected) => {
     const inventory: Loose = { setting, sources, cohorts: [{ source: ran, imageId: 'good' }] };
-    expect(whatHostsRun(inventory, ({ imageId }) => imageId === 'bad')?.setting).toEqual(expected);
+    expect(destinationAmong(inventory, ({ imageId }) => imageId === 'bad')?.setting).toEqual(expected);
   });
 });
