@@ -115,7 +115,9 @@ export async function takeTurnStep(service: RefreshService, owned: OwnedRun): Pr
   const query = { fleet, request, discovery: discoveryOf(owned.run), plan };
   const asksEnvironments = isAutomatic(request.trigger) || request.awaitTurn === true || request.version !== undefined;
   const { objection } = await askLedger(service.aws, service.table, query, { asksEnvironments });
-  if (objection?.isInconclusive && now - updatedAt < MAX_INCONCLUSIVE_WAIT_MS)
+  const inconclusiveSince = objection?.isInconclusive ? (owned.run.inconclusiveSince ?? now) : undefined;
+  if (inconclusiveSince !== owned.run.inconclusiveSince) await owned.save({ inconclusiveSince });
+  if (objection && inconclusiveSince !== undefined && now - inconclusiveSince < MAX_INCONCLUSIVE_WAIT_MS)
     return { next: 'wait', waitSeconds: 60, found: { waitingFor: objection.message } };
   if (objection) refuseFor(objection, fleet, plan.imageId);
 

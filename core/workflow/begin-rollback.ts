@@ -22,9 +22,12 @@ export async function beginRollback(service: RefreshService, run: Run): Promise<
   const query = leaveImageId ? { ...request, imageId: await findReplacement(service, fleet, leaveImageId) } : request;
   const target = await requireRollbackTarget(service.table, fleet, query);
   await refuseRestrictedRollback(service, run, target.restorePoint);
+  const { leaves } = target;
+  // Naming the AMI of the last successful refresh restores that refresh's own settings, so it does not undo it.
+  const keepsLastRefresh = leaves?.outcome === 'succeeded' && leaves.imageId === request.imageId;
   // `quarantine --rollback` has banned the AMI already.
-  if (target.leaves && !leaveImageId && !request.dryRun)
-    await quarantineUndone(service, run, target.leaves, target.imageId);
+  if (leaves && !keepsLastRefresh && !leaveImageId && !request.dryRun)
+    await quarantineUndone(service, run, leaves, target.imageId);
   return target.restorePoint;
 }
 

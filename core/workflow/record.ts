@@ -73,8 +73,8 @@ export async function finishRun(
 async function withRetryTime(table: ServiceConnection['table'], ended: EndedRun): Promise<RefreshRecord> {
   const { run, record } = ended;
   const isOfferedByDispatcher = run.fleet.follow || run.plan?.changes?.includes('ImageId');
-  if (record.outcome !== 'rolled-back' || !run.discovery || !isOfferedByDispatcher || run.request.version)
-    return record;
+  const wentBack = record.outcome === 'rolled-back' || record.outcome === 'failed';
+  if (!wentBack || !run.discovery || !isOfferedByDispatcher || run.request.version) return record;
   const ledger = withEndedRun(await readLedger(table, record.fleet), ended);
   const retry = attemptAt(ledger, run.discovery)?.retry;
   return retry && !record.trialOnly ? { ...record, retryAt: new Date(retry.at).toISOString() } : record;

@@ -44,6 +44,8 @@ export interface Run {
   plan?: Plan;
   approvalDeadline?: number;
   approvedBy?: string;
+  /** Since when a queued run has been waiting to learn whether an earlier fleet or environment is healthy. */
+  inconclusiveSince?: number;
   /** The services that earlier tries of this change left unproven. It must prove them, wherever they run now. */
   owedServices?: string[];
   /** Why a start that named no AMI did not pick the newest. */

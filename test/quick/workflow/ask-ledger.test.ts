@@ -185,11 +185,13 @@ describe('after an approval', () => {
     }),
   );
 
-  test('it waits an hour for an earlier fleet whose health is unknown', () =>
+  test("a refresh waits an hour from when it finds an earlier fleet's health unknown, however long it has queued", () =>
     onBench([live], async (bench) => {
       const refresh = await approved(bench, 'live', () =>
         store(bench, proven({ hold: { is: 'inconclusive', why: 'x' } })),
       );
+      await bench.wait(7200);
+      await refresh.step('TakeTurn');
       await bench.wait(3599);
       expect(await refresh.step('TakeTurn')).toMatchObject({
         next: 'wait',
@@ -201,6 +203,18 @@ describe('after an approval', () => {
         code: 'not-proven',
         message: expect.stringContaining(`start live --image ${NEW_AMI}`),
       });
+    }));
+
+  test("that hour starts again once the earlier fleet's health has been known", () =>
+    onBench([live, (s) => (s.config.maxConcurrent = 1)], async (bench) => {
+      const unknown = proven({ hold: { is: 'inconclusive', why: 'x' } });
+      const refresh = await approved(bench, 'live', () => store(bench, unknown));
+      await start(bench).plan();
+      for (const facts of [unknown, proven(), unknown]) {
+        await store(bench, facts);
+        expect(await refresh.step('TakeTurn')).toMatchObject({ next: 'wait' });
+        await bench.wait(3600);
+      }
     }));
 
   test('an automatic refresh waits for its window', () =>

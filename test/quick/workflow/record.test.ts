@@ -1,5 +1,6 @@
 // What a run leaves behind: its record, its metrics and its stored documents.
 import { describe, expect, it } from 'vitest';
+import type { Verdict } from '../../../core/rollout/state/rollout.ts';
 import { addToBanLog, readBanLog } from '../../../core/workflow/documents/ban-log.ts';
 import { readLocks, updateLocks } from '../../../core/workflow/documents/fleet-state.ts';
 import { addToHistory, historyOf, readHistory, recordsAmong } from '../../../core/workflow/documents/history.ts';
@@ -63,6 +64,13 @@ it('a record says when the dispatcher tries again, and only if it will', () =>
     expect([await waitHoursAfter({}), await waitHoursAfter({})]).toEqual([1, 2]);
     expect(await waitHoursAfter({ keepImage: true, force: true })).toBeUndefined();
     expect(await waitHoursAfter({}, BLAMED)).toBeUndefined();
+  }));
+
+it('the record of a refresh that failed on both versions also says when it is tried again', () =>
+  onBench([automatic], async (bench) => {
+    const verdict: Verdict = { ...BLAMELESS, outcome: 'failed', control: { result: 'failed' } };
+    const { retryAt, endedAt } = await start(bench).finish({ verdict });
+    expect(Date.parse(retryAt) - Date.parse(endedAt)).toBe(3_600_000);
   }));
 
 it.each([

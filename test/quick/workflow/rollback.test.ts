@@ -72,6 +72,13 @@ describe('a rollback', () => {
       expect([proofs, await published(bench)]).toEqual([[], OLD_AMI]);
     }));
 
+  test('to the AMI of the last refresh changes nothing, and quarantines nothing', () =>
+    onBench([], async (bench) => {
+      await roll(bench, NEW_AMI);
+      expect(await rollBack(bench, { imageId: NEW_AMI })).toMatchObject({ outcome: 'unchanged' });
+      expect((await ledgerOf(bench)).quarantines).toEqual([]);
+    }));
+
   test('of a forced refresh quarantines nothing', () =>
     onBench([], async (bench) => {
       await start(bench, { keepImage: true, force: true }).finish();
