@@ -1,7 +1,7 @@
 // Reads from a fleet's history what its groups used to launch.
 import type { LaunchSetting } from '../model/group.ts';
 import type { Table } from '../store/table.ts';
-import { historyOf, readHistory } from './documents/history.ts';
+import { historyOf, readHistory, setOutToChange } from './documents/history.ts';
 import { readRun } from './documents/runs.ts';
 
 const RECORDS_SEARCHED = 20;
@@ -12,11 +12,11 @@ export async function readFormerSettings(table: Table, fleet: string): Promise<L
   return entries.flatMap(({ restorePoint = {} }) => Object.values(restorePoint).map(({ setting }) => setting));
 }
 
-/** What the group was left launching by the last refresh or rollback whose rollout began. */
+/** What the group was left launching by the last refresh or rollback that set out to change it. */
 export async function readLastSetting(table: Table, fleet: string, group: string): Promise<LaunchSetting | undefined> {
   for await (const { record } of historyOf(table, fleet)) {
-    // A record lists instances only if the rollout began, which saves reading the runs of the others.
-    const sides = record.instances && (await readRun(table, record.id))?.body.launch?.groups[group];
+    if (!setOutToChange(record)) continue;
+    const sides = (await readRun(table, record.id))?.body.launch?.groups[group];
     if (sides) return sides[record.outcome === 'succeeded' ? 'forward' : 'back'].setting;
   }
   return undefined;

@@ -2,10 +2,10 @@
 import { refusal } from '../model/errors.ts';
 import type { Fleet } from '../model/fleet.ts';
 import type { RestorePoint } from '../model/plan.ts';
-import type { Outcome, RefreshRecord } from '../model/record.ts';
+import type { RefreshRecord } from '../model/record.ts';
 import type { RefreshRequest } from '../model/request.ts';
 import type { Table } from '../store/table.ts';
-import { type HistoryEntry, historyOf } from './documents/history.ts';
+import { type HistoryEntry, historyOf, setOutToChange } from './documents/history.ts';
 import { type Run, readRun } from './documents/runs.ts';
 
 export type RollbackTarget =
@@ -14,9 +14,6 @@ export type RollbackTarget =
   /** The last refresh has been undone, by itself or by a rollback. */
   | { is: 'taken'; message: string }
   | { is: 'missing'; message: string };
-
-/** The outcomes of runs that set out to change the fleet. The others were dry runs or trials, or never began. */
-const ATTEMPTS: Outcome[] = ['succeeded', 'cancelled', 'rolled-back', 'failed'];
 
 /**
  * With `imageId`, the rollback restores the settings with which the fleet last ran that AMI. Otherwise it undoes the
@@ -31,7 +28,7 @@ export async function findRollbackTarget(
   let leaves: RefreshRecord | undefined;
   for await (const entry of historyOf(table, fleet)) {
     const { record, restorePoint } = entry;
-    if (!ATTEMPTS.includes(record.outcome) || (record.trialOnly && !restorePoint)) continue;
+    if (!setOutToChange(record) || (record.trialOnly && !restorePoint)) continue;
     if (restorePoint || record.outcome === 'succeeded') leaves ??= record;
     // The Roll back button on an old Slack message must not undo a later refresh.
     if (undoes && leaves && leaves.id !== undoes) break;

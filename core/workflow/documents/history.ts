@@ -37,6 +37,11 @@ export async function* historyOf(table: Table, fleet: string): AsyncIterable<His
     yield body;
 }
 
+/** False for a run that never began to change the fleet, and for a `try` that passed and put everything back. */
+export function setOutToChange({ outcome }: RefreshRecord): boolean {
+  return outcome === 'succeeded' || outcome === 'cancelled' || outcome === 'rolled-back' || outcome === 'failed';
+}
+
 /** The records among a table's raw items, by start time. */
 export function recordsAmong(items: readonly Item[]): RefreshRecord[] {
   return items
