@@ -119,7 +119,7 @@ export function refreshDefinition(
   for (const state of [...fallible, startRefresh, pollUntilRegistered, promote, noteError, noteOutage])
     state.addCatch(superseded, { errors: [SUPERSEDED] });
   for (const state of [...fallible, pollUntilRegistered, promote]) state.addCatch(noteError, keepState);
-  // The fail-safe is the last resort, for when not even the error can be recorded or the first poll keeps failing.
+  // The fail-safe runs when polls keep failing, or when not even a step's error can be recorded.
   const outage = outageStates(scope, failSafe, noteOutage);
   startRefresh.addCatch(outage, keepState);
   noteError.addCatch(

@@ -118,7 +118,7 @@ table(
     ],
     ['has a later deadline if bakeTime is longer', { ...bakingFor(20_399), config: { bakeTime: 3600 } }, goesOn],
     [
-      'does not end a refresh that is already going back',
+      'does not end a refresh that is already rolling back',
       { ...bakingFor(9600), phase: stopping() },
       { cause: 'boot-failed' },
     ],

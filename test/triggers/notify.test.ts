@@ -124,7 +124,7 @@ test('input that names no fleet is announced on every channel, whatever it is', 
 });
 
 test('the largest record is stored whole, and reaches every channel', async () => {
-  // 2,500 hosts that were all replaced, and then replaced again on the way back.
+  // 2,500 hosts that were all replaced, and then replaced again by the rollback.
   const ids = (seed: string) =>
     Array.from({ length: 5000 }, (_, n) => `i-${createHash('md5').update(`${seed}${n}`).digest('hex').slice(0, 17)}`);
   const record = recordOf({

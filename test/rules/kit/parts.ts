@@ -105,7 +105,7 @@ export const failedInService = host({
   failure: failure(),
   node: { standing: 'closed' },
 });
-/** For a host that was launched going back: `held(RESTORED)`. */
+/** For a host that a rollback launched: `held(RESTORED)`. */
 export const RESTORED = { side: 'restored', source: 'lt-1:1' } as const;
 
 export const task = (service = 'api', healthyFor = 2000, more: Partial<Task> = {}): Task => ({
