@@ -439,6 +439,18 @@ describe('a group that another tool points at a quarantined change', () => {
     }),
   );
 
+  test('while the fleet is paused is announced once for each version that it is left on', () =>
+    onBench([broken, broken], async (bench) => {
+      await banNew(bench);
+      await order(bench, { action: 'pause' });
+      for (const Version of ['2', '2', '3']) {
+        await pointAt(bench, Version);
+        await tickAndRun(bench);
+      }
+      const [first, repeated, second] = alertsOf(bench).map(({ key }) => key);
+      expect([repeated === first, second === first, startsOf(bench)]).toEqual([true, false, []]);
+    }));
+
   const empty: Edit = (s) => s.hosts(0);
 
   test('and has no hosts is pointed back at the version that its failed refresh went back to', () =>

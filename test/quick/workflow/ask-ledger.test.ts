@@ -1,5 +1,7 @@
 // Where a refresh asks the ledger: its choice of AMI, its plan, its turn, and just before its first write.
 import { describe, expect, test } from 'vitest';
+import { checkPlan } from '../../../core/workflow/ask-ledger.ts';
+import { updateFirstSeen } from '../../../core/workflow/documents/first-seen.ts';
 import { readLocks, updateBans } from '../../../core/workflow/documents/fleet-state.ts';
 import { readHistory } from '../../../core/workflow/documents/history.ts';
 import { readProofs } from '../../../core/workflow/documents/proofs.ts';
@@ -99,6 +101,58 @@ describe('a start that names no AMI', () => {
       expect(await planned(bench, input)).toBe(expected);
     }),
   );
+});
+
+test('a start that passes over the newest AMI takes no other if the date of the running AMI is unknown', () =>
+  onBench([nextImage], async (bench) => {
+    await ban(bench, NEXT_AMI);
+    await bench.call('ec2:DeregisterImage', { ImageId: OLD_AMI });
+    expect(await planned(bench)).toBe(`${NEXT_AMI} image-quarantined`);
+  }));
+
+test('a queued start picks the newest AMI although an earlier fleet has yet to prove it', () =>
+  onBench([liveAfterShop()], async (bench) => {
+    expect(await planned(bench, { fleet: 'live', awaitTurn: true })).toBe(`${NEW_AMI} planned`);
+  }));
+
+test('without a table, the plan command finds no AMI quarantined and none proven', () =>
+  onBench([liveAfterShop()], async (bench) => {
+    await store(bench, { proofs: [proof(NEW_AMI)] });
+    const refresh = start(bench, { fleet: 'live' });
+    await refresh.plan();
+    await ban(bench, NEW_AMI);
+    const { problems, warnings } = await checkPlan(bench.aws, undefined, (await refresh.run()) as Loose, {
+      asksEnvironments: false,
+    });
+    expect([problems, warnings]).toMatchObject([[], [{ message: expect.stringContaining('shop has not proven it') }]]);
+  }));
+
+describe("just before its first write, a refresh reads the fleet's image parameter again", () => {
+  const writeAfter = (meanwhile: (bench: Bench) => unknown, input = {}) =>
+    onBench([nextImage, kit.byParameter()], async (bench) => {
+      const refresh = start(bench, input);
+      await refresh.plan();
+      await meanwhile(bench);
+      return refresh.step('CreateVersion').then(
+        () => 'written',
+        ({ name, message }) => `${name}: ${message}`,
+      );
+    });
+
+  test('and is refused if that is back on an older AMI', async () => {
+    const why = `${NEW_AMI} was withdrawn: ${kit.PARAMETER} is back on ${OLD_AMI}.`;
+    expect(await writeAfter((bench) => kit.setParameter(bench))).toContain(`Refusal: ${why}`);
+  });
+
+  test('and goes ahead if that has moved on to a newer AMI', async () => {
+    expect(await writeAfter((bench) => kit.setParameter(bench, NEXT_AMI))).toBe('written');
+  });
+
+  test('and does not go ahead if that cannot be read', async () => {
+    expect(await writeAfter((bench) => bench.fail('ssm:GetParameters', 'InternalServerError', 500))).not.toBe(
+      'written',
+    );
+  });
 });
 
 test('a change that the gate blamed is refused, and its AMI may be named with other settings', () =>
@@ -292,6 +346,24 @@ describe('in the order of start --all', () => {
     }),
   );
 
+  test('a fleet is refused if an earlier one is rolled back while it waits, and is told which run did that', () =>
+    onBench([liveAfterShop('24h')], async (bench) => {
+      await start(bench).finish();
+      const live = start(bench, { fleet: 'live', awaitTurn: true, keepImage: true, force: true });
+      await start(bench, { rollback: true }).finish();
+      const message = expect.stringMatching(/after shop, whose rollback run-3 ended succeeded\..* start live$/);
+      expect((await live.finish()).cause).toEqual({ code: 'not-proven', message });
+    }));
+
+  test('a start that found the earlier fleet busy does not stop a later fleet', () =>
+    onBench([liveAfterShop('24h')], async (bench) => {
+      const [shop, live] = [await start(bench).beginRollout(), start(bench, { fleet: 'live', awaitTurn: true })];
+      await bench.wait(1);
+      expect((await start(bench).finish()).cause.code).toBe('busy');
+      await shop.finish();
+      expect((await live.finish()).outcome).toBe('succeeded');
+    }));
+
   test.each([
     ['while it waited', 0, 'not-proven'],
     ['before it began', 1, undefined],
@@ -326,6 +398,20 @@ describe('going back to an older AMI', () => {
       ]);
       expect((await readProofs(bench.table)).fleets.get('shop')).toEqual({ proofs: { [OLD_AMI]: 0 } });
     }));
+
+  test.each<[string, boolean, string[]]>([
+    ['withdraws a deregistered AMI whose date the dispatcher has stored', true, [NEXT_AMI, NEW_AMI]],
+    ['leaves a deregistered AMI of unknown date', false, [NEXT_AMI]],
+  ])('%s', (_, isDateStored, withdrawn) =>
+    onBench(onNext, async (bench) => {
+      await store(bench, { proofs });
+      const images = isDateStored ? { [NEW_AMI]: { createdAt: Date.parse('2026-02-15') } } : {};
+      await updateFirstSeen(bench.table, (stored) => ({ ...stored, images }));
+      await bench.call('ec2:DeregisterImage', { ImageId: NEW_AMI });
+      await start(bench, { imageId: OLD_AMI }).beginRollout();
+      expect((await ledgerOf(bench)).withdrawals.map(({ imageId }) => imageId)).toEqual(withdrawn);
+    }),
+  );
 
   test.each<[string, Edit[], object, string[], string[]]>([
     ['by a try withdraws nothing', onNext, { imageId: OLD_AMI, trialOnly: true }, [OLD_AMI, NEW_AMI, NEXT_AMI], []],

@@ -8,8 +8,8 @@ import { readProofs, writeHeartbeat, writeProofs } from '../../../core/workflow/
 import { runsAmong } from '../../../core/workflow/documents/runs.ts';
 import { recordOf } from '../../support/record.ts';
 import { NEW_AMI, OLD_AMI, START_TIME } from '../../support/scenario.ts';
-import { secondGroup, spec } from '../kit/edits.ts';
-import { type Bench, errorOf, GROUP, onBench, START } from '../kit/index.ts';
+import { following, secondGroup, spec, version } from '../kit/edits.ts';
+import { type Bench, type Edit, errorOf, GROUP, onBench, START } from '../kit/index.ts';
 import { automatic } from '../kit/ledger.ts';
 import { BLAMED, BLAMELESS, CANCELLED, type RolloutEnd, start } from '../kit/refresh.ts';
 
@@ -64,6 +64,28 @@ it('a record says when the dispatcher tries again, and only if it will', () =>
     expect([await waitHoursAfter({}), await waitHoursAfter({})]).toEqual([1, 2]);
     expect(await waitHoursAfter({ keepImage: true, force: true })).toBeUndefined();
     expect(await waitHoursAfter({}, BLAMED)).toBeUndefined();
+  }));
+
+it.each<[string, Edit[], object, boolean]>([
+  ["a followed template's latest version", [following], {}, true],
+  ['a version that a person named', [], { version: 2, imageId: NEW_AMI }, false],
+  ['a try', [], { trialOnly: true }, false],
+])(
+  'after an earlier failure, the record of %s says whether the dispatcher will try it again',
+  (_, edits, input, isRetried) =>
+    onBench([automatic, version({ InstanceType: 'm6i.xlarge' }), ...edits], async (bench) => {
+      await start(bench).finish({ verdict: BLAMELESS });
+      await bench.wait(1);
+      const { outcome, retryAt } = await start(bench, input).finish({ verdict: BLAMELESS });
+      expect([outcome, retryAt !== undefined]).toEqual(['rolled-back', isRetried]);
+    }),
+);
+
+it('the record of a dry run does not repeat the retry time of an earlier refresh', () =>
+  onBench([automatic], async (bench) => {
+    await start(bench).finish({ verdict: BLAMELESS });
+    const { outcome, retryAt } = await start(bench, { dryRun: true }).finish();
+    expect([outcome, retryAt]).toEqual(['planned', undefined]);
   }));
 
 it('the record of a refresh that failed on both versions also says when it is tried again', () =>

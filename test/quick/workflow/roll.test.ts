@@ -6,9 +6,11 @@ import { undoRun } from '../../../core/workflow/undo.ts';
 import { NEW_AMI } from '../../support/scenario.ts';
 import { fleetWith, on, spec } from '../kit/edits.ts';
 import { type Bench, type Edit, errorOf, GROUP, onBench, START } from '../kit/index.ts';
-import { type Refresh, start } from '../kit/refresh.ts';
+import { alertsOf } from '../kit/ledger.ts';
+import { BLAMELESS, type Refresh, start } from '../kit/refresh.ts';
 import { stateOf, theirSetting, theirVersion } from '../launch/support.ts';
 
+const OLD_VERSION_FAILS = { code: 'old-version-fails', message: 'Neither version boots.' };
 const poll = (bench: Bench, { execution }: Refresh) =>
   pollStep(bench, { runId: 'run-1', owner: execution.arn, polls: 4 });
 
@@ -80,14 +82,35 @@ describe('a poll', () => {
       expect(await stateOf(bench)).toBe('3: old* new old');
     }));
 
+  it('announces a failed control when the rollout has ended, in case the poll that found it died', () =>
+    onBench([], async (bench) => {
+      const warnings = [{ code: 'earlier', message: '' }, OLD_VERSION_FAILS];
+      const refresh = await start(bench).beginRollout({ warnings });
+      await poll(bench, refresh);
+      expect(alertsOf(bench)).toEqual([]);
+      await poll(bench, await refresh.endRollout({ verdict: BLAMELESS }));
+      expect(alertsOf(bench)).toEqual([
+        { type: 'alert', ...OLD_VERSION_FAILS, key: 'run-1', runId: 'run-1', fleet: 'shop', imageId: NEW_AMI },
+      ]);
+    }));
+
+  it('sends no alert for a rollout that has ended with other warnings', () =>
+    onBench([], async (bench) => {
+      const refresh = await start(bench).beginRollout({ warnings: [{ code: 'earlier', message: '' }] });
+      await poll(bench, await refresh.endRollout());
+      expect(bench.notices).toEqual([]);
+    }));
+
   // No read succeeds, so nothing moves. The failing reads are forgotten before each poll, or they would end the rollout.
-  it.each<[string, object, number]>([
+  const ROLLING = { is: 'rolling', group: GROUP, since: START, batch: { is: 'clear', healthy: [] } };
+  it.each<[string, object, number, object?]>([
     ['half an hour', {}, 1800],
     ['ten minutes more than readyTimeout', { readyTimeout: '30m' }, 2400],
-    ['or than the trial', { trial: { duration: '1h' }, pause: '2h' }, 4200],
-  ])('announces a stall once, after %s', (_, rollout, seconds) =>
+    ["ten minutes more than the trial's duration", { trial: { duration: '1h' }, pause: '2h' }, 4200],
+    ['ten minutes more than the pause between batches', { trial: { duration: '2h' }, pause: '1h' }, 4200, ROLLING],
+  ])('announces a stall once, after %s', (_, rollout, seconds, phase) =>
     onBench([fleetWith({ rollout })], async (bench) => {
-      const refresh = await start(bench).beginRollout();
+      const refresh = await start(bench).beginRollout(phase && { phase });
       const stalls = async (): Promise<object[]> => {
         const { progress } = await refresh.run();
         await refresh.change({ progress: { ...progress, troubles: [] } });
@@ -102,6 +125,15 @@ describe('a poll', () => {
       expect(await stalls()).toEqual([{ type: 'stalled', runId: 'run-1', since: START }]);
     }),
   );
+
+  it('announces no stall during a long bake', () =>
+    onBench([fleetWith({ rollout: { bakeTime: '3h' } })], async (bench) => {
+      const refresh = await start(bench).beginRollout({ phase: { is: 'baking', since: START } });
+      bench.fail('autoscaling:DescribeAutoScalingGroups', 'InternalFailure', 500);
+      await bench.wait(7200);
+      await poll(bench, refresh);
+      expect([(await refresh.run()).progress.phase.is, bench.notices]).toEqual(['baking', []]);
+    }));
 });
 
 describe('the cleanup command', () => {

@@ -10,7 +10,7 @@ import { NEW_AMI, NEXT_AMI, OLD_AMI } from '../../support/scenario.ts';
 import { fleetWith, SECOND_TEMPLATE, secondGroup, spec, version } from '../kit/edits.ts';
 import { type Bench, type Edit, errorOf, GROUP, type Loose, onBench } from '../kit/index.ts';
 import * as kit from '../kit/ledger.ts';
-import { BLAMED, BLAMELESS, CANCELLED, type Refresh, running, start } from '../kit/refresh.ts';
+import { awaitingApproval, BLAMED, BLAMELESS, CANCELLED, type Refresh, running, start } from '../kit/refresh.ts';
 
 const { ledgerOf, liveAfterShop, nextImage, order, published, publishes } = kit;
 const roll = (bench: Bench, imageId: string, fleet = 'shop') => start(bench, { fleet, imageId }).finish();
@@ -186,6 +186,26 @@ describe('a rollback', () => {
       expect((await ledgerOf(bench)).quarantines).toEqual([]);
     }));
 
+  test.each<[string, string, (bench: Bench) => Promise<unknown>]>([
+    ['replaces a published AMI that is banned', NEW_AMI, (bench) => ban(bench, OLD_AMI)],
+    ['keeps a published AMI that is in good standing', OLD_AMI, async () => {}],
+  ])('that proves nothing, after refreshes that proved nothing, %s', (_, expected, meanwhile) =>
+    onBench([publishes, nextImage], async (bench) => {
+      for (const imageId of [NEW_AMI, NEXT_AMI]) await start(bench, { imageId }).finish({ isProven: false });
+      await meanwhile(bench);
+      await rollBack(bench, {}, { isProven: false });
+      expect(await published(bench)).toBe(expected);
+    }),
+  );
+
+  test('that proves nothing replaces the published AMI that it leaves, even if that stays in good standing', () =>
+    onBench([publishes], async (bench) => {
+      await roll(bench, NEW_AMI);
+      await rollBack(bench);
+      await rollBack(bench, { imageId: NEW_AMI, ignoreQuarantine: true }, { isProven: false });
+      expect([await published(bench), (await ledgerOf(bench)).quarantines]).toEqual([NEW_AMI, []]);
+    }));
+
   test.each([
     ['takes the AMI that it leaves out of the parameter', true, NEW_AMI],
     ['publishes no AMI that was never proven', false, OLD_AMI],
@@ -234,6 +254,13 @@ describe('a rollback during a refresh', () => {
       expect(await refresh.finish({ verdict })).toMatchObject({ quarantined: true });
     }));
 
+  test('wakes a refresh that awaits approval', () =>
+    onBench([fleetWith({ approval: true })], async (bench) => {
+      await awaitingApproval(bench);
+      await order(bench, { action: 'rollback', fleet: 'shop' });
+      expect(bench.inputsOf('states:SendTaskSuccess')).toMatchObject([{ taskToken: 'token' }]);
+    }));
+
   test('that has changed nothing ends it, also when sent as an execution', () =>
     onBench([fleetWith({ approval: true })], async (bench) => {
       const refresh = start(bench);
@@ -259,6 +286,9 @@ describe('a rollback during a refresh', () => {
       {},
       (refresh) => refresh.change({ progress: { phase: { is: 'stopping', verdict: { keepsNewHosts: true } } } }),
     ],
+    ['meets a run that only pins groups', {}, (refresh) => refresh.change({ request: { pinOnly: true } })],
+    ['meets a run that only points groups back', {}, (refresh) => refresh.change({ request: { pointBack: true } })],
+    ['meets a refresh that has given up', {}, (refresh) => refresh.change({ ending: { outcome: 'failed' } })],
     ['meets a rollback', {}, (refresh) => refresh.change({ request: { rollback: true } })],
   ])('is refused as busy if it %s', (_, input, before) =>
     onBench([], async (bench) => {
