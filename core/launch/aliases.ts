@@ -64,6 +64,10 @@ export async function settleLatest(
     const token = clientToken(runId, id, kept.number, 'copy');
     const { description, data, number: source } = kept;
     const number = await createVersion(aws, { templateId: id, source, description, data: changesTo(data), token });
+    // Until EC2 lists the copy, $Latest may still resolve to the failed version, so no group may be put back on it. The
+    // error is an ordinary one, so the state is retried.
+    if (!(await read(id, `${number}`)))
+      throw new Error(`EC2 does not list launch template version ${id}:${number} yet.`);
     return { latest: { ...kept, number } };
   } catch (error) {
     if (!isRejected(error)) throw error;

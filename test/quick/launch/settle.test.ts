@@ -119,6 +119,23 @@ it.each([
   }),
 );
 
+it('puts a group back on $Latest only once EC2 lists the copy of the old version', () =>
+  onBench([LATEST, (s) => s.fault('stale-reads', { seconds: 5 })], async (bench) => {
+    const { create, settle } = await prepare(bench);
+    await errorOf(create());
+    await bench.wait(5);
+    const change = await create();
+    await point(bench, change, 'back');
+    await bench.wait(5);
+    const error = await errorOf(settle(change, 'back'));
+    expect(error.message).toBe(`EC2 does not list launch template version ${TEMPLATE}:3 yet.`);
+    await bench.wait(5);
+    expect(await stateOf(bench)).toBe('1: old* new old');
+    expect(await settle(change, 'back')).toEqual([]);
+    await bench.wait(5);
+    expect(await stateOf(bench)).toBe('$Latest: old* new old');
+  }));
+
 describe("someone else's", () => {
   const meanwhile = (edits: Edit[], side: Side, act: (bench: Bench) => Promise<unknown>) =>
     onBench(edits, (bench) => roll(bench, side, { meanwhile: () => act(bench) }));
