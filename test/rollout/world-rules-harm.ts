@@ -3,6 +3,9 @@ import assert from 'node:assert/strict';
 import { capacityOver } from '../../simulator/runner/measures.ts';
 import { OLD_AMI } from '../support/scenario.ts';
 import type { Facts } from './world-facts.ts';
+import { periodOf } from './world-outage.ts';
+
+const FAIL_SAFE_DRAIN_SECONDS = 480;
 
 /** The hosts of a group that a person or EC2 has taken by that second, whatever the gate says. */
 function takenByOthers({ deed, did, reclaims, instances }: Facts, group: string, second: number): number {
@@ -16,6 +19,21 @@ const lostAgents = ({ flaw, victims }: Facts) =>
 /** Deleting the hook abandons the held hosts, and AWS may take those past the termination hook. */
 const dropsHeldHosts = ({ draw, did }: Facts) =>
   did('deletes the launch hook') && !draw.assume.abandonFiresTerminationHook;
+
+/**
+ * The held hosts that the fail-safe abandoned after it had drained them for as long as it can wait. Their tasks had
+ * nowhere to go, and no host could be launched for them until the launch hook was gone.
+ */
+function undrainableInOutage({ draw, trace, instances }: Facts): { id: string; at: number }[] {
+  if (!draw.outage) return [];
+  const { from, until } = periodOf(draw);
+  const hasServed = (id: string) => instances.some((row) => row.id === id && row.state === 'InService');
+  const drainedAt = (id: string) => trace.rows('drain').findLast((row) => row.id === id && row.draining)?.at ?? until;
+  return instances.filter(
+    ({ id, at, tasksKilled }) =>
+      tasksKilled && at > from && at < until && !hasServed(id) && at - drainedAt(id) >= FAIL_SAFE_DRAIN_SECONDS,
+  );
+}
 
 /** From then on hosts go on someone else's terms: by their instance refresh, or while no hook is on the group. */
 function handedOverAt({ deed, did }: Facts): number {
@@ -42,7 +60,10 @@ export function killsNoTask(facts: Facts): void {
   // Two minutes' notice is no drain.
   const wasReclaimed = (id: string) => facts.reclaims.some((notice) => notice.id === id);
   const isPastHelp = (id: string) =>
-    wasReclaimed(id) || lostAgents(facts).includes(id) || (dropsHeldHosts(facts) && wasHeld(id));
+    wasReclaimed(id) ||
+    undrainableInOutage(facts).some((host) => host.id === id) ||
+    lostAgents(facts).includes(id) ||
+    (dropsHeldHosts(facts) && wasHeld(id));
   const killers = facts.instances.filter(
     ({ id, at, tasksKilled = 0 }) => tasksKilled > 0 && at < handedOverAt(facts) && !isPastHelp(id),
   );
@@ -67,12 +88,10 @@ export function keepsTasksRunning(facts: Facts): void {
             at <= second &&
             trace.rows('spot').some((notice) => notice.id === host && notice.at <= at),
         ).length;
+    const until = Math.min(handedOverAt(facts), ...undrainableInOutage(facts).map(({ at }) => at));
     const dip = trace
       .rows('tasks')
-      .find(
-        (row) =>
-          row.service === serviceName && row.at < handedOverAt(facts) && row.healthy + reclaimedBy(row.at) < least,
-      );
+      .find((row) => row.service === serviceName && row.at < until && row.healthy + reclaimedBy(row.at) < least);
     assert.ok(!dip, `${serviceName} fell below ${least} healthy tasks at second ${dip?.at}`);
   }
 }

@@ -30,7 +30,11 @@ function settingsOf(group: Partial<AutoScalingGroup>): string {
 export function leavesNothingOfItsOwn(facts: Facts): void {
   const { draw, trace, groups, deed, did } = facts;
   assert.ok(`${hooksOf(trace.after)}` === `${hooksOf(trace.before)}`, `the hooks are now: ${hooksOf(trace.after)}`);
-  const draining = trace.after.containerInstances.find(({ status }) => status === 'DRAINING');
+  // ECS goes on listing a host that terminated while its agent was away. A poll deregisters it first. The fail-safe cannot.
+  const isTerminated = (id?: string) => facts.instances.some((row) => row.id === id && row.state === 'Terminated');
+  const draining = trace.after.containerInstances.find(
+    ({ status, ec2InstanceId }) => status === 'DRAINING' && !(draw.outage && isTerminated(ec2InstanceId)),
+  );
   assert.ok(!draining, `${draining?.ec2InstanceId} is left draining`);
   assert.ok(!facts.isLocked, 'its lock is still held');
 

@@ -5,7 +5,7 @@ import type { Context, Rule } from '../context.ts';
 import { newImageOf } from '../context.ts';
 import { setRollout } from '../effects.ts';
 import { type CheckName, type Host, isHealthy, isInService, isWarm } from '../state/host.ts';
-import { type Requirement, verdictOf } from '../state/rollout.ts';
+import { newHostsOf, type Requirement, verdictOf } from '../state/rollout.ts';
 import { alarmWithoutData, failedAlarm } from './checks/alarms.ts';
 import { healthProblemOf } from './checks/health.ts';
 import { decisiveFailure, type FailedHost, failedAmong } from './failures.ts';
@@ -31,7 +31,7 @@ export function assess(context: Context): Assessment {
 function failureOf(context: Context): Assessment | undefined {
   const host = decisiveFailure(context);
   if (host) {
-    const failed = failedAmong(Object.values(context.rollout.hosts).filter(({ side }) => side === 'new'));
+    const failed = failedAmong(newHostsOf(context.rollout));
     return { is: 'failed', check: host.failure.check, subject: host.id, hosts: failed.map(({ id }) => id) };
   }
   const alarm = failedAlarm(context);
@@ -91,7 +91,7 @@ function requirementOfSurvey(context: Context): Requirement | undefined {
  * all fail at that age.
  */
 function outliveRequirement(context: Context): Requirement | undefined {
-  const hosts = Object.values(context.rollout.hosts).filter(({ side }) => side === 'new');
+  const hosts = newHostsOf(context.rollout);
   const isOutlived = (host: FailedHost): boolean =>
     hosts.some(
       (other) => newImageOf(context, other) === newImageOf(context, host) && hasPassed(context, other, host.failure),

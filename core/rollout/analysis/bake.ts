@@ -1,11 +1,14 @@
 // The bake: the time for which new hosts are watched, because some faults take a while to show.
 
 import { DEFAULT_BAKE_SECONDS } from '../../model/fleet.ts';
+import type { RolloutConfig } from '../config.ts';
 import { ageOf, type Context, newImageOf } from '../context.ts';
 import { type Host, isInService } from '../state/host.ts';
-import type { Evidence, Rollout } from '../state/rollout.ts';
+import { type Evidence, newHostsOf, type Rollout } from '../state/rollout.ts';
 import { secondsHealthy } from './passing.ts';
 import { statisticsOf } from './services/statistics.ts';
+
+export const bakeSecondsOf = ({ bakeTime }: RolloutConfig): number => bakeTime ?? DEFAULT_BAKE_SECONDS;
 
 /** Zero or less once the bake has lasted long enough. */
 export function bakeSecondsLeft(context: Context): number {
@@ -13,7 +16,7 @@ export function bakeSecondsLeft(context: Context): number {
   const { bakingAt = now, bakeRestartedAt = 0 } = rollout.clock;
   const begunAt = config.bakeTime === undefined ? defaultStartOf(context) : bakingAt;
   if (begunAt === undefined) return 0;
-  return (config.bakeTime ?? DEFAULT_BAKE_SECONDS) - ageOf(context, Math.max(begunAt, bakeRestartedAt));
+  return bakeSecondsOf(config) - ageOf(context, Math.max(begunAt, bakeRestartedAt));
 }
 
 /**
@@ -23,7 +26,7 @@ export function bakeSecondsLeft(context: Context): number {
  */
 export function evidenceAfterBake(context: Context): Evidence {
   const { rollout, config } = context;
-  const seconds = Math.min(config.bakeTime ?? DEFAULT_BAKE_SECONDS, DEFAULT_BAKE_SECONDS);
+  const seconds = Math.min(bakeSecondsOf(config), DEFAULT_BAKE_SECONDS);
   if (seconds === 0) return rollout.evidence;
   const services = statisticsOf(context).map(({ record, service }) => {
     if (service?.desired === 0 && record.healthySeconds < seconds) return { ...record, hasPassed: false };
@@ -41,9 +44,9 @@ export function evidenceAfterBake(context: Context): Evidence {
 /** When the default bake began. If groups get different AMIs, it counts from the last AMI to enter service. */
 function defaultStartOf(context: Context): number | undefined {
   const firstServed = new Map<string | undefined, number>();
-  for (const host of Object.values(context.rollout.hosts)) {
+  for (const host of newHostsOf(context.rollout)) {
     const { served } = host.times;
-    if (host.side !== 'new' || host.failure || served === undefined) continue;
+    if (host.failure || served === undefined) continue;
     firstServed.set(newImageOf(context, host), Math.min(served, firstServed.get(newImageOf(context, host)) ?? served));
   }
   const beganAt = workBeganAt(context.rollout);
@@ -58,9 +61,7 @@ function workBeganAt({ evidence, hosts }: Rollout): number | undefined {
   const ofRequiredServices = evidence.services.flatMap(({ mustPass, firstRanAt }) => (mustPass && firstRanAt) || []);
   if (ofRequiredServices.length > 0) return Math.max(...ofRequiredServices);
   const ofAnyService = evidence.services.flatMap(({ firstRanAt }) => firstRanAt ?? []);
-  const served = Object.values(hosts).flatMap(
-    ({ side, failure, times }) => (side === 'new' && !failure && times.served) || [],
-  );
+  const served = newHostsOf({ hosts }).flatMap(({ failure, times }) => (!failure && times.served) || []);
   const times = ofAnyService.length > 0 ? ofAnyService : served;
   return times.length > 0 ? Math.min(...times) : undefined;
 }

@@ -1,6 +1,7 @@
 // Decides when failed hosts are reason enough to stop. A single failed host is replaced, and the refresh goes on.
 import { type Context, tasksOf } from '../context.ts';
 import type { Failure, Host } from '../state/host.ts';
+import { newHostsOf } from '../state/rollout.ts';
 import { hasPassed } from './passing.ts';
 
 /** A rollback tolerates at least this many failed hosts. A `maxFailures` of 0 must not let one bad boot fail it. */
@@ -17,15 +18,14 @@ export function failedAmong(hosts: Host[]): FailedHost[] {
 
 /** The new host whose failure ends the refresh, if there is one. */
 export function decisiveFailure(context: Context): FailedHost | undefined {
-  const hosts = Object.values(context.rollout.hosts).filter(({ side }) => side === 'new');
+  const hosts = newHostsOf(context.rollout);
   const failed = failedAmong(hosts);
   // If a call of our own kept a check from being made, another launch would do no better.
   const unchecked = failed.find(({ failure }) => failure.fault === 'ours');
   if (unchecked) return unchecked;
   if (failed.length > context.config.maxFailures)
-    // { => Within `maxFailures`, stop only if two hosts failed the same check and no other new host has passed it or
-    // still may.
     return failed.findLast((host) => alikeIn(failed, host).length > 1) ?? failed.at(-1);
+  // Within `maxFailures`, stop only if two hosts failed the same check and no other new host has passed it or still may.
   return failed.findLast((host) => {
     const alike = alikeIn(failed, host);
     const peers = hosts.filter(({ group, failure }) => group === host.group && !failure?.fault);

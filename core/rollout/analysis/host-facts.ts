@@ -54,7 +54,7 @@ export interface GroupFacts {
   targetGroups: string[];
   /** A read has been failing for so long that the rollback goes on without it. */
   goesBackWithoutReads: boolean;
-  /** Some host of the fleet is being drained, so ECS may place tasks on any host that registers. */
+  /** Some of the fleet's tasks need a new place, so ECS may place tasks on any host that registers. */
   tasksAreMoving: boolean;
   /** The group has its desired capacity in service. */
   atFullStrength: boolean;

@@ -1,8 +1,8 @@
 // How long the rollout as a whole waits for anything. A host's own checks and drain have `readyTimeout` and
 // `drainTimeout`. A missed deadline rolls back without blaming the change, since missing evidence is not a failure.
 
-import { DEFAULT_BAKE_SECONDS } from '../../model/fleet.ts';
 import { assess } from '../analysis/assess.ts';
+import { bakeSecondsOf } from '../analysis/bake.ts';
 import { secondsToOutlive } from '../analysis/outlive.ts';
 import type { RolloutConfig } from '../config.ts';
 import { ageOf, type Context, type Rule } from '../context.ts';
@@ -56,8 +56,7 @@ function requirementOverdue(context: Context): Effect[] | undefined {
 
 function bakeOverdue(context: Context): Effect[] | undefined {
   const { phase, clock, waitingFor = 'the bake to end' } = context.rollout;
-  const { bakeTime = DEFAULT_BAKE_SECONDS } = context.config;
-  const seconds = 2 * generalSeconds(context.config) + (1 + RESTARTS_ALLOWED) * bakeTime;
+  const seconds = 2 * generalSeconds(context.config) + (1 + RESTARTS_ALLOWED) * bakeSecondsOf(context.config);
   const isOverdue = phase.is === 'baking' && ageOf(context, clock.bakingAt ?? phase.since) >= seconds;
   return isOverdue ? [goBack(explainTimeout(waitingFor, seconds))] : undefined;
 }

@@ -9,7 +9,7 @@ import { type Host, type HostState, isDraining } from '../state/host.ts';
 import { verdictOf } from '../state/rollout.ts';
 import { advanceHost } from './host/advance.ts';
 
-/** How long the tasks of a host that has been let go may still be looking for a place. */
+/** How long ECS may still be looking for a place for a task that has crashed, or whose host has been let go. */
 const PLACED_WITHIN_SECONDS = 60;
 
 export const advanceHosts = forEachGroup((context, group) => advanceAll(context, group, group.hosts, false));
@@ -37,11 +37,6 @@ function advanceAll(context: Context, group: GroupContext, hosts: Host[], isChan
 function groupFactsOf(context: Context, group: GroupContext): GroupFacts {
   const { config, rollout } = context;
   const { bootCheck, needs } = group.progress;
-  const isMovingTasks = (host: Host): boolean =>
-    host.times.busy !== undefined &&
-    (host.state.is === 'released'
-      ? ageOf(context, host.state.since) < PLACED_WITHIN_SECONDS
-      : isDraining(host, 'victim') || isDraining(host, 'rejected'));
   return {
     config,
     goingBack: verdictOf(rollout) !== undefined,
@@ -54,7 +49,21 @@ function groupFactsOf(context: Context, group: GroupContext): GroupFacts {
     needs,
     targetGroups: targetGroupsOf(rollout, group.progress, group.group.targetGroupArns),
     goesBackWithoutReads: goesBackWithoutReads(context),
-    tasksAreMoving: context.hosts.some(isMovingTasks),
+    tasksAreMoving: areTasksMoving(context),
     atFullStrength: group.group.capacityInService >= group.group.desired,
   };
+}
+
+/** Whether the refresh has displaced tasks that ECS has yet to place: by a drain, or by a crash on a new host. */
+function areTasksMoving(context: Context): boolean {
+  const { evidence, hosts } = context.rollout;
+  const isRecent = (at: number): boolean => ageOf(context, at) < PLACED_WITHIN_SECONDS;
+  const isGivingUpTasks = (host: Host): boolean =>
+    host.state.is === 'released'
+      ? isRecent(host.state.since)
+      : isDraining(host, 'victim') || isDraining(host, 'rejected');
+  return (
+    context.hosts.some((host) => host.times.busy !== undefined && isGivingUpTasks(host)) ||
+    evidence.crashes.some(({ host, at }) => hosts[host]?.side === 'new' && isRecent(at))
+  );
 }

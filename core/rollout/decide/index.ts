@@ -33,7 +33,7 @@ import { advance } from './phases/advance.ts';
 import { runControl } from './phases/control.ts';
 import { endTrialDrains, repeatTrial, runTrial } from './phases/trial.ts';
 import { failHostsForTasks, stopOnFailure } from './verdicts/analysis.ts';
-import { watchLaunches } from './verdicts/failed-launches.ts';
+import { nameLaunchWait, watchLaunches } from './verdicts/failed-launches.ts';
 import { noteTerminationCauses, watchGate } from './verdicts/gate-bypassed.ts';
 import { failReplacedHosts } from './verdicts/health-checks.ts';
 import { obeyCancel, watchFailingCalls, watchGroups } from './verdicts/outside.ts';
@@ -86,6 +86,8 @@ const RULES: Rule[] = [
   advance,
   keepChanges,
   keepHolding,
+  // The first rule that names a wait wins, so this general one comes last.
+  nameLaunchWait,
 ];
 
 export interface Decision {

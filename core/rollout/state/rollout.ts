@@ -247,8 +247,13 @@ export interface ServiceRecord {
   mustPass: boolean;
   /** When a task of it was first seen healthy on a new host. */
   firstRanAt?: number;
-  /** For how long the service has had a healthy task, of any revision, on a new host since the last crash on one. */
+  /**
+   * For how long `timedTask` has been healthy on a new host, plus the time of the earlier revisions that it replaced.
+   * A crash on a new host sets it back to 0.
+   */
   healthySeconds: number;
+  /** The service's oldest healthy task on a new host at the last survey. */
+  timedTask?: { id: string; revision: string };
   /** `healthySeconds` has been long enough. A crash on a new host takes this back. */
   hasPassed: boolean;
   /** Crashes before this time stopped by themselves, and no longer count. */
@@ -364,6 +369,11 @@ export const newBatch = (now: number): Batch => ({ is: 'landing', since: now, he
 /** Why the rollout has stopped going forward. Undefined while it has not. */
 export function verdictOf({ phase }: Pick<Rollout, 'phase'>): Verdict | undefined {
   return 'verdict' in phase ? phase.verdict : undefined;
+}
+
+/** The hosts that run the change or have run it, including those that are gone. */
+export function newHostsOf({ hosts }: Pick<Rollout, 'hosts'>): Host[] {
+  return Object.values(hosts).filter(({ side }) => side === 'new');
 }
 
 /** The group whose hosts are being replaced. */

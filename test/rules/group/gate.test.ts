@@ -5,6 +5,7 @@ import {
   atRest,
   CANCELLED,
   closing,
+  crash,
   drainingFor,
   failed,
   failedInService,
@@ -93,6 +94,11 @@ table(
       { did: [] },
     ],
     [
+      'is filled above minHealthyPercentage by a host of the old version, which no trial can use',
+      { config: { minHealthyPercentage: 50 }, hosts: { n1: { side: 'old', source: 'lt-1:1' } } },
+      { did: ['admit n1'] },
+    ],
+    [
       'is filled to the desired capacity in a group with no instance refresh',
       {
         config: { minHealthyPercentage: 50 },
@@ -153,6 +159,21 @@ const back = { phase: stopping(), web: pointedBack({ refreshes: [refresh('Cancel
 table('during a rollback, the gate', { ...back, hosts: { ...fleet, n1: held() } }, [
   ['drains a held host before it rejects it', {}, { did: ['drain n1'], states: { n1: 'rejected' }, warnings: [] }],
   ['rejects a host that is still booting', { hosts: { n1: proving() } }, { did: ['abandon n1'] }],
+  [
+    'keeps a booting host that may be given the replacement of a task that just crashed on a new host',
+    { hosts: { n1: proving(), n2: serving() }, web: { desired: 3 }, crashes: [crash('n2', 59)] },
+    { states: { n1: 'rejected' } },
+  ],
+  [
+    'does not keep a booting host for a crash a minute ago',
+    { hosts: { n1: proving(), n2: serving() }, web: { desired: 3 }, crashes: [crash('n2', 60)] },
+    { states: { n1: 'released' } },
+  ],
+  [
+    'does not keep a booting host for a crash on an old host',
+    { hosts: { n1: proving() }, crashes: [crash('o1', 5)] },
+    { did: ['abandon n1'] },
+  ],
   [
     'rejects no host while the instance refresh would launch another',
     { web: { refreshes: [refresh()] } },

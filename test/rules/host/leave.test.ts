@@ -248,7 +248,7 @@ describe('a rejected host', () => {
     [
       'stays while it may still register and be given a task that is moving',
       unregistered(599),
-      { ...STAYS, waitingFor: 'other hosts to finish draining' },
+      { ...STAYS, waitingFor: "other hosts' tasks to find a place" },
     ],
     [
       'is held while it is still registering and tasks are moving',

@@ -56,6 +56,8 @@ const groupsOf = ({ web = {}, jobs }: Given): [string, GroupSpec][] => Object.en
 const hostsOf = ({ hosts = {} }: Given) => Object.entries(hosts).map(([id, spec]) => ({ id, group: 'web', ...spec }));
 const tasksOf = ({ tasks = [] }: HostSpec): Task[] => (tasks === 'unknown' ? [] : tasks);
 const liveTasks = (spec: HostSpec): Task[] => tasksOf(spec).filter(({ state }) => state.is !== 'stopping');
+/** A host has the memory for three tasks. */
+const usedBy = (spec: HostSpec) => ({ cpu: 0, memory: 2500 * liveTasks(spec).length, gpus: 0 });
 
 /** Left out, a group's size is the number of its hosts that the rollout knows to be in service. */
 const sizeOf = (given: Given, name: string): number =>
@@ -152,7 +154,14 @@ export function snapshotFor(given: Given = {}, now = NOW): Snapshot {
   const nodes = byHost(({ node, ...host }) =>
     node === 'unknown'
       ? undefined
-      : { standing: 'open' as const, disconnected: false, load: liveTasks(host).length, offers: OFFERS, ...node },
+      : {
+          standing: 'open' as const,
+          disconnected: false,
+          load: liveTasks(host).length,
+          offers: OFFERS,
+          uses: usedBy(host),
+          ...node,
+        },
   );
   return {
     now,

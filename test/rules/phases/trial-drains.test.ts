@@ -18,6 +18,7 @@ import {
 import { lacking, saying, table } from '../kit/table.ts';
 
 const runs = (...services) => ({ tasks: services.map((name) => task(name)) });
+const using = (tasks, memory) => ({ tasks, node: { uses: { cpu: 0, memory, gpus: 0 } } });
 const hosts = (count) => ({ config: { trial: { hosts: count, duration: 120, required: false } } });
 const drains = (ids) => ({ did: [`drain ${ids}`] });
 const none = { did: [], phase: 'trial' };
@@ -82,6 +83,22 @@ table('a further host', second, [
   ['is not while a terminating host of a scale-in is draining', { hosts: { o0: terminating(runs('a')) } }, none],
   ['is not if those are bringing the service anyway', { hosts: { o1: runs('b'), n2: held() } }, none],
   ['is not if its tasks would not fit', { hosts: { o2: runs('b', 'b', 'b') } }, none],
+  [
+    'is drained if its tasks are small enough, though no other host runs as many',
+    { hosts: { o2: using([task('b'), task('b'), task('b'), task('b')], 4000) } },
+    drains('o2'),
+  ],
+  ['is not drained if its one task is too large for any other host', { hosts: { o2: using([task('b')], 5200) } }, none],
+  [
+    'is not drained if the other hosts have the memory free, but not the CPU',
+    {
+      hosts: {
+        n1: { node: { uses: { cpu: 2000, memory: 0, gpus: 0 } } },
+        o2: { node: { uses: { cpu: 100, memory: 2500, gpus: 0 } } },
+      },
+    },
+    none,
+  ],
   ['is if they just fit', { hosts: { o2: runs('b', 'b') } }, drains('o2')],
   ['is not if a service might lose tasks by it', mustStop, none],
   [

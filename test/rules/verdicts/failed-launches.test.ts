@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { classifyLaunchFailure } from '../../../core/aws/errors.ts';
 import {
   admitted,
@@ -28,8 +29,8 @@ const failures = (text, ...ages) => ({
     },
   },
 });
-const waits = { verdict: undefined, waitingFor: saying('launch') };
-const ignored = { verdict: undefined, waitingFor: undefined };
+const waits = { verdict: undefined, waitingFor: 'a launch that keeps failing' };
+const ignored = { verdict: undefined, waitingFor: expect.toSatisfy((what) => !what?.includes('failing')) };
 const fails = {
   cause: 'launch-failed',
   verdict: { blamesImage: false },
@@ -96,6 +97,11 @@ const stray = failures(NO_KEY, 300, 400, 500);
 table('failed launches that the refresh never asked for', { ...stray, hosts: { o1: old(), o2: old() } }, [
   ['are ignored while a host is held', { phase: trial(), hosts: { n1: held() } }, { verdict: undefined }],
   ['are ignored while a host is on its way into service', { hosts: { n1: admitted() } }, ignored],
+  [
+    'are ignored once a later launch has entered service',
+    { hosts: { n1: serving({ times: { served: ago(10) } }) }, web: { desired: 2 } },
+    ignored,
+  ],
   ['are ignored while an old host is leaving', { hosts: { o3: terminating() } }, ignored],
   [
     'are ignored if they came before the last old host went',
@@ -110,4 +116,10 @@ table('failed launches that the refresh never asked for', { ...stray, hosts: { o
     { web: { ...stray.web, desired: 3 }, hosts: { o1: serving(), o2: serving() } },
     fails,
   ],
+]);
+
+table('a group that needs a host', { hosts: { o1: old(), o2: old() } }, [
+  ['says so while nothing is launching', {}, { waitingFor: 'Auto Scaling to launch an instance in web' }],
+  ['does not say so while a host is booting', { hosts: { n1: proving() } }, { waitingFor: undefined }],
+  ['does not say so while a host is leaving', { hosts: { o3: terminating() } }, { waitingFor: undefined }],
 ]);

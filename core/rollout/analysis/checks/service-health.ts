@@ -57,7 +57,7 @@ export function findTaskFailures(context: Context): TaskFailure[] {
 function hasRecovered(context: Context, all: ServiceStatistics[], host: Host, crashes: Crash[]): boolean {
   const last = crashes.at(-1);
   const tasks = all.find(({ record }) => record.name === last?.service)?.launched ?? [];
-  const healthyFor = longestHealthy(context, tasks, ({ id }) => id === host.id) ?? 0;
+  const healthyFor = longestHealthy(context, tasks, ({ id }) => id === host.id)?.seconds ?? 0;
   return last !== undefined && healthyFor >= secondsToOutlive(context.config, last.ranFor);
 }
 
@@ -123,7 +123,7 @@ function keepsComing(context: Context, pattern: Crash[], crashes: Crash[], runni
   const isReplacement = earlier.some(({ at }) => secondsBetween(at, last.at) >= last.lived - REPORTING_LAG_SECONDS);
   const sameService = running.filter(({ task }) => task.service === last.service);
   const longestLife = Math.max(
-    longestHealthy(context, sameService, () => true) ?? 0,
+    longestHealthy(context, sameService, () => true)?.seconds ?? 0,
     ...earlier.map(({ ranFor }) => ranFor),
   );
   return isReplacement && longestLife < 2 * secondsToOutlive(context.config, last.ranFor);

@@ -54,24 +54,26 @@ export const noteServiceProof: Rule = (context) => {
 function withProof(context: Context, statistics: ServiceStatistics): ServiceRecord {
   const { record, launched } = statistics;
   // Degraded hosts are left out: while an agent is disconnected, ECS goes on reporting its tasks as they last were.
-  const oldestTask = longestHealthy(
-    context,
-    launched,
-    (host) => isWorkingNewHost(host) && host.unwellSince === undefined,
-  );
-  if (oldestTask === undefined) return record;
-  // The time is added up from survey to survey, so a deploy that replaces the task does not start it again.
+  const oldest = longestHealthy(context, launched, (host) => isWorkingNewHost(host) && host.unwellSince === undefined);
+  if (!oldest) return record;
+  // One task must last the whole time, since several short-lived ones would hide a crash that comes at a certain age.
+  // Only a deploy hands the time on to the next task, so that frequent deploys cannot keep a service from passing.
+  const { id, revision } = oldest.task;
+  const hasLostItsTask = record.timedTask?.revision === revision && record.timedTask.id !== id;
+  const secondsSoFar = hasLostItsTask ? 0 : record.healthySeconds;
   const lastCrash = crashesOnNewHosts(context, statistics).at(-1);
   const countedUpTo = Math.max(context.rollout.evidence.timedAt ?? 0, lastCrash?.at ?? 0);
-  const added = Math.min(oldestTask, ageOf(context, countedUpTo));
-  const healthySeconds = Math.round(Math.max(record.healthySeconds + added, oldestTask));
+  const added = Math.min(oldest.seconds, ageOf(context, countedUpTo));
+  const healthySeconds = Math.round(Math.max(secondsSoFar + added, oldest.seconds));
   const hasPassed = record.hasPassed || healthySeconds >= secondsToPass(context, statistics);
   const hasRecovered = hasPassed && lastCrash !== undefined && !mayRepeat(context, lastCrash, Number.POSITIVE_INFINITY);
   return {
     ...record,
     healthySeconds,
+    timedTask: { id, revision },
     hasPassed,
-    firstRanAt: record.firstRanAt ?? context.now,
+    // `now` is when the poll began. If its reads were slow, the task may have turned healthy after that.
+    firstRanAt: record.firstRanAt ?? Math.max(context.now, oldest.since),
     recoveredAt: hasRecovered ? context.now : record.recoveredAt,
   };
 }

@@ -1,6 +1,6 @@
 // How each service is doing on the hosts that run the change, beside how it does on the old ones.
 import { ifKnown } from '../../../model/read.ts';
-import type { ClusterService, Crash } from '../../../orchestrators/types.ts';
+import type { ClusterService, Crash, Task } from '../../../orchestrators/types.ts';
 import { ageOf, type Context } from '../../context.ts';
 import type { Host } from '../../state/host.ts';
 import type { ServiceRecord } from '../../state/rollout.ts';
@@ -53,16 +53,16 @@ export function statisticsOf(context: Context): ServiceStatistics[] {
 
 export const isWorkingNewHost = ({ side, failure }: Host): boolean => side === 'new' && !failure;
 
-/** The seconds for which the oldest of these tasks on the counted hosts has been healthy. Undefined if none is. */
+/** The task that has been healthy for longest on the counted hosts, and for how long. Undefined if none is healthy. */
 export function longestHealthy(
   context: Context,
   tasks: PlacedTask[],
   isCounted: (host: Host) => boolean,
-): number | undefined {
-  let earliest: number | undefined;
+): { task: Task; since: number; seconds: number } | undefined {
+  let oldest: { task: Task; since: number } | undefined;
   for (const { host, task } of tasks) {
-    if (task.state.is === 'healthy' && isCounted(host))
-      earliest = Math.min(earliest ?? task.state.since, task.state.since);
+    if (task.state.is !== 'healthy' || !isCounted(host)) continue;
+    if (!oldest || task.state.since < oldest.since) oldest = { task, since: task.state.since };
   }
-  return earliest === undefined ? undefined : ageOf(context, earliest);
+  return oldest && { ...oldest, seconds: ageOf(context, oldest.since) };
 }

@@ -150,8 +150,12 @@ export const fillGaps = forEachGroup((context, group) => {
   );
   const places = freePlaces(context, group);
   if (places === 0) {
-    const ownLaunches = launchesByItself(context, group) ? readyOf(context, group) : [];
-    return admit(context, group, [...warm, ...ownLaunches]);
+    const ready = readyOf(context, group);
+    if (launchesByItself(context, group)) return admit(context, group, [...warm, ...ready]);
+    // A warm pool can answer a gap with a host of the old version. No trial can use that host, and Auto Scaling
+    // launches no other while it is held.
+    const ofOldVersion = ready.filter(({ side }) => side === 'old').slice(0, gapTo(group.group.desired, group));
+    return admit(context, group, [...warm, ...ofOldVersion]);
   }
   const available = [...readyOf(context, group), ...withNowhereToDrain(context, group)];
   return admit(context, group, [...warm, ...available.slice(0, places)]);

@@ -80,11 +80,11 @@ export function releaseRejected(
   if (!isEmpty) return { host: { ...host, state }, effects };
   if (isOut && isOnHook(host) && !mayBeJoining(host, observed, groupFacts))
     return release(host, 'launch', observed, effects);
-  const waitingFor = isOut ? 'other hosts to finish draining' : 'its connections to drain';
+  const waitingFor = isOut ? "other hosts' tasks to find a place" : 'its connections to drain';
   return { host: { ...host, state: { ...state, waitingFor } }, effects: [...effects, wakeIn(5)] };
 }
 
-/** While other hosts drain, ECS can place a task on a booting host before any read shows that it has registered. */
+/** ECS can place a displaced task on a booting host before any read shows that the host has registered. */
 function mayBeJoining(
   { times }: Host,
   { node, now }: HostObservation,

@@ -11,6 +11,7 @@ import { moveToState } from '../hosts.ts';
 
 /** ECS starts a replacement at once if it has room, so a drain that has started none in this time is stuck. */
 const STUCK_AFTER_SECONDS = 90;
+const RESOURCES = ['cpu', 'memory', 'gpus'] as const;
 
 export interface Move {
   /** The hosts under test. They come empty, so there is room for the tasks of that many old ones. */
@@ -87,7 +88,7 @@ function chooseHosts(
   if (picks.length > 0 || !haveDrainsEnded || hasDrainedForTooLong(context, drained)) return picks;
 
   // If a service is still missing, drain one more host whose tasks seem to fit in the group's spare capacity.
-  return pick(withoutStopFirst.filter(fitsElsewhere(group, servicesOn)), servicesOn, missing, 0, 1);
+  return pick(withoutStopFirst.filter(fitsElsewhere(context, group)), servicesOn, missing, 0, 1);
 }
 
 /** The working old hosts that have a task that is not known to be barred from the destinations. */
@@ -141,19 +142,23 @@ function losesNoTask({ rollout }: Context, servicesOn: ServicesOn): (host: Host)
 }
 
 /**
- * Gives a test of whether the other hosts have room for a host's tasks. It assumes that each can hold as many tasks as
- * the busiest does. That can be wrong, so it is used only for hosts that lose no task in a stuck drain.
+ * Gives a test of whether the other hosts have the CPU, memory and GPUs free for a host's tasks, taking each task to
+ * be of the host's average size. Ports and constraints can still keep a task out, so the test is used only for hosts
+ * that lose no task in a stuck drain.
  */
-function fitsElsewhere(group: GroupContext, servicesOn: ServicesOn): (host: Host) => boolean {
-  const taskCounts = group.hosts.filter(isHealthy).map((host) => servicesOn(host).length);
-  const mostOnOneHost = Math.max(0, ...taskCounts);
-  const allTasks = taskCounts.reduce((sum, count) => sum + count, 0);
+function fitsElsewhere(context: Context, group: GroupContext): (host: Host) => boolean {
+  const open = group.hosts.filter(isHealthy).flatMap((host) => {
+    const { offers, uses } = ifKnown(nodeOf(context, host)) ?? {};
+    return offers && uses ? [{ host, offers, uses }] : [];
+  });
   return (host) => {
-    const ownTasks = servicesOn(host).length;
-    const otherHosts = isHealthy(host) ? taskCounts.length - 1 : taskCounts.length;
-    const otherTasks = isHealthy(host) ? allTasks - ownTasks : allTasks;
-    const freePlaces = otherHosts * Math.max(mostOnOneHost, ownTasks) - otherTasks;
-    return freePlaces >= ownTasks;
+    const { uses: needs, load = 0 } = ifKnown(nodeOf(context, host)) ?? {};
+    if (!needs) return false;
+    const needed = RESOURCES.filter((resource) => needs[resource] > 0);
+    const placesOn = ({ offers, uses }: (typeof open)[number]): number =>
+      Math.min(...needed.map((each) => Math.floor(((offers[each] - uses[each]) * load) / needs[each])));
+    const places = open.reduce((sum, other) => sum + (other.host === host ? 0 : placesOn(other)), 0);
+    return places >= load;
   };
 }
 

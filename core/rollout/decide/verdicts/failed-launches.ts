@@ -22,8 +22,8 @@ export const watchLaunches = forEachGroup((context, group) => {
     ({ group: name, times }) => name === group.name && (times.served ?? times.rejected) !== undefined,
   );
   if (!awaitsLaunch(context, group) || handled.some(isLeaving)) return [];
-  const lastTermination = Math.max(0, ...handled.map(({ times }) => times.gone ?? 0));
-  const failed = failedLaunchesOf(context, group)?.filter(({ startedAt }) => startedAt >= lastTermination) ?? [];
+  const lastProgressAt = Math.max(0, ...handled.map(({ times }) => times.gone ?? times.served ?? 0));
+  const failed = failedLaunchesOf(context, group)?.filter(({ startedAt }) => startedAt >= lastProgressAt) ?? [];
   const [newest] = failed;
   if (!newest) return [];
   // Capacity often comes back by itself; a key or a permission does not.
@@ -34,6 +34,14 @@ export const watchLaunches = forEachGroup((context, group) => {
   if (!isOverdue && (lacksCapacity || failed.length <= config.maxFailures))
     return [waitFor('a launch that keeps failing')];
   return [rollBack('launch-failed', diagnoseLaunches(group.name, newest.text))];
+});
+
+/** Names the wait while the group needs a host and none is coming or going. Most polls do not read why none comes. */
+export const nameLaunchWait = forEachGroup((context, group) => {
+  const isChanging = group.hosts.some((host) => isLaunching(host) || isLeaving(host));
+  return awaitsLaunch(context, group) && !isChanging
+    ? [waitFor(`Auto Scaling to launch an instance in ${group.name}`)]
+    : [];
 });
 
 function awaitsLaunch(context: Context, group: GroupContext): boolean {

@@ -47,6 +47,7 @@ const fleet = (n1: HostSpec, own: Partial<ServiceRecord> = {}, more: Given = {})
 const crashed = (...crashes): Given => ({ evidence: { crashes } });
 const recordAfter = (given: Given) => after(noteServiceProof, given).evidence.services[0];
 const clock = (healthySeconds: number, hasPassed = false) => ({ healthySeconds, hasPassed });
+const timed = (id: string) => ({ ...clock(100), timedTask: { id, revision: 'api:1' } });
 
 describe("a service's clock", () => {
   it.each<[string, Given, Partial<ServiceRecord>]>([
@@ -66,7 +67,13 @@ describe("a service's clock", () => {
     ['does not run on a host that has failed', fleet(failedInService(runs(500))), clock(0)],
     ['does not run for a task that is starting', fleet(held({ tasks: [starting('api', 500)] })), clock(0)],
     ["does not run for another service's task", fleet(held({ tasks: [task('db')] })), clock(0)],
-    ['keeps the time of earlier revisions', fleet(held(runs(30, 'api:2')), clock(100)), clock(110)],
+    ['keeps the time of earlier revisions', fleet(held(runs(30, 'api:2')), timed('earlier-task')), clock(110)],
+    [
+      'starts again when another task of the same revision takes over',
+      fleet(held(runs(30)), timed('earlier-task')),
+      { ...clock(30), timedTask: { id: 'api-task', revision: 'api:1' } },
+    ],
+    ['goes on while the same task runs', fleet(held(runs(30)), timed('api-task')), clock(110)],
     ['passes on the time of several revisions', fleet(held(runs(30, 'api:2')), clock(110)), clock(120, true)],
     ['gains no more than the new task has been healthy for', fleet(held(runs(4, 'api:2')), clock(100)), clock(104)],
     [
@@ -78,6 +85,11 @@ describe("a service's clock", () => {
     ['stands still while the services are unknown', fleet(held(runs(500)), {}, { services: 'unknown' }), clock(0)],
     ['stands still going back', fleet(held(runs(500)), {}, { phase: returning() }), clock(0)],
     ['notes when a task first ran', fleet(held(runs(5))), { firstRanAt: NOW }],
+    [
+      'notes the later time if the task turned healthy during slow reads',
+      fleet(held(runs(-9))),
+      { firstRanAt: ago(-9) },
+    ],
     ['keeps that time', fleet(held(runs(5)), { firstRanAt: ago(300) }), { firstRanAt: ago(300) }],
   ])('%s', (_, given, expected) => expect(recordAfter(given)).toMatchObject(expected));
 
