@@ -36,7 +36,7 @@ const writes = ({ calls }: Bench): string[] =>
   calls.flatMap(({ operation }) => (operation.includes(':Describe') ? [] : operation.split(':')[1]));
 const created = async (bench: Bench, given?: object) => (await (await prepare(bench, given)).create()).groups;
 
-describe('the ways forward and back of a group with', () => {
+describe('the settings to roll onto and to roll back to, for a group with', () => {
   const onSecond = { LaunchTemplate: spec('1', SECOND_TEMPLATE) };
   const sibling = mixed({ InstanceType: 'c5.large', LaunchTemplateSpecification: spec('2') });
 
@@ -45,13 +45,13 @@ describe('the ways forward and back of a group with', () => {
     ['no instance', [instances(), on('2'), KEYED], '3 new skip', '2 old skip'],
     ['two identical new versions', [NEW_VERSION, NEW_VERSION], '3 new skip', '1 old skip'],
     [
-      'the same, one of which it launches',
+      'two identical new versions, one of which it launches',
       [NEW_VERSION, NEW_VERSION, on('2'), instances(1)],
       '2 new skip',
       '1 old skip',
     ],
     [
-      'the same, one of which an instance runs',
+      'two identical new versions, one of which an instance runs',
       [NEW_VERSION, NEW_VERSION, instances(1, 1, 2)],
       '2 new skip',
       '1 old skip',
@@ -74,7 +74,7 @@ describe('the ways forward and back of a group with', () => {
       '1 old skip',
     ],
     [
-      'the same, and a template that is new already',
+      'instances of another template, and a template that has the new AMI already',
       [
         NEXT_IMAGE,
         version({ ImageId: NEXT_AMI }, SECOND_TEMPLATE),
@@ -85,7 +85,7 @@ describe('the ways forward and back of a group with', () => {
       '1 next skip',
     ],
     [
-      'instances of a configuration, and such a template',
+      'instances of a launch configuration, and a template that has the new AMI already',
       [configuration(), launching({ ImageId: NEW_AMI }), instances({ LaunchConfigurationName: 'shop-lc' })],
       '1 new skip',
       'shop-lc old',
@@ -113,8 +113,8 @@ describe('the ways forward and back of a group with', () => {
     ],
     ['an AMI alias', [imageAlias()], '2 new skip', '1 old'],
     ['an AMI alias that has moved', [imageAlias(true)], '3 new skip', '2 old skip'],
-    ['the same, and no instance', [imageAlias(true), instances()], '2 new skip', '1 new'],
-    ['the same, in a fleet that follows', [imageAlias(true), following], '1 new', '1 old'],
+    ['an AMI alias that has moved, and no instance', [imageAlias(true), instances()], '2 new skip', '1 new'],
+    ['an AMI alias that has moved, in a fleet that follows', [imageAlias(true), following], '1 new', '1 old'],
   ])('%s', (_, edits, forward, back) =>
     onBench(edits, async (bench) => {
       const sides = (await created(bench))[GROUP];
@@ -184,7 +184,7 @@ describe('a new version', () => {
       },
     ));
 
-  it('has the rendered user data, which the way back does not', () =>
+  it("has the rendered user data, which the rollback's version does not", () =>
     onBench([imageAlias(true), launching({ UserData: btoa('#!/bin/sh\n') })], async (bench) => {
       await created(bench);
       const [back, forward] = bench
@@ -193,7 +193,7 @@ describe('a new version', () => {
       expect([back.UserData, atob(forward.UserData)]).toEqual([undefined, expect.stringContaining('ECS_CLUSTER=shop')]);
     }));
 
-  it('is another than the way back, though both have one source and one AMI', () =>
+  it("differs from the rollback's version, although both have the same source and AMI", () =>
     onBench([imageAlias(true), launching({ UserData: btoa('#!/bin/sh\n') })], async (bench) => {
       const { forward, back } = (await created(bench, { imageId: OLD_AMI }))[GROUP];
       expect([brief(forward), brief(back)]).toEqual(['3 old skip', '2 old skip']);
@@ -331,7 +331,7 @@ describe('pinning puts a group', () => {
     }),
   );
 
-  it('on a number or says why not', () =>
+  it('on a version number, or warns why it could not', () =>
     onBench([...seconds, LATEST, override('2')], async (bench) => {
       const was = `Group ${GROUP} was on ${TEMPLATE}:$Latest, ${SECOND_TEMPLATE}:2, which launches new versions with no gate.`;
       bench.fail('autoscaling:UpdateAutoScalingGroup', 'InternalFailure', 500);

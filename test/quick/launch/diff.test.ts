@@ -57,8 +57,8 @@ describe('a group with', () => {
     ['the old AMI in an override', [ALL_NEW, overriding(OLD_AMI)], 2, true, ['ImageId']],
     ['the new AMI in an override', [ALL_NEW, overriding(NEW_AMI)], 0, false, []],
     ['an alias that has moved to the new AMI', [imageAlias(true)], 2, false, ['ImageId']],
-    ['such an alias, in a fleet that follows', [imageAlias(true), following], 0, false, []],
-    ['an override that hides the AMI, in one', [overriding(NEW_AMI), following], 0, false, []],
+    ['an alias that has moved to the new AMI, in a fleet that follows', [imageAlias(true), following], 0, false, []],
+    ['an override that hides the AMI, in a fleet that follows', [overriding(NEW_AMI), following], 0, false, []],
     [
       'a second template that is behind',
       [
@@ -82,7 +82,7 @@ describe('a group with', () => {
     ]);
   });
 
-  it('an instance on its way out does not count it, even by force', () =>
+  it('a terminating instance does not count it as outdated, even with force', () =>
     onBench([ALL_NEW, instances(1, 1), (s) => (s.world.timing = { terminate: 60 })], async (bench) => {
       const input = { InstanceId: 'i-00000000000000000', ShouldDecrementDesiredCapacity: true };
       await bench.call('autoscaling:TerminateInstanceInAutoScalingGroup', input);
@@ -138,7 +138,7 @@ it.each<[string, Edit[], string]>([
   expect(mostRunImage((await diffWith(edits)).groupDiffs.map(({ inventory }) => inventory))).toBe(expected);
 });
 
-it("a fleet's diff lists the other groups and the AMIs in play, and reads each source once", () =>
+it("a fleet's diff lists the account's other groups and every AMI involved, and reads each source once", () =>
   onBench(
     [
       (s) => s.world.Images.push({ ImageId: NEXT_AMI }),

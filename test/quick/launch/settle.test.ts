@@ -218,13 +218,13 @@ describe('two groups that end differently', () => {
       '2 $Latest: old* new old',
     ],
     [
-      'in either order',
+      'give $Latest to the one that went back, whichever comes first',
       [LATEST, secondGroup()],
       { [GROUP]: 'back', [SECOND_GROUP]: 'forward' },
       '$Latest 2: old* new old',
     ],
     [
-      'unless only the other follows it',
+      'give $Latest to the one that went forward if only that one follows it',
       [groupOn('$Latest')],
       { [GROUP]: 'back', [SECOND_GROUP]: 'forward' },
       '1 $Latest: old* new',
@@ -252,7 +252,13 @@ describe('a group that', () => {
     ['could not go back does not move $Default', DEFAULT, 'forward', {}, '2: old* new'],
     ['must be left alone keeps its pin', LATEST, 'back', {}, '1: old* new old'],
     ['was never pointed gets its alias back', LATEST, undefined, { [GROUP]: 'back' }, '$Latest: old* new old'],
-    ['was not pointed back yet is now', LATEST, 'forward', { [GROUP]: 'back' }, '$Latest: old* new old'],
+    [
+      'the rollout had not yet pointed back is pointed back',
+      LATEST,
+      'forward',
+      { [GROUP]: 'back' },
+      '$Latest: old* new old',
+    ],
   ])('%s', (_, edit, side, ended, expected) =>
     onBench([edit], async (bench) => {
       const { create, settle } = await prepare(bench);

@@ -84,7 +84,7 @@ describe("another tool's version", () => {
     expect((await takeOut(2, LARGER, mixed('3', NEW_AMI))).setting).toEqual(mixed('4', OLD_AMI));
   });
 
-  test('that EC2 does not list yet is not taken for safe', async () => {
+  test('that EC2 does not list yet causes a retry, and is not assumed safe', async () => {
     expect((await errorOf(takeOut(2, LARGER, on('9')))).message).toContain('does not list version 9');
   });
 });
@@ -116,7 +116,7 @@ describe('the workflow', () => {
     });
   }
 
-  test('answers once', async () => {
+  test('works out the safe setting only once', async () => {
     expect(await answer(on('3'))).toMatchObject({ setting: on('3'), safe: on('4'), saves: 1 });
   });
 

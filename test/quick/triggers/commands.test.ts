@@ -88,7 +88,7 @@ describe('the command', () => {
 });
 
 describe('a command', () => {
-  it('that is wrong changes nothing', () =>
+  it('with bad input changes nothing', () =>
     onBench([], async (bench) => {
       expect(await order(bench, { action: 'start' })).toEqual({
         result: 'bad-input',
@@ -260,7 +260,7 @@ describe('a refresh that awaits approval', () => {
     ['reject', 'approve', conflict('bob has already rejected run-1.'), { decision: { approved: false, ...first } }],
     ['cancel', 'approve', conflict('bob has cancelled run-1.'), { cancel: first }],
     ['cancel', 'cancel', CANCELLING, { cancel: first }],
-  ])('keeps its first command, %s, after a second, %s', (one, other, expected, signals) =>
+  ])('obeys the first command (%s), and not a second (%s)', (one, other, expected, signals) =>
     onBench([APPROVAL], async (bench) => {
       await awaitingApproval(bench);
       await toShop(bench, one, { reason: 'mine', runId: 'run-1' }, { by: 'bob' });
@@ -283,7 +283,7 @@ describe('a refresh that awaits approval', () => {
     [{ allowSelf: false }, 'approve', {}, { by: 'bob' }, APPROVED],
     [{ allowSelf: false }, 'reject', {}, {}, REJECTED],
     [{}, 'cancel', { runId: 'other' }, {}, conflict('other is not under way in shop, so there is nothing to cancel.')],
-  ])('under the rule %j, and is told %s %j %j', (approval, action, fields, more, expected) =>
+  ])('with the approval rule %j answers the command %s %j %j', (approval, action, fields, more, expected) =>
     onBench([fleetWith({ approval })], async (bench) => {
       await awaitingApproval(bench, { requestedBy: 'ann' });
       expect(await toShop(bench, action, fields, more)).toEqual(expected);

@@ -93,7 +93,7 @@ test('a tick creates the publish parameter with the running AMI, unless that is 
     ]);
   }));
 
-test('an idle tick makes no call for a ledger, whatever it holds', () =>
+test('an idle tick makes no extra call, whatever the ledger holds', () =>
   onBench(
     [automatic, byParameter(), liveAfterShop('0s', { image: { parameter: kit.PARAMETER } }), nextImage],
     async (bench) => {
@@ -215,17 +215,27 @@ describe('a parameter that is set back', () => {
 describe('what a fleet is found running', () => {
   test.each<[string, Loose, Edit[], string[]]>([
     ['withdraws a newer proof', { proofs: [proof(OLD_AMI), proof(NEW_AMI)] }, [], [NEW_AMI]],
-    ['and an unproven AMI that it had just taken', { attempts: [attempt(NEW_AMI)] }, [], [NEW_AMI]],
-    ['but not one that it never took', { attempts: [attempt(NEW_AMI, 'rolled-back')] }, [], []],
-    ['nor one that a person has reopened', { attempts: [attempt(NEW_AMI, 'succeeded', { isReopened: true })] }, [], []],
-    ['nor one that is quarantined', { attempts: [attempt(NEW_AMI)], quarantines: [quarantine(NEW_AMI)] }, [], []],
+    ['withdraws an unproven AMI that the fleet had just taken', { attempts: [attempt(NEW_AMI)] }, [], [NEW_AMI]],
+    ['does not withdraw an AMI that the fleet never took', { attempts: [attempt(NEW_AMI, 'rolled-back')] }, [], []],
     [
-      'nor while a host still runs it',
+      'does not withdraw an AMI whose quarantine a person has lifted',
+      { attempts: [attempt(NEW_AMI, 'succeeded', { isReopened: true })] },
+      [],
+      [],
+    ],
+    [
+      'does not withdraw an AMI that is quarantined already',
+      { attempts: [attempt(NEW_AMI)], quarantines: [quarantine(NEW_AMI)] },
+      [],
+      [],
+    ],
+    [
+      'does not withdraw an AMI that a host still runs',
       { proofs: [proof(NEW_AMI)] },
       [version({ ImageId: NEW_AMI }), instances(1, 2)],
       [],
     ],
-    ['nor without a group', { proofs: [proof(NEW_AMI)] }, [fleetWith({ group: 'gone' })], []],
+    ['withdraws nothing if the fleet has no group', { proofs: [proof(NEW_AMI)] }, [fleetWith({ group: 'gone' })], []],
   ])('%s', (_, held, edits, withdrawn) =>
     onBench(edits, async (bench) => {
       await store(bench, held);
@@ -247,7 +257,7 @@ describe('what a fleet is found running', () => {
 
   test.each<[string, Edit[], Loose, number]>([
     ['proves it to a fleet that comes after', [liveAfterShop()], {}, 1],
-    ['proves nothing where none does', [], {}, 0],
+    ['proves nothing if no fleet comes after', [], {}, 0],
     ['proves nothing that a refresh has left unproven', [liveAfterShop()], { attempts: [attempt(OLD_AMI)] }, 0],
     ['proves nothing in a mixed fleet', [liveAfterShop(), version({ ImageId: NEW_AMI }), instances(1, 2)], {}, 0],
   ])('%s', (_, edits, held, count) =>
@@ -312,13 +322,13 @@ describe('a followed version that names its AMI by an alias', () => {
       undefined,
     ],
     [
-      'otherwise waits for a proof of what it stands for',
+      'waits for a proof of the AMI that a new alias resolves to',
       [(s) => (s.world.Parameters = [{ Name: '/ami', Value: NEW_AMI }]), version({ ImageId: 'resolve:ssm:/ami' })],
       [],
       'after',
     ],
     [
-      'and then starts',
+      'starts once the AMI that a new alias resolves to is proven',
       [(s) => (s.world.Parameters = [{ Name: '/ami', Value: NEW_AMI }]), version({ ImageId: 'resolve:ssm:/ami' })],
       [NEW_AMI],
       undefined,
@@ -372,12 +382,18 @@ describe('a group that another tool points at a quarantined change', () => {
     }));
 
   test.each<[string, Edit[], (bench: Bench) => Promise<unknown>, string, RegExp?]>([
-    ['by a ban', [], banNew, '1', /has been pointed back/],
-    ['on $Latest', [on('$Latest'), instances(1, 1)], banNew, '1', /has been pointed back/],
-    ['with most hosts on it already', [instances(2, 2, 1)], banNew, '1', /has been pointed back/],
-    ['with all hosts on it', [instances(2, 2)], banNew, '2'],
+    ['is pointed back if the AMI is banned', [], banNew, '1', /has been pointed back/],
+    ['is pointed back if it is on $Latest', [on('$Latest'), instances(1, 1)], banNew, '1', /has been pointed back/],
     [
-      'that is only withdrawn',
+      'is pointed back even if most of its hosts run the change',
+      [instances(2, 2, 1)],
+      banNew,
+      '1',
+      /has been pointed back/,
+    ],
+    ['is left alone if all its hosts run the change', [instances(2, 2)], banNew, '2'],
+    [
+      'is left alone if the AMI is only withdrawn',
       [],
       (bench) =>
         store(bench, {
@@ -386,44 +402,55 @@ describe('a group that another tool points at a quarantined change', () => {
         }),
       '2',
     ],
-    ['that is good', [], (bench) => store(bench, { quarantines: [quarantine(NEXT_AMI)] }), '2'],
     [
-      'while paused',
+      'is left alone if the quarantine is of another AMI',
+      [],
+      (bench) => store(bench, { quarantines: [quarantine(NEXT_AMI)] }),
+      '2',
+    ],
+    [
+      'is only announced while the fleet is paused',
       [],
       async (bench) => (await banNew(bench)) && order(bench, { action: 'pause' }),
       '2',
       /because the fleet is paused\./,
     ],
     [
-      'during an approval',
+      'is only announced while a refresh awaits approval',
       [fleetWith({ approval: true })],
       async (bench) => (await banNew(bench)) && start(bench, { keepImage: true, force: true }).plan(),
       '2',
       /because run-1 is under way\./,
     ],
     [
-      'during a rollout',
+      'is left to the rollout while one is under way',
       [],
       async (bench) => (await banNew(bench)) && start(bench, { keepImage: true, force: true }).plan(),
       '2',
     ],
-    ['with no hosts and no earlier refresh', [(s) => s.hosts(0)], banNew, '2', /because it has no hosts/],
     [
-      'whose hosts are quarantined too',
+      'is only announced if it has no hosts and no earlier refresh',
+      [(s) => s.hosts(0)],
+      banNew,
+      '2',
+      /because it has no hosts/,
+    ],
+    [
+      'is only announced if what its hosts run is quarantined too',
       [],
       (bench) => store(bench, { quarantines: [quarantine(NEW_AMI), quarantine(OLD_AMI)] }),
       '2',
       /none of its hosts runs a version/,
     ],
     [
-      "whose hosts' AMI is gone",
+      "is only announced if its hosts' AMI is deregistered",
       [],
       async (bench) => (await banNew(bench)) && bench.call('ec2:DeregisterImage', { ImageId: OLD_AMI }),
       '2',
       /fails preflight\. AMI ami-0a+ does not exist/,
     ],
     [
-      'that Auto Scaling keeps there',
+      'is only announced if Auto Scaling rejects the update',
       [],
       async (bench) => (await banNew(bench)) && bench.fail('autoscaling:UpdateAutoScalingGroup', 'ValidationError'),
       '2',

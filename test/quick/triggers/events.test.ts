@@ -46,14 +46,14 @@ test.each([
   [{ 'detail-type': 'Parameter Store Change' }, { trigger: 'event' }],
   [{ 'detail-type': 'Step Functions Execution Status Change' }, { trigger: 'event' }],
   [null, { trigger: 'event' }],
-])('the event %j', (event, hint) => expect(hintOf(event)).toEqual(hint));
+])('the event %j is read as the right hint', (event, hint) => expect(hintOf(event)).toEqual(hint));
 
 test.each<[string, Edit[], Loose, number]>([
   ['its AMI', [], { imageId: NEW_AMI }, 1],
   ["another fleet's AMI", [fleetWith({ image: { name: '*-02' } })], { imageId: OLD_AMI }, 0],
   ['its parameter', [byParameter()], { parameter: PARAMETER }, 1],
   ['another parameter', [byParameter()], { parameter: '/other' }, 0],
-])('an event of %s', (_, edits, hint, starts) =>
+])('an event about %s starts only the refreshes that it concerns', (_, edits, hint, starts) =>
   onBench([automatic, ...edits], async (bench) => {
     await dispatch(bench, { trigger: 'event', ...hint });
     expect([startsOf(bench).length, bench.inputsOf('autoscaling:DescribeAutoScalingGroups').length]).toEqual([
@@ -89,7 +89,7 @@ test('a tick that cannot read the fleets says so, and sends later environments n
     expect((await readProofs(bench.table)).checkedAt).toBeUndefined();
   }));
 
-test("proofs are published at a refresh's end and mended at a tick, in the form that 0.1.0 reads", () =>
+test('proofs are published when a refresh ends and corrected at each tick, in the form that 0.1.0 reads', () =>
   onBench([], async (bench) => {
     await store(bench, { proofs: [proof(OLD_AMI, 5)] });
     await tick(bench);
@@ -113,17 +113,21 @@ describe('an earlier environment', () => {
   const reported = (agoMs: number) => async (bench: Bench) =>
     (await announce(bench)) && writeHeartbeat(bench.table, Date.now() - agoMs);
   test.each<[string, (bench: Bench) => unknown, unknown]>([
-    ['that is not deployed', () => {}, { silence: expect.stringContaining('has no parameter') }],
-    ['that has not reported', announce, { silence: 'its dispatcher has not reported yet' }],
-    ['that has lately', reported(900_000), { fleets: new Map() }],
-    ['that has stopped', reported(900_001), { silence: 'its dispatcher last reported at 2026-03-02T08:44:59.999Z' }],
+    ['that is not deployed gives no proofs', () => {}, { silence: expect.stringContaining('has no parameter') }],
+    ['that has never reported gives no proofs', announce, { silence: 'its dispatcher has not reported yet' }],
+    ['that reported 15 minutes ago gives its proofs', reported(900_000), { fleets: new Map() }],
     [
-      'that refuses',
+      'that has not reported for over 15 minutes gives no proofs',
+      reported(900_001),
+      { silence: 'its dispatcher last reported at 2026-03-02T08:44:59.999Z' },
+    ],
+    [
+      'that denies access gives no proofs',
       (bench) => bench.fail('sts:AssumeRole', 'AccessDenied'),
       { silence: 'AccessDenied for the test.' },
     ],
     [
-      'that hangs',
+      'that does not answer in time gives no proofs',
       (bench) => bench.intercept('sts:AssumeRole', () => bench.wait(9)),
       { silence: 'no answer within 8 seconds' },
     ],
@@ -140,7 +144,7 @@ describe('an earlier environment', () => {
   );
 });
 
-describe('the janitor', () => {
+describe('the sweep of locks', () => {
   const silentLocks = async (bench: Bench): Promise<number> => {
     await tick(bench).catch(() => {});
     return bench.metrics.findLast(([name]) => name === 'SilentLocks')[1];
@@ -162,7 +166,7 @@ describe('the janitor', () => {
   test.each([
     ['FAILED', 1],
     ['ABORTED', 2],
-  ])('takes over from an execution that %s, and again within the tick only after a stop', (status, count) =>
+  ])('starts a takeover of an execution that %s, and a second within five minutes only after a stop', (status, count) =>
     onBench([], async (bench) => {
       await (await start(bench).beginRollout()).stop({ status } as Loose);
       await dispatch(bench, { trigger: 'event', ended: 'other' });
@@ -256,7 +260,7 @@ describe('the latest version', () => {
     ));
 });
 
-test('a name lasts for one tick, and is valid whatever its label', () => {
+test("an automatic execution's name stays the same for five minutes, and is valid whatever its label", () => {
   const names = [0, 299_999, 300_000].map((now) => nameForTick('shop', 'key', now));
   expect([names[0] === names[1], names[1] === names[2], names[0] === nameForTick('shop', 'other', 0)]).toEqual([
     true,

@@ -132,17 +132,20 @@ describe('the latest version', () => {
 test.each([
   ['1', 'after'],
   ['2', 'due'],
-])('a second template on version %s of 2 brings in no AMI on the proof of the first', async (Version, expected) => {
-  const other = { InstanceType: 'm6i.large', LaunchTemplateSpecification: spec(Version, SECOND_TEMPLATE) };
-  const seconds = [OLD_AMI, NEW_AMI].map((ImageId) => version({ ImageId }, SECOND_TEMPLATE));
-  const edits = [following, version({ KeyName: 'new' }), ...seconds, mixed({ InstanceType: 'm5.large' }, other)];
-  const [latest] = await onBench(edits, async ({ aws, fleet }) =>
-    (await readLatest(aws, [{ fleet, groups: await readGroups(aws) }])).values(),
-  );
-  const web = { ...follower('web', 'B2', [], { afterEnvironments: [{ name: 'staging', soak: 0 }] }), latest };
-  const upstream = new Map([['staging', { fleets: new Map([['web', { proofs: { [OLD_AMI]: 1 } }]]) }]]);
-  expect(nextFor({ ...snapshotOf(web), upstream }, web).blocker?.code ?? 'due').toBe(expected);
-});
+])(
+  "the proof of the first template's AMI does not cover a second template, on version %s of 2",
+  async (Version, expected) => {
+    const other = { InstanceType: 'm6i.large', LaunchTemplateSpecification: spec(Version, SECOND_TEMPLATE) };
+    const seconds = [OLD_AMI, NEW_AMI].map((ImageId) => version({ ImageId }, SECOND_TEMPLATE));
+    const edits = [following, version({ KeyName: 'new' }), ...seconds, mixed({ InstanceType: 'm5.large' }, other)];
+    const [latest] = await onBench(edits, async ({ aws, fleet }) =>
+      (await readLatest(aws, [{ fleet, groups: await readGroups(aws) }])).values(),
+    );
+    const web = { ...follower('web', 'B2', [], { afterEnvironments: [{ name: 'staging', soak: 0 }] }), latest };
+    const upstream = new Map([['staging', { fleets: new Map([['web', { proofs: { [OLD_AMI]: 1 } }]]) }]]);
+    expect(nextFor({ ...snapshotOf(web), upstream }, web).blocker?.code ?? 'due').toBe(expected);
+  },
+);
 
 test('a broken change that leaves the AMI alone does not cost the AMI its proof', () => {
   expect(ledgerOf(['B2', GOOD], ['C3', BROKEN], ['D4', GOOD], 'rollback').proofs).toMatchObject([{ soakingSince: 1 }]);

@@ -47,11 +47,11 @@ describe("a fleet's rights", () => {
         'pass the role r to ECS',
       ],
     ],
-  ])('to roll %j', (settings, rights) => {
+  ])('to roll a change follow from the settings %j', (settings, rights) => {
     expect(rightsToRoll(fleet(settings))).toEqual(rights);
   });
 
-  test('to plan', () => {
+  test('to plan a refresh cover its image source, lookups and earlier environments', () => {
     const discover = { a: { parameter: '/a' }, b: { efs: {} } };
     const afterEnvironments = [{ name: 'dev', account: '1', region: 'r' }];
     expect(rightsToPlan(fleet({}))).toEqual([]);
@@ -63,7 +63,7 @@ describe("a fleet's rights", () => {
     ]);
   });
 
-  test('are granted by any fleet that has them, and one template by the right to all', () => {
+  test('count as granted if any fleet has them, and the right to change any template covers each one', () => {
     const grants = grantsOf([fleet({}), fleet({ publish: '/p' })]);
     expect(grants).toEqual(grantsOf([fleet({ publish: '/p' })]).toSorted());
     expect(grants.map((grant) => grant.length)).toEqual([12, 12, 12]);
@@ -94,15 +94,20 @@ describe('during a refresh, a deploy', () => {
   });
 
   test.each<[string, object, object, unknown]>([
-    ['may drop a lookup that is over', {}, {}, undefined],
+    ['may drop a lookup that the refresh has made already', {}, {}, undefined],
     [
-      'but not one that is to come',
+      'may not drop a lookup that the refresh has yet to make',
       {},
       { isRolling: false },
       loses(' .it would lose the right to read the parameter /key.'),
     ],
     ['may not drop the fleet', { name: 'cart' }, {}, loses('')],
-    ['is told each loss', { cluster: 'b', instanceRoles: [] }, {}, loses(' .*cluster shop, and the right to pass.*')],
+    [
+      'is refused with a list of every right that it would remove',
+      { cluster: 'b', instanceRoles: [] },
+      {},
+      loses(' .*cluster shop, and the right to pass.*'),
+    ],
     [
       'that rolls back to the first release is not asked for rights',
       { cluster: 'b' },
@@ -115,10 +120,15 @@ describe('during a refresh, a deploy', () => {
       { served: { table: 'new' } },
       expect.stringMatching(/table test.*to new. Give --table test/),
     ],
-    ['may not set a boundary', {}, boundary(null, 'b'), loses(' .it would lose whatever b does not allow.')],
-    ['may keep one', {}, boundary('b', 'b'), undefined],
-    ['may drop one', {}, boundary('b'), undefined],
-    ['may have one if the last is not known', {}, boundary(undefined, 'b'), undefined],
+    [
+      'may not add a permissions boundary',
+      {},
+      boundary(null, 'b'),
+      loses(' .it would lose whatever b does not allow.'),
+    ],
+    ['may keep the permissions boundary', {}, boundary('b', 'b'), undefined],
+    ['may drop the permissions boundary', {}, boundary('b'), undefined],
+    ['may have a permissions boundary if the deployed one is unknown', {}, boundary(undefined, 'b'), undefined],
   ])('%s', async (_, change, options, expected) => {
     expect(await verdict(change, options)).toEqual(expected);
   });
@@ -138,11 +148,15 @@ describe('the count of refused fleets', () => {
   }
 
   test.each<[string, (bench: Bench) => unknown, number]>([
-    ['holds one whose check fails', () => {}, 1],
-    ['and one whose AMIs cannot be read', (bench) => bench.fail('ec2:DescribeImages', 'UnauthorizedOperation', 403), 1],
-    ['but not once it is paused', (bench) => updatePauses(bench.table, () => ({ shop: { by: 'ann', since: 0 } })), 0],
-    ['or left to people', (bench) => Object.assign(bench.fleet, { automatic: false }), 0],
-    ['or has no AMI to take', (bench) => Object.assign(bench.fleet.image, { name: 'none-*' }), 0],
+    ['includes a fleet whose preflight fails', () => {}, 1],
+    [
+      'includes a fleet whose AMIs cannot be read',
+      (bench) => bench.fail('ec2:DescribeImages', 'UnauthorizedOperation', 403),
+      1,
+    ],
+    ['leaves out a paused fleet', (bench) => updatePauses(bench.table, () => ({ shop: { by: 'ann', since: 0 } })), 0],
+    ['leaves out a fleet with automatic: false', (bench) => Object.assign(bench.fleet, { automatic: false }), 0],
+    ['leaves out a fleet with no AMI to take', (bench) => Object.assign(bench.fleet.image, { name: 'none-*' }), 0],
   ])('%s', (_, change, count) =>
     onBench(
       [fleetWith({ automatic: true }), (s) => (s.group.SuspendedProcesses = [{ ProcessName: 'Launch' }])],

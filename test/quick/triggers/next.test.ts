@@ -85,8 +85,8 @@ test.each<[string, Given, string]>([
   ['the AMI after a bad one is taken', { attempts: [tried('v2', 'rolled-back')] }, 'v3'],
   ['a young AMI does not hold up one that is old enough', { offered: ['v9', 'v3'], rules: minAge(2) }, 'v3'],
   ['a shortage of capacity is waited out', { attempts: [short('v3', NOW + 1)] }, 'v3 capacity'],
-  ['and then tried again', { attempts: [short('v3', NOW)] }, 'v3'],
-  ['a newer AMI does not wait for it', { attempts: [short('v2', NOW + 1)] }, 'v3'],
+  ['an AMI is tried again once the wait after a capacity shortage is over', { attempts: [short('v3', NOW)] }, 'v3'],
+  ['a newer AMI does not wait for the retry of an older one', { attempts: [short('v2', NOW + 1)] }, 'v3'],
   [
     'a failed try keeps its AMI out, and no older one',
     { attempts: [{ ...tried('v3', 'rolled-back'), trialOnly: true }] },
@@ -95,7 +95,7 @@ test.each<[string, Given, string]>([
   ['a young AMI waits', { offered: ['v9'], rules: minAge(2) }, 'v9 min-age'],
   ['a manual fleet waits for a person', { rules: { automatic: false } }, 'v3 manual'],
   [
-    'a closed window holds it',
+    'a closed window delays the next AMI',
     { rules: { window: { cron: '0 5 * * *', duration: 60, timezone: 'UTC' } } },
     'v3 window',
   ],

@@ -54,4 +54,4 @@ test.each([
   [{ trigger: 'schedule' }, 'Started by the schedule'],
   [{ trigger: 'manual' }, 'Started by a direct StartExecution, whose caller is in CloudTrail'],
   [{ trigger: 'chat', requestedBy: 'U1', approvedBy: 'U2' }, 'Started by U1 (chat); approved by U2'],
-])('who started %j', (fields, origin) => expect(describeOrigin(recordOf(fields))).toBe(origin));
+])('the record %j says who started it', (fields, origin) => expect(describeOrigin(recordOf(fields))).toBe(origin));

@@ -45,7 +45,9 @@ it.each([
     'shop is back on what it ran before: the refresh to NEW did not work, and was undone.',
   ],
   [{ outcome: 'failed' }, 'shop needs a person: the refresh to NEW did not work, and could not be undone.'],
-])('what happened in %j', (fields, text) => expect(whatHappened(record(fields))).toBe(text));
+])('the first line for the record %j says what happened', (fields, text) =>
+  expect(whatHappened(record(fields))).toBe(text),
+);
 
 it.each([
   [{}, undefined],
@@ -74,7 +76,7 @@ it.each([
   [{ outcome: 'rolled-back', kind: 'rollback', imageId: null }, /`rollback shop --to AMI`$/],
   [{ outcome: 'failed', quarantined: true }, /check what runs: `status shop`$/],
   [{ ...HALFWAY, kind: 'rollback' }, /^To finish it: `rollback shop --to NEW`$/],
-])('what to do after %j', (fields, next) => {
+])('the advice for the record %j names the next command', (fields, next) => {
   expect(whatToDo(record(fields), quote)).toEqual(next && expect.stringMatching(next));
 });
 
@@ -92,7 +94,7 @@ it.each([[{ dryRun: true }], [{ outcome: 'planned' }], [cause('bad-input')], [ca
   },
 );
 
-it("an auditor's facts leave out what is empty, and count what was cut", () => {
+it("a record's audit lines leave out empty lists, and give the full count of shortened ones", () => {
   const ending = ['Started by the schedule', 'In account 111122223333, us-east-1: shop-1'];
   const empty = { changes: [], evidence: { services: [], untried: [] }, instances: { added: [], removed: [] } };
   expect([describeFacts(record({})), describeFacts(record(empty))]).toEqual([ending, ending]);

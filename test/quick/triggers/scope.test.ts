@@ -25,9 +25,12 @@ test.each([
   ['apart', 4, ['apart']],
   ['shop', 3, ['follower', 'apart', 'neighbour', 'shop']],
   ['one that has left the file', 4, namesOf(fleets)],
-])('the end of a refresh of %s, with %d places, concerns %j', (ended, maxConcurrent, expected) => {
-  expect(namesOf(fleetsWaitingOn({ fleets, maxConcurrent }, ended))).toEqual(expected);
-});
+])(
+  'the end of a refresh of %s, with maxConcurrent %d, makes the dispatcher look at %j',
+  (ended, maxConcurrent, expected) => {
+    expect(namesOf(fleetsWaitingOn({ fleets, maxConcurrent }, ended))).toEqual(expected);
+  },
+);
 
 test('an AMI or a parameter concerns the fleets that may take it', () => {
   const image = { id: 'ami-1', name: 'shop-2', ownerId: '111122223333', tags: {} };

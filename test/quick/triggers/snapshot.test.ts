@@ -108,7 +108,7 @@ describe('what blocks a fleet', () => {
       {},
       undefined,
     ],
-  ])('%j in %j', (given, state, expected) => {
+  ])('with the settings %j and the state %j', (given, state, expected) => {
     expect(blockerOf(given, state)).toEqual(expected && expect.stringMatching(expected));
   });
 
@@ -124,14 +124,14 @@ describe('what blocks a fleet', () => {
     ],
     ['has soaked it undisturbed', { facts: { proofs: [proof('v1', NOW)] } }, {}, undefined],
     ['has had its soak restarted', { facts: { proofs: [proof('v1', 0, { soakingSince: NOW })] } }, {}, /^soak/],
-  ])('that follows, after one that %s', (_, staging, state, expected) => {
+  ])('that follows its template, after an earlier fleet that %s', (_, staging, state, expected) => {
     const earlier = subject({ rules: { ...FOLLOWS, name: 'staging' }, latest: { ...LATEST, behind: [] }, ...staging });
     const own = { rules: { ...FOLLOWS, after: [{ fleet: 'staging', soak: 5 }] }, latest: { ...LATEST, imageId: 'v1' } };
     expect(blockerOf(own, state, earlier)).toEqual(expected && expect.stringMatching(expected));
   });
 });
 
-it('a fleet waits only for what it would take', () => {
+it('a fleet counts as waiting for an AMI only if it would take that AMI', () => {
   const waits = (given: object, imageId: string): boolean => isWaitingFor(snapshot([]), subject(given), imageId);
   expect([waits({}, 'v2'), waits({}, 'v3'), waits({ facts: { quarantines: [quarantine('v2')] } }, 'v2')]).toEqual([
     true,
@@ -141,7 +141,7 @@ it('a fleet waits only for what it would take', () => {
   expect([waits({ latest: LATEST }, 'v3'), waits({ latest: { ...LATEST, behind: [] } }, 'v2')]).toEqual([true, false]);
 });
 
-it('one group on an alias calls for a pin, and a start needs both the lock and a slot', () => {
+it('one group on $Latest or $Default is enough to need a pin, and a start needs both the lock and a slot', () => {
   expect(needsPin(snapshot([]), subject({ rules: FOLLOWS, groups: [group({}), group({}, { isOnAlias: true })] }))).toBe(
     true,
   );
@@ -151,7 +151,7 @@ it('one group on an alias calls for a pin, and a start needs both the lock and a
   expect(turns).toEqual([true, false, false]);
 });
 
-it("a fleet's AMIs are counted over its groups, and it runs one healthily only if each that is in use is steady", () => {
+it("a fleet's AMIs are counted over all its groups, and it is healthy on one only if every non-empty group is", () => {
   expect(runningImages({ groups: [group({ v1: 1, v2: 3, v3: 2 }), group({ v3: 2 })] })).toEqual(['v3', 'v2', 'v1']);
   const beside = (other: object) => onlyHealthyImage(subject({ groups: [group({ v1: 1 }), other] }));
   expect([beside(group({ v2: 0 }, { desired: 0 })), beside(group({ v1: 1 }, { steady: false }))]).toEqual([

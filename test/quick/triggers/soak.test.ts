@@ -57,7 +57,7 @@ describe('one health check', () => {
   const CRASHING = failed('api', '3 tasks of api crashed, clearly more than before (exit 1)');
   const burst = [task(0), ...crashes([112, 115, 118])];
   const deploy = [task(0), ...crashes([112, 115, 118], { revision: 'api:2' })];
-  test('takes no crash rate from an unproven AMI itself', () => {
+  test("does not use an unproven AMI's own crashes as the baseline rate", () => {
     const ratesOf = (isProven: boolean) =>
       assessed({ isProven, tasks: burst, watch: { crashRates: undefined } }).watch.crashRates;
     expect([ratesOf(true).api.crashes, ratesOf(false)]).toEqual([3, {}]);
@@ -111,7 +111,11 @@ describe('one health check', () => {
       { tasks: burst, watch: { crashRates: { api: { crashes: 20, taskSeconds: 3600 } } } },
       WORKING,
     ],
-    ['crashes at the first look, which set the rate', { tasks: burst, watch: { crashRates: undefined } }, IDLE],
+    [
+      'crashes at the first check, which set the baseline rate',
+      { tasks: burst, watch: { crashRates: undefined } },
+      IDLE,
+    ],
     ['a bad deploy', { tasks: deploy }, IDLE],
     ['a new revision that crashes on an unproven AMI', { tasks: deploy, isProven: false }, CRASHING],
     [
@@ -126,13 +130,13 @@ describe('one health check', () => {
     ['only a daemon', { services: [service('api', { isDaemon: true })] }, IDLE],
     ['a service that runs nowhere', { services: [service('api'), service('cron', { running: 0 })] }, IDLE],
     [
-      'and need not be proven',
+      'a service that runs nowhere and need not be proven',
       { services: [service('api'), service('cron', { running: 0 })], rollout: { trial: { except: ['cron'] } } },
       WORKING,
     ],
     ['a service that runs on other groups', { services: [service('api'), service('cron')] }, WORKING],
     [
-      'and has crashed on this one',
+      'a service that runs on other groups and has crashed on this one',
       { services: [service('api'), service('cron')], tasks: [task(0), ...crashes([119], { service: 'cron' })] },
       IDLE,
     ],
@@ -154,7 +158,7 @@ describe('one health check', () => {
     ],
     ['healthy hosts without ECS', { fleet: { cluster: undefined } }, WORKING],
     ['hosts that nothing can check', { fleet: { cluster: undefined }, rollout: { acceptWeakProof: true } }, IDLE],
-  ])('at %s', (_, given, health) => {
+  ])('judges the health of a fleet with: %s', (_, given, health) => {
     expect(assessed(given).health).toEqual(health);
   });
 
@@ -177,14 +181,14 @@ test.each([
   ['had ended by then', [task(0, 29)], false],
   ['came later', [task(61)], false],
   ['has run for an hour since', [task(60)], true],
-  ['has, with a crash', [task(60), task(100, 101)], false],
+  ['has run for an hour since, with a crash', [task(60), task(100, 101)], false],
   ["is a job's", [task(0, undefined, { service: undefined })], false],
-])('a revision that %s', (_, tasks, isGood) => {
+])('whether a task definition revision counts as good if it %s', (_, tasks, isGood) => {
   const good = goodRevisionsOf({ imageId: 'B', since: SINCE, goodRevisions: ['old:1'] }, tasks, NOW);
   expect(good).toEqual(isGood ? ['old:1', 'api:1'] : ['old:1']);
 });
 
-test("a crash rate is of one service's last hour", () => {
+test('a crash rate is measured for each service over the last hour', () => {
   const tasks = [task(0), task(0, 60), task(50, 70), task(0, undefined, { service: undefined }), { service: 'cron' }];
   expect(measureCrashRates(tasks, NOW)).toEqual({
     api: { crashes: 1, taskSeconds: 4200 },
@@ -200,13 +204,13 @@ test.each([
   [3, 1100, [0, 7200], true],
   [3, 400, [1, 7200], false],
   [5, 400, [1, 7200], true],
-])('%i crashes in %i task-seconds, against %j', (count, taskSeconds, before, expected) => {
+])('whether %i crashes in %i task-seconds are clearly worse than %j', (count, taskSeconds, before, expected) => {
   expect(
     isClearlyWorse({ crashes: count, taskSeconds }, before && { crashes: before[0], taskSeconds: before[1] }),
   ).toBe(expected);
 });
 
-test('a host is degraded unless some registration of it is connected', () => {
+test('a host is degraded unless one of its ECS container instances has a connected agent', () => {
   const registered: Loose = [
     ['a', false],
     ['a', true],
@@ -283,7 +287,7 @@ describe('a tick', () => {
 
   test.each<[string, Edit[], number, string[]]>([
     ['a healthy fleet', [alarm([400, 'INSUFFICIENT_DATA'], [500, 'OK']), behindBalancer], 20, []],
-    ['an alarm between two looks', [alarm([400, 'ALARM'], [500, 'OK'])], 35, ['the alarm 5xx has fired']],
+    ['an alarm between two checks', [alarm([400, 'ALARM'], [500, 'OK'])], 35, ['the alarm 5xx has fired']],
     ['an alarm that stays', [alarm([400, 'ALARM'])], 60, ['the alarm 5xx has fired']],
     [
       'a crash loop',
@@ -423,7 +427,7 @@ describe('a tick', () => {
       (bench) => store(bench, { attempts: [attempt(NEW_AMI)], withdrawals: [kit.withdrawal(NEW_AMI)] }),
       0,
     ],
-  ])('at %s', (_, edits, prepare, expected) =>
+  ])('checks a fleet only if someone needs the result: %s', (_, edits, prepare, expected) =>
     onBench([onNew, ...edits], async (bench) => {
       await prepare(bench);
       await tick(bench);

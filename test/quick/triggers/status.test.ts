@@ -14,7 +14,12 @@ const ofVersion2 = { versions: { numbers: { [TEMPLATE]: 2 }, digest: 'd' } };
 
 test.each<[string, Edit[], Loose, string[]]>([
   ['nothing', [], { quarantines: [quarantine(NEW_AMI), quarantine(OLD_AMI, 'settings')] }, []],
-  ['a quarantined AMI, once', [], { quarantines: [quarantine(OLD_AMI, 'change')] }, [`runs ${OLD_AMI} quarantined`]],
+  [
+    'a quarantined AMI, once although it both runs and is launched',
+    [],
+    { quarantines: [quarantine(OLD_AMI, 'change')] },
+    [`runs ${OLD_AMI} quarantined`],
+  ],
   ['a withdrawn AMI', [], { withdrawals: [withdrawal(OLD_AMI)] }, [`runs ${OLD_AMI} withdrawn`]],
   ['an excluded AMI', [(s) => (s.fleet.image.exclude = [OLD_AMI])], {}, [`runs ${OLD_AMI} excluded`]],
   [
@@ -30,7 +35,7 @@ test.each<[string, Edit[], Loose, string[]]>([
     [`launches ${OLD_AMI} withdrawn`],
   ],
   [
-    'no mended version of a failed AMI',
+    'not a failed AMI under other settings',
     [following, broken, broken, instances(1), on('3')],
     { quarantines: [quarantine(NEW_AMI, 'change', ofVersion2)] },
     [],
@@ -41,7 +46,7 @@ test.each<[string, Edit[], Loose, string[]]>([
     { quarantines: [quarantine(OLD_AMI, 'settings', ofVersion2)] },
     [`runs ${OLD_AMI} quarantined`],
   ],
-])('a group should not use %s', (_, edits, held, expected) =>
+])('status lists what a group runs or launches and should not: %s', (_, edits, held, expected) =>
   onBench(edits, async (bench) => {
     await store(bench, held);
     const [{ barred }] = (await statusOf(bench)).groups;
@@ -56,7 +61,7 @@ test.each<[Edit[], Loose, string[]]>([
   [[broken, instances(2)], { attempts: [kit.attempt(NEW_AMI)] }, ['launches-other', 'reverted']],
   [[following, broken], {}, ['behind-version']],
   [[following, on('$Latest')], {}, ['behind-version', 'unpinned']],
-])('drift %#', (edits, held, drift) =>
+])("a group's drift is reported: case %#", (edits, held, drift) =>
   onBench(edits, async (bench) => {
     await store(bench, held);
     expect((await statusOf(bench)).groups[0].drift).toEqual(drift);
@@ -82,7 +87,7 @@ test('names the AMI that going back needs, and whether it is still there', () =>
     );
   }));
 
-test("a fleet's last refresh is no dry run, and no start that was refused as a request", () =>
+test("a fleet's last refresh is never a dry run, or a start that was refused for its input or a busy fleet", () =>
   onBench([], async (bench) => {
     await start(bench).finish({ verdict: BLAMED });
     await bench.wait(1);
@@ -166,7 +171,7 @@ test.each<[string, Edit[], RegExp?]>([
     [(s) => (s.fleet.image.exclude = [NEW_AMI])],
     /^Fleet live waits for shop to prove ami-0b+, which shop is not offered\.$/,
   ],
-])('an after that %s', (_, edits, warning) =>
+])('status warns only of an "after" rule that cannot be met: one that %s', (_, edits, warning) =>
   onBench([liveAfterShop(), ...edits], async (bench) => {
     const { after, warnings, blocker } = await statusOf(bench, 'live');
     expect([after, blocker.code, warnings]).toEqual([['shop'], 'after', warning && [expect.stringMatching(warning)]]);
@@ -217,7 +222,7 @@ test.each<[Loose, string[], string]>([
     ['Under way: rollback, planning', 'Paused by ann'],
     '- paused rollback: planning',
   ],
-])('what happens next: %#', (fields, lines, row) => {
+])('the line that says what happens next: case %#', (fields, lines, row) => {
   const status = { fleet: 'web', groups: [], ...fields };
   expect([describeFleet(status), summarizeFleet(status).slice(1).join(' ')]).toEqual([lines, row]);
 });

@@ -46,28 +46,28 @@ describe('a start that names no AMI', () => {
       `${NEW_AMI} planned image-passed-over`,
     ],
     [
-      'and over two',
+      'is refused if every newer AMI is withdrawn',
       [nextImage],
       { withdrawals: [withdrawal(NEXT_AMI), withdrawal(NEW_AMI)] },
       {},
       `${NEXT_AMI} image-quarantined`,
     ],
     [
-      'unless it is told to',
+      'takes a withdrawn AMI with --ignore-quarantine',
       [],
       { withdrawals: [withdrawal(NEW_AMI)] },
       { ignoreQuarantine: true },
       `${NEW_AMI} planned`,
     ],
     [
-      'does not go back for it',
+      'does not pick an older AMI than it runs because the newest is quarantined',
       [nextImage, launching({ ImageId: NEW_AMI })],
       { quarantines: [quarantine(NEXT_AMI)] },
       {},
       `${NEXT_AMI} image-quarantined`,
     ],
     [
-      'leaves a quarantined AMI that it runs',
+      'picks an older AMI if the one that it runs is quarantined',
       [launching({ ImageId: NEW_AMI })],
       { quarantines: [quarantine(NEW_AMI)] },
       {},
@@ -81,14 +81,26 @@ describe('a start that names no AMI', () => {
       `${NEW_AMI} unchanged`,
     ],
     ['takes one whose tests passed', [kit.built('AVAILABLE')], {}, {}, `${NEW_AMI} planned`],
-    ['waits for tests', [kit.built('TESTING')], {}, {}, 'image-not-found'],
-    ['never takes one that failed them', [kit.built('FAILED')], {}, {}, 'image-not-found'],
-    ['which a person may name', [kit.built('FAILED')], {}, { imageId: NEW_AMI }, `${NEW_AMI} planned`],
+    ["is refused while Image Builder's tests are running", [kit.built('TESTING')], {}, {}, 'image-not-found'],
+    ["never takes an AMI that failed Image Builder's tests", [kit.built('FAILED')], {}, {}, 'image-not-found'],
+    [
+      'is the only kind that obeys those tests: a person may name an AMI that failed them',
+      [kit.built('FAILED')],
+      {},
+      { imageId: NEW_AMI },
+      `${NEW_AMI} planned`,
+    ],
     ["does not ask about another account's build", [kit.built('FAILED', '444455556666')], {}, {}, `${NEW_AMI} planned`],
     ['passes over minAge', [young], {}, {}, `${NEW_AMI} planned rules-skipped`],
-    ['but not with a version', [young, bigger], {}, { version: 2 }, `${OLD_AMI} planned image-passed-over`],
     [
-      'which brings no quarantined AMI along',
+      'obeys minAge with --from-version, and keeps its AMI',
+      [young, bigger],
+      {},
+      { version: 2 },
+      `${OLD_AMI} planned image-passed-over`,
+    ],
+    [
+      'keeps its AMI with --from-version if the newest is quarantined',
       [bigger],
       { quarantines: [quarantine(NEW_AMI, 'change')] },
       { version: 2 },
@@ -194,7 +206,7 @@ test('a later run of the same change must prove the services that a failed one l
     expect((await refresh.run()).owedServices).toEqual(['api']);
   }));
 
-test('an automatic run of a change that has had its try does nothing, and leaves no record', () =>
+test('an automatic run of a change that has been attempted does nothing, and leaves no record', () =>
   onBench([], async (bench) => {
     await start(bench).finish({ verdict: CANCELLED });
     expect(await start(bench, { imageId: NEW_AMI, trigger: 'event' }).finish()).toMatchObject({ outcome: 'unchanged' });
@@ -229,7 +241,7 @@ describe('after an approval', () => {
       'image-not-found',
     ],
     ['the fleet is paused', (bench) => order(bench, { action: 'pause' }), 'paused'],
-  ])('in which %s', (_, meanwhile, code) =>
+  ])('during which %s, the refresh is checked again', (_, meanwhile, code) =>
     onBench([live], async (bench) => {
       await store(bench, proven());
       const refresh = await approved(bench, 'live', () => meanwhile(bench));
@@ -286,7 +298,7 @@ describe('after an approval', () => {
   test.each([
     ['event', 'image-quarantined'],
     ['manual', undefined],
-  ])('a parameter that was set back stops an AMI that the %s did not name', (trigger, code) =>
+  ])('a parameter that was set back stops the AMI only if no person named it (trigger: %s)', (trigger, code) =>
     onBench([kit.byParameter(), fleetWith({ approval: true })], async (bench) => {
       const refresh = await approved(bench, 'shop', () => kit.setParameter(bench), { trigger });
       expect((await refresh.step('TakeTurn').catch((error) => error)).code).toBe(code);
@@ -296,7 +308,7 @@ describe('after an approval', () => {
   test.each([
     [undefined, /^Nobody approved .* within 7d/],
     ['too late', /^ann rejected .* \(too late\)\./],
-  ])('that did not come (%s), it is refused', (reason, message) =>
+  ])('that timed out or was rejected (reason: %s), the refresh is refused', (reason, message) =>
     onBench([fleetWith({ approval: { timeout: '7d' } })], async (bench) => {
       const refresh = start(bench);
       expect(await refresh.plan()).toMatchObject({ waitSeconds: 7 * 86_400 });
@@ -331,7 +343,7 @@ describe('in the order of start --all', () => {
     ['succeeds', {}, 'succeeded'],
     ['is unproven', { isProven: false }, 'not-proven'],
     ['goes back', { verdict: BLAMELESS }, 'not-proven'],
-  ])('a fleet waits for one that %s, and for no soak', (_, end, expected) =>
+  ])('a fleet waits for an earlier one that %s, and skips the soak', (_, end, expected) =>
     onBench([liveAfterShop('24h')], async (bench) => {
       const [shop, live] = [await start(bench).beginRollout(), start(bench, { fleet: 'live', awaitTurn: true })];
       await live.plan();
@@ -367,18 +379,20 @@ describe('in the order of start --all', () => {
   test.each([
     ['while it waited', 0, 'not-proven'],
     ['before it began', 1, undefined],
-  ])('a change that keeps the AMI is stopped only by a failure %s', (_, wait, code) =>
-    onBench([liveAfterShop('24h')], async (bench) => {
-      const shop = await start(bench).beginRollout();
-      await bench.wait(1);
-      await start(bench).finish();
-      const begin = () => start(bench, { fleet: 'live', awaitTurn: true, keepImage: true, force: true });
-      const early = wait ? undefined : begin();
-      await shop.finish({ verdict: CANCELLED });
-      await bench.wait(wait);
-      await start(bench, { dryRun: true }).finish();
-      expect((await (early ?? begin()).finish()).cause?.code).toBe(code);
-    }),
+  ])(
+    'a change that keeps the AMI is stopped only by a failure during its wait (the earlier fleet failed %s)',
+    (_, wait, code) =>
+      onBench([liveAfterShop('24h')], async (bench) => {
+        const shop = await start(bench).beginRollout();
+        await bench.wait(1);
+        await start(bench).finish();
+        const begin = () => start(bench, { fleet: 'live', awaitTurn: true, keepImage: true, force: true });
+        const early = wait ? undefined : begin();
+        await shop.finish({ verdict: CANCELLED });
+        await bench.wait(wait);
+        await start(bench, { dryRun: true }).finish();
+        expect((await (early ?? begin()).finish()).cause?.code).toBe(code);
+      }),
   );
 });
 

@@ -60,10 +60,10 @@ describe('while a refresh of the fleet shop is under way,', () => {
   const IN_CLUSTER = /^record busy: Fleet blog cannot start: fleet shop is being refreshed in cluster shop\. Wait/;
 
   it.each<[string, Edit[], object, RegExp]>([
-    ['another of that fleet is refused', [], {}, /^record busy: .*refresh run-1 of this fleet is under way/],
-    ['so is a dry run of it', [], { dryRun: true }, /^record busy/],
+    ['another refresh of that fleet is refused', [], {}, /^record busy: .*refresh run-1 of this fleet is under way/],
+    ['a dry run of that fleet is refused', [], { dryRun: true }, /^record busy/],
     ['another fleet in its cluster is refused', [SHARED], BLOG, IN_CLUSTER],
-    ['and so is a rollback of that fleet', [SHARED], { ...BLOG, rollback: true }, IN_CLUSTER],
+    ['a rollback of another fleet in its cluster is refused', [SHARED], { ...BLOG, rollback: true }, IN_CLUSTER],
     ['a fleet past maxConcurrent is refused', [second(), oneAtATime], BLOG, /1 refreshes .* maxConcurrent is 1/],
   ])('%s', (_, edits, input, expected) =>
     onBench(edits, async (bench) => {
@@ -76,9 +76,19 @@ describe('while a refresh of the fleet shop is under way,', () => {
 
   it.each<[string, Edit[], object, boolean | undefined]>([
     ['a fleet in another cluster rolls', [second()], BLOG, true],
-    ['one that needs approval holds no place', [second({ cluster: 'shop', approval: true })], BLOG, false],
-    ['nor does a queued one', [SHARED], { ...BLOG, awaitTurn: true }, false],
-    ['nor one that only pins its groups', [SHARED], { ...BLOG, pinOnly: true }, false],
+    [
+      'a refresh in its cluster that needs approval starts, and takes no slot',
+      [second({ cluster: 'shop', approval: true })],
+      BLOG,
+      false,
+    ],
+    ['a queued refresh in its cluster starts, and takes no slot', [SHARED], { ...BLOG, awaitTurn: true }, false],
+    [
+      'a run in its cluster that only pins groups starts, and takes no slot',
+      [SHARED],
+      { ...BLOG, pinOnly: true },
+      false,
+    ],
     ['a dry run takes no lock', [SHARED], { ...BLOG, dryRun: true }, undefined],
   ])('%s', (_, edits, input, rolling) =>
     onBench(edits, async (bench) => {
@@ -94,7 +104,7 @@ describe('while a refresh of the fleet shop is under way,', () => {
       expect([await claim(bench), await claim(bench, BLOG)]).toEqual(['plan', 'plan']);
     }));
 
-  it('two fleets without a cluster share none', () =>
+  it('a second fleet rolls if neither has a cluster', () =>
     onBench([(s) => s.withoutEcs(), (s) => delete s.addFleet('blog').fleet.cluster], async (bench) => {
       expect([await claim(bench), await claim(bench, BLOG)]).toEqual(['plan', 'plan']);
     }));
@@ -130,7 +140,7 @@ describe('a pause', () => {
     [{ shop: { ...pause, until: START } }, {}, 'plan'],
     [{ blog: pause }, {}, 'plan'],
     [{ shop: pause }, { dryRun: true }, 'plan'],
-  ])('%j and the input %j', (pauses, input, expected) =>
+  ])('of %j decides whether the input %j is refused', (pauses, input, expected) =>
     onBench([], async (bench) => {
       await updatePauses(bench.table, () => pauses);
       expect(await claim(bench, input)).toBe(expected);

@@ -17,10 +17,10 @@ describe('the parameter that a fleet publishes', () => {
   it.each<[string, RolloutEnd, string]>([
     ['gets a proven AMI', {}, NEW_AMI],
     ['does not get an AMI that rolled out unproven', { isProven: false }, OLD_AMI],
-    ['nor one that was rolled back, though a host passed', { verdict: BLAMED, isProven: true }, OLD_AMI],
-    ['nor one that was cancelled', { verdict: CANCELLED, isProven: true }, OLD_AMI],
+    ['does not get an AMI that was rolled back, though a host passed', { verdict: BLAMED, isProven: true }, OLD_AMI],
+    ['does not get an AMI whose refresh was cancelled', { verdict: CANCELLED, isProven: true }, OLD_AMI],
     [
-      'nor one that only passed a try',
+      'does not get an AMI that only passed a try',
       { verdict: { outcome: 'trial-passed', blamesImage: false }, isProven: true },
       OLD_AMI,
     ],
@@ -41,7 +41,7 @@ describe('the parameter that a fleet publishes', () => {
       expect(published(bench)).toBe('earlier');
     }));
 
-  it('is none unless the fleet file names one', () =>
+  it('is not written unless the fleet file names one', () =>
     onBench([], async (bench) => {
       await start(bench).finish();
       expect(bench.inputsOf('ssm:PutParameter')).toEqual([]);
@@ -109,14 +109,22 @@ describe('CleanUp', () => {
 
   it.each<[string, (refresh: Refresh) => Promise<unknown>, string]>([
     ['moves $Default after a success', (refresh) => refresh.endRollout(), '$Default: old new*'],
-    ['restores it after a rollback', (refresh) => refresh.endRollout({ verdict: BLAMED }), '$Default: old* new old'],
     [
-      'and after a stop before the rollout',
+      'restores $Default after a rollback',
+      (refresh) => refresh.endRollout({ verdict: BLAMED }),
+      '$Default: old* new old',
+    ],
+    [
+      'restores $Default after a stop before the rollout',
       (refresh) => refresh.plan().then(() => refresh.step('CreateVersion')),
       '$Default: old* new old',
     ],
     ['does nothing while the rollout goes on', (refresh) => refresh.beginRollout(), '2: old* new'],
-    ['leaves a group that the rollout left', (refresh) => refresh.endRollout().then(leaveAlone), '2: old* new'],
+    [
+      'leaves alone a group that the rollout gave up to another tool',
+      (refresh) => refresh.endRollout().then(leaveAlone),
+      '2: old* new',
+    ],
   ])('%s', (_, before, expected) =>
     onBench([on('$Default')], async (bench) => {
       const refresh = start(bench);
@@ -146,7 +154,7 @@ it.each([
   [{ Cause: '{"other":1}' }, 'service-error', /"other"/],
   [undefined, 'service-error', /^Polling kept failing\.\nRead/],
   [{ Cause: 'User x is NOT authorized to y' }, 'access-denied', /fleet-refresh permissions/],
-])('the caught error %j is a cause', (error, code, message) => {
+])('the caught error %j is turned into a cause with advice', (error, code, message) => {
   expect(causeOf(error, 'Polling')).toEqual({ code, message: expect.stringMatching(message) });
 });
 
@@ -186,7 +194,7 @@ describe('an error that outlasts its retries', () => {
       ]);
     }));
 
-  it('in the polls rolls back once it stands still, and gives up at the third', () =>
+  it('in the polls rolls back once the rollout makes no progress, and ends the run at the third such error', () =>
     onBench([], async (bench) => {
       const refresh = await start(bench).beginRollout();
       await bench.wait(479);
@@ -218,10 +226,22 @@ describe('after the fail-safe,', () => {
   it.each<[string, object | undefined, number, object, string]>([
     ['a rollout goes back', undefined, 0, {}, 'roll stopping rolled-back 1'],
     ['a bake goes on', BAKING, 0, { failSafe: undefined }, 'roll baking 1'],
-    ['unless it was pointed back', BAKING, 0, pointedBack, 'roll stopping rolled-back 1'],
-    ['or its polls fail a second time', BAKING, 1, {}, 'roll stopping rolled-back 2'],
-    ['one that is closing goes on even then', { is: 'closing', since: START }, 1, {}, 'roll closing 2'],
-    ['the third time is the last', undefined, 2, {}, 'clean-up trial failed 3'],
+    [
+      'a bake rolls back if the fail-safe pointed the group back',
+      BAKING,
+      0,
+      pointedBack,
+      'roll stopping rolled-back 1',
+    ],
+    ['a bake rolls back if its polls fail a second time', BAKING, 1, {}, 'roll stopping rolled-back 2'],
+    [
+      'a rollout that is closing goes on after a second failure',
+      { is: 'closing', since: START },
+      1,
+      {},
+      'roll closing 2',
+    ],
+    ['the third failure in a row ends the run as failed', undefined, 2, {}, 'clean-up trial failed 3'],
     ['an outage of the whole service is not counted', BAKING, 2, { serviceError: {} }, 'roll baking 0'],
   ])('%s', (_, phase, errors, added, expected) =>
     onBench([], async (bench) => {

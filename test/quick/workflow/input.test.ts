@@ -16,7 +16,7 @@ it('an input with only a fleet is a manual refresh', () => {
   expect(readInput({ fleet: 'shop' })).toEqual({ request: { fleet: 'shop', ...DEFAULTS }, mistakes: [] });
 });
 
-it('the valid fields of a bad input are kept, and takeOver is no part of the request', () => {
+it('the valid fields of a bad input are kept, and takeOver is returned apart from the request', () => {
   const { request, takeOver } = readInput({ fleet: 'shop', requestedBy: 'alice', force: 1, takeOver: 'run' });
   expect([request, takeOver]).toEqual([{ fleet: 'shop', ...DEFAULTS, requestedBy: 'alice' }, 'run']);
 });
@@ -34,12 +34,12 @@ it.each([
   ['force', ['true', 1], 'true or false'],
   ['reason', ['x'.repeat(1001), ['x']], 'text of at most 1000 characters'],
   ['trigger', ['cron'], 'one of event, schedule, manual'],
-])('a bad %s is named', (key, values, expected) => {
+])('a bad value of %s is reported under that key', (key, values, expected) => {
   const mistake = expect.stringMatching(new RegExp(`"${key}" is .+\\. It must be ${expected}`));
   for (const value of values) expect(mistakesIn({ [key]: value })).toEqual([mistake]);
 });
 
-it.each([[null], ['shop'], [['shop']], [{}]])('%j names no fleet', (input) => {
+it.each([[null], ['shop'], [['shop']], [{}]])('the input %j is reported as naming no fleet', (input) => {
   expect(readInput(input)).toMatchObject({
     request: { fleet: '' },
     mistakes: [expect.stringContaining('names no fleet')],
@@ -58,4 +58,6 @@ it.each([
   [{ version: 2, rollback: true }, 'a rollback goes to the version that ran before'],
   [{ undoes: 'run' }, '"undoes" goes with "rollback"'],
   [{ undoes: 'run', rollback: true, imageId: NEW_AMI }, 'without "imageId"'],
-])('%j is a conflict', (fields, words) => expect(mistakesIn(fields)).toEqual([expect.stringContaining(words)]));
+])('the keys of %j are reported as conflicting', (fields, words) =>
+  expect(mistakesIn(fields)).toEqual([expect.stringContaining(words)]),
+);

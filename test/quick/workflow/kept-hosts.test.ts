@@ -25,16 +25,16 @@ test('a kept host is announced with its failure, and the command that releases i
 });
 
 test.each([
-  ['each failure', runWith(1), runWith(2), 1],
-  ['a failure in the first poll', NOT_BEGUN, runWith(1), 1],
-  ['no poll between two failures', runWith(2), runWith(2), 0],
-  ['no host whose step has passed', runWith(2), runWith(undefined), 0],
-  ['no host that someone has released', runWith(1), runWith(2, { lifecycle: 'Terminating:Proceed' }), 0],
-  ['no run without a rollout', NOT_BEGUN, NOT_BEGUN, 0],
-])('the alert follows %s', (_, before, after, count) => {
+  ['queued after each further failure', runWith(1), runWith(2), 1],
+  ['queued after a failure in the first poll', NOT_BEGUN, runWith(1), 1],
+  ['not queued by a poll that saw no new failure', runWith(2), runWith(2), 0],
+  ['not queued for a host whose step has passed', runWith(2), runWith(undefined), 0],
+  ['not queued for a host that someone has released', runWith(1), runWith(2, { lifecycle: 'Terminating:Proceed' }), 0],
+  ['not queued for a run without a rollout', NOT_BEGUN, NOT_BEGUN, 0],
+])('the host-kept alert is %s', (_, before, after, count) => {
   expect(alerts(before, after)).toHaveLength(count);
 });
 
-test("a group's name stays one word of the command", () => {
+test("a group's name is quoted for the shell in the release command", () => {
   expect(alerts(NOT_BEGUN, runWith(1, { group: "ann's $hosts" }))[0].message).toContain("name 'ann'\\''s $hosts' --");
 });

@@ -8,7 +8,7 @@ import { fleetWith, instances, on, spec, version } from '../kit/edits.ts';
 import { awsError, GROUP, onBench } from '../kit/index.ts';
 import { start } from '../kit/refresh.ts';
 
-test('a poll that has drained a host returns the new plan, although the table then fails', () =>
+test('a poll that has drained a host returns the new fail-safe plan, although the table then fails', () =>
   onBench([], async (bench) => {
     const refresh = start(bench);
     await refresh.plan();
@@ -33,7 +33,7 @@ test('a poll that has drained a host returns the new plan, although the table th
     expect(bench.logs).toContainEqual({ level: 'WARN', message, fields: { runId: 'run-1' } });
   }));
 
-test('the former settings are those of the restore points in the history', () =>
+test("a fleet's former launch settings are read from the restore points in its history", () =>
   onBench([], async (bench) => {
     await start(bench).finish();
     await start(bench, { imageId: 'ami-0123456789abcdef0' }).finish();
@@ -45,7 +45,7 @@ test.each([
   ['schedule', true, 'succeeded'],
   ['execution', false, 'succeeded'],
 ])(
-  'user data that no host runs, for a refresh by %s and where it was ours is %s, ends %s',
+  'a refresh by %s of a group set to user data that no host runs (we pointed it there: %s) ends %s',
   (trigger, wasOurs, outcome) => {
     const theirs = [version({ UserData: btoa('#!/bin/sh\necho theirs\n') }), on('2'), instances(1, 1)];
     return onBench([...theirs, fleetWith({ automatic: true })], async (bench) => {

@@ -22,7 +22,7 @@ async function claimed(bench: Bench, input: object = {}): Promise<Refresh> {
 }
 
 describe('planning', () => {
-  it("shows what it found, but for a parameter's value", () =>
+  it("shows what it found in the execution's history, except the values of SSM parameters", () =>
     onBench(
       [
         (s) => Object.assign(s.fleet.discover, { key: { parameter: '/key' } }),
@@ -69,7 +69,7 @@ describe('planning', () => {
       { ending: { outcome: 'unchanged' } },
     ],
     [
-      'unless forced',
+      'goes on with nothing to change if it is forced',
       [launching({ ImageId: NEW_AMI })],
       { force: true },
       { next: 'change', found: { outdated: 2 } },
@@ -107,7 +107,7 @@ describe('planning', () => {
     }),
   );
 
-  it('ends an automatic refresh of a change that the fleet is done with', () =>
+  it('ends an automatic refresh as unchanged if the change has been attempted already', () =>
     onBench([], async (bench) => {
       await start(bench).finish({ verdict: BLAMED });
       expect((await start(bench, { trigger: 'schedule', imageId: NEW_AMI }).finish()).outcome).toBe('unchanged');
@@ -152,7 +152,7 @@ describe('an approval', () => {
     [undefined, `Nobody approved ${NEW_AMI} for shop within 1h. Start a refresh to ask again.`],
     [{ approved: false, by: 'ann' }, `ann rejected ${NEW_AMI} for shop. Start`],
     [{ approved: false, by: 'ann', reason: 'not today' }, `ann rejected ${NEW_AMI} for shop (not today). Start`],
-  ])('of %j is a refusal', (decision, words) =>
+  ])('with the answer %j refuses the refresh', (decision, words) =>
     onBench([APPROVAL], async (bench) => {
       const refresh = await awaitingApproval(bench);
       await updateSignals(bench.table, 'run-1', () => ({ decision }));
@@ -161,7 +161,7 @@ describe('an approval', () => {
     }),
   );
 
-  it('lets the refresh take its turn, and is in its record', () =>
+  it('lets the refresh go ahead, and its author is in the record', () =>
     onBench([APPROVAL, SLACK], async (bench) => {
       const refresh = await awaitingApproval(bench);
       await updateSignals(bench.table, 'run-1', () => ({ decision: { approved: true, by: 'ann' } }));
@@ -194,7 +194,7 @@ describe('a queued refresh', () => {
 
   const NOON = fleetWith({ window: { cron: '0 12 * * *', duration: '1h' } });
 
-  it('waits for its cluster, ever longer, and for five minutes at most', () =>
+  it('waits for its cluster, and polls ever less often, but at least every five minutes', () =>
     onBench([], async (bench) => {
       const refresh = await waiting(bench);
       await updateLocks(bench.table, (locks) => ({ ...locks, blog: { ...locks.shop, runId: 'other', rolling: true } }));
@@ -224,7 +224,7 @@ describe('a queued refresh', () => {
       expect((await refresh.step('TakeTurn')).next).toBe('change');
     }));
 
-  it("does not if it is a person's, and stores the plan of now", () =>
+  it('skips the window if a person started it, and stores a fresh plan', () =>
     onBench([NOON], async (bench) => {
       const refresh = await waiting(bench);
       await bench.call('autoscaling:UpdateAutoScalingGroup', { AutoScalingGroupName: GROUP, DesiredCapacity: 3 });

@@ -137,7 +137,7 @@ it.each<[string, object, RolloutEnd, object, hasRestorePoint: boolean, failed: n
     false,
     1,
   ],
-  ['one that was not', {}, { verdict: BLAMELESS }, { quarantined: undefined }, false, 1],
+  ['a change that was not to blame', {}, { verdict: BLAMELESS }, { quarantined: undefined }, false, 1],
   ['a cancel', {}, { verdict: CANCELLED }, { outcome: 'cancelled' }, true, 0],
   ['a failure', {}, { verdict: FAILED }, { outcome: 'failed' }, true, 1],
 ])('the record of %s, after a new host has served', (_, input, end, expected, hasRestorePoint, failed) =>
@@ -178,7 +178,7 @@ it('neither a rollback nor a cancel before any host served leaves a restore poin
 it.each([
   [[], [GROUP]],
   [[secondGroup()], []],
-])('a refusal before discovery names the groups that the fleet file does', (edits, groups) =>
+])('the record of a refusal before discovery lists a group only if the fleet file names it', (edits, groups) =>
   onBench(edits, async (bench) => {
     const imageId = 'ami-0dddddddddddddddd';
     expect(await start(bench, { imageId, dryRun: true }).finish()).toMatchObject({
@@ -192,7 +192,7 @@ it.each([
   }),
 );
 
-it('a record is bounded', () =>
+it("a record's cause and warnings are cut to a fixed size", () =>
   onBench([], async (bench) => {
     const refresh = await start(bench).endRollout({
       verdict: { ...BLAMED, cause: { code: 'alarm', message: 'x'.repeat(8001) } },
@@ -218,7 +218,7 @@ describe('when CleanUp kept failing,', () => {
       },
     ],
     [
-      'a rollback has failed',
+      'a refresh that rolled back ends as failed',
       { verdict: BLAMED },
       {
         outcome: 'failed',
@@ -267,7 +267,7 @@ it.each<[string, object, (refresh) => Promise<unknown>, number | undefined]>([
     (refresh) => refresh.finish(),
     7,
   ],
-])('a run %s expires in time', (_, input, act, days) =>
+])('the stored document of a run %s has the right expiry', (_, input, act, days) =>
   onBench([], async (bench) => {
     await act(start(bench, input));
     const { expiresAt } = itemsOf(bench).find(({ sk }) => sk.S === 'run');
@@ -315,7 +315,7 @@ describe('the table', () => {
       expect((await readBanLog(table)).map(({ by }) => by)).toEqual(['bob', 'ann']);
     }));
 
-  it('lets a late writer take proofs away, but neither restore one nor shorten its soak', () =>
+  it('lets a writer with older data remove a published proof, but neither restore one nor shorten its soak', () =>
     onBench([], async ({ table }) => {
       await writeProofs(table, 'shop', 10, { proofs: { gone: 1 } });
       await writeProofs(table, 'shop', 10, { proofs: { a: 5, b: 5 } });

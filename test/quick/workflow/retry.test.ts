@@ -20,7 +20,7 @@ function after(ledger, hour: number, ending, request = {}, fleet = { automatic: 
   });
 }
 
-test('the wait after a shortage doubles from an hour to a day, also when a run is recorded twice', () => {
+test('the wait after a capacity shortage doubles from an hour to a day, even if a run is recorded twice', () => {
   let [ledger, hour] = [NOTHING, 0];
   const waits = Array.from({ length: 7 }, () => {
     ledger = after(after(ledger, hour, SHORTAGE), hour, SHORTAGE);
@@ -46,20 +46,26 @@ test('a refresh that could not go back is tried again only if the old version fa
 test.each([
   ['a cancelled retry', after(after(NOTHING, 0, SHORTAGE), 1, { outcome: 'cancelled' })],
   ['a retry that had nothing to do', after(after(NOTHING, 0, SHORTAGE), 1, { outcome: 'unchanged' })],
-  ['a shortage that could not be undone', after(NOTHING, 0, { ...SHORTAGE, outcome: 'failed' })],
-  ['a shortage in a fleet that only people start', after(NOTHING, 0, SHORTAGE, {}, { automatic: false })],
+  ['a capacity shortage whose rollback failed', after(NOTHING, 0, { ...SHORTAGE, outcome: 'failed' })],
+  ['a capacity shortage in a fleet with automatic: false', after(NOTHING, 0, SHORTAGE, {}, { automatic: false })],
   ['a rollback that a person ordered', after(NOTHING, 0, { ...SHORTAGE, cause: { code: 'ordered' } })],
-  ['a shortage that someone cancelled on its way back', after(NOTHING, 0, { ...SHORTAGE, cancel: { by: 'ann' } })],
+  [
+    'a capacity shortage that someone cancelled during its rollback',
+    after(NOTHING, 0, { ...SHORTAGE, cancel: { by: 'ann' } }),
+  ],
   ['a bypassed gate', after(NOTHING, 0, { ...SHORTAGE, cause: { code: 'gate-bypassed' } })],
   ['a rejected retry', after(after(NOTHING, 0, SHORTAGE), 1, { outcome: 'refused', cause: { code: 'not-approved' } })],
-  ['the repeat of a costly try', after(after(NOTHING, 0, { ...SHORTAGE, wasCostly: true }), 1, SHORTAGE)],
-  ['a shortage in a rollback', after(NOTHING, 0, SHORTAGE, { rollback: true })],
-  ['a shortage with a quarantined AMI', after(after(NOTHING, 0, BROKEN), 1, SHORTAGE)],
+  [
+    'a second failure after one that cost an old host',
+    after(after(NOTHING, 0, { ...SHORTAGE, wasCostly: true }), 1, SHORTAGE),
+  ],
+  ['a capacity shortage in a rollback', after(NOTHING, 0, SHORTAGE, { rollback: true })],
+  ['a capacity shortage with a quarantined AMI', after(after(NOTHING, 0, BROKEN), 1, SHORTAGE)],
 ])('%s is not tried again', (_, ledger) => {
   expect(isDoneWith(ledger, { imageId: 'ami' }, 1000 * HOUR)).toBe(true);
 });
 
-test('a costly try is repeated, also when it is recorded twice', () => {
+test('an attempt that cost an old host gets one retry, even if it is recorded twice', () => {
   const costly = { outcome: 'rolled-back', cause: { code: 'service-error' }, wasCostly: true };
   expect(isDoneWith(after(after(NOTHING, 0, costly), 0, costly), { imageId: 'ami' }, HOUR)).toBe(false);
 });
@@ -77,7 +83,7 @@ test.each([{ outcome: 'trial-passed' }, { outcome: 'cancelled' }, SHORTAGE])(
   (ending) => expect(after(NOTHING, 0, ending, { trialOnly: true })).toEqual(NOTHING),
 );
 
-test('a try quarantines a broken AMI, and a later try lifts only that', () => {
+test('a try quarantines a broken AMI, and a try that passes ends that quarantine but not one from a refresh', () => {
   const ledger = after(NOTHING, 0, BROKEN, { trialOnly: true });
   expect(ledger).toMatchObject({ attempts: [{ trialOnly: true }], quarantines: [{ code: 'tasks-failing' }] });
   const passed = (before) => after(before, 1, { outcome: 'trial-passed' }, { trialOnly: true });

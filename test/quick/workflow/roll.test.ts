@@ -69,7 +69,7 @@ describe('a poll', () => {
       expect(bench.logs).toContainEqual(expect.objectContaining({ message: "Reading the cluster's tasks failed" }));
     }));
 
-  it('gives way to someone who has repointed the group, and leaves their choice', () =>
+  it('cancels the refresh if someone has repointed the group, and keeps their setting', () =>
     onBench([on('$Default')], async (bench) => {
       const refresh = await prepared(bench);
       await poll(bench, refresh);

@@ -42,7 +42,7 @@ describe('a rollback', () => {
       expect(await ledgerOf(bench)).toMatchObject({ proofs: [{ imageId: OLD_AMI }], withdrawals: [], quarantines });
     }));
 
-  test('of other settings quarantines only those, even on a banned AMI', () =>
+  test('of a change that kept the AMI quarantines only its settings, and is allowed even if the AMI is banned', () =>
     onBench([version({ InstanceType: 'm6i.xlarge' })], async (bench) => {
       const again = { keepImage: true, version: 2 };
       await start(bench, again).finish();
@@ -61,7 +61,7 @@ describe('a rollback', () => {
       expect((await rollBack(bench, { imageId: NEW_AMI })).cause?.code).toBe('image-quarantined');
     }));
 
-  test('of other settings leaves the AMI quarantined, unproven and unpublished', () =>
+  test('of a change that kept a quarantined AMI leaves that AMI quarantined, unproven and unpublished', () =>
     onBench([publishes, version({ InstanceType: 'm6i.xlarge' })], async (bench) => {
       await start(bench, { imageId: NEW_AMI, version: 1 }).finish({ isProven: false });
       await start(bench, { keepImage: true, version: 2 }).finish({ isProven: false });
@@ -177,7 +177,7 @@ describe('a rollback', () => {
       ]);
     }));
 
-  test('of a rollback does not quarantine the AMI in between', () =>
+  test('that reverses an earlier rollback quarantines nothing', () =>
     onBench([], async (bench) => {
       await roll(bench, NEW_AMI);
       await rollBack(bench);
@@ -261,7 +261,7 @@ describe('a rollback during a refresh', () => {
       expect(bench.inputsOf('states:SendTaskSuccess')).toMatchObject([{ taskToken: 'token' }]);
     }));
 
-  test('that has changed nothing ends it, also when sent as an execution', () =>
+  test('that has changed nothing ends that refresh, even if the rollback is started as an execution', () =>
     onBench([fleetWith({ approval: true })], async (bench) => {
       const refresh = start(bench);
       await refresh.plan();
@@ -322,7 +322,7 @@ describe('quarantine', () => {
       ]);
     }));
 
-  test('warns of an AMI that nobody knows, and will not pretend to roll one back', () =>
+  test('warns of an unknown AMI, and declines --rollback for it', () =>
     onBench([], async (bench) => {
       expect(await ban(bench, TYPO, { rollback: true })).toMatchObject({ result: 'bad-input' });
       expect(await readBans(bench.table)).toEqual({});
@@ -413,7 +413,7 @@ describe('quarantine', () => {
     });
   });
 
-  test('--lift ends the ban and what the fleets held, and is logged', () =>
+  test("--lift ends the ban and each fleet's own quarantine, and is logged", () =>
     onBench([liveAfterShop()], async (bench) => {
       expect((await ban(bench, NEW_AMI, { lift: true })).message).toContain('nothing was changed');
       await start(bench).finish({ verdict: BLAMED });

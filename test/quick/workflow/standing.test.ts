@@ -30,7 +30,7 @@ describe('a quarantine', () => {
     ['settings', {}, ''],
     ['change', { userDataDigest: 'x', versions: versions('v') }, 'picked version'],
     ['settings', { versions: versions('v') }, 'version'],
-  ])('of scope %s with %j covers: %s', (scope, more, covered) => {
+  ])('of scope %s with the fields %j covers the changes: %s', (scope, more, covered) => {
     const ledger = ledgerWith({ quarantines: [quarantine('B', scope, more)] });
     expect(
       Object.keys(SUBJECTS)
@@ -92,14 +92,14 @@ describe('a quarantine', () => {
   });
 });
 
-describe('facts', () => {
+describe('the facts in a ledger:', () => {
   const proven = ledgerWith({
     proofs: [proof('A'), proof('B', 5)],
     watch: { imageId: 'B', since: 1, workingSince: 2 },
   });
   const newProof = (source: string, imageId = 'B'): Loose => ({ imageId, source, at: 9, by: 'us' });
 
-  test('a second proof does not restart a soak, and a refresh only upgrades a proof that was found', () => {
+  test('a second proof does not restart the soak, and replaces the first only if that came from finding the fleet on the AMI', () => {
     expect(facts.withProof(proven, newProof('watch'))).toBe(proven);
     const found = ledgerWith({ proofs: [proof('B', 5, { source: 'found', hold: { is: 'failed' } })] });
     expect(facts.withProof(found, newProof('found'))).toBe(found);
@@ -116,14 +116,14 @@ describe('facts', () => {
     ['a withdrawal', (ledger) => facts.withWithdrawal(ledger, withdrawal('B'))],
     ['a quarantine of the AMI', (ledger) => facts.withQuarantine(ledger, quarantine('B'))],
     ['a quarantine by the gate', (ledger) => facts.withQuarantine(ledger, quarantine('B', 'change'))],
-  ])('%s takes the proof away, keeps out another, and can be repeated', (_, edit) => {
+  ])('%s removes the proof, prevents a new one, and changes nothing when repeated', (_, edit) => {
     const after = edit(proven);
     expect([idsOf(after.proofs), after.watch]).toEqual(['A', { imageId: 'B', since: 1 }]);
     expect(facts.withProof(after, newProof('refresh'))).toBe(after);
     expect(edit(after)).toEqual(after);
   });
 
-  test('quarantines of settings leave the proof, and stand side by side', () => {
+  test("quarantines of different settings are all kept, and leave the AMI's proof", () => {
     const given = [{ userDataDigest: 'x' }, { userDataDigest: 'y' }, { userDataDigest: 'y', versions: versions('v') }];
     const after = given.reduce(
       (ledger, more) => facts.withQuarantine(ledger, quarantine('B', 'settings', more)),
@@ -134,7 +134,7 @@ describe('facts', () => {
     expect(facts.withoutProof(proven, 'A').watch).toEqual(proven.watch);
   });
 
-  test('each list keeps its latest hundred', () => {
+  test('the ledger keeps its latest hundred proofs, withdrawals and quarantines', () => {
     let ledger = ledgerWith();
     for (let n = 0; n <= 100; n++) {
       ledger = facts.withProof(ledger, newProof('refresh', `p${n}`));
@@ -160,7 +160,7 @@ describe('facts', () => {
     ]);
   });
 
-  test('a lift reopens one AMI, and takes its proof only if that was banned', () => {
+  test('a lift lets one AMI be tried again, and removes its proof only if the AMI was banned', () => {
     const attempts = [attempt('B', 'rolled-back', { retry: { at: 9 } }), attempt('C', 'cancelled')];
     const base = { ...proven, attempts, refusal: { imageId: 'B' } };
     expect(facts.withLift(base, 'B', {})).toBe(base);
@@ -183,13 +183,13 @@ describe('facts', () => {
     });
   });
 
-  test('a lift leaves the last refresh standing while the fleet still runs its AMI', () => {
+  test('a lift does not reopen the last refresh while the fleet still runs its AMI', () => {
     const ledger = ledgerWith({ attempts: [attempt('B')] });
     const lifted = [true, false].map((isInUse) => facts.withLift(ledger, 'B', { wasBanned: true, isInUse }));
     expect(lifted.map(({ attempts }) => attempts[0].isReopened)).toEqual([undefined, true]);
   });
 
-  test('other environments are told the start of each soak that nothing holds up', () => {
+  test('later environments see only proofs from a refresh or a health check that are neither on hold nor banned', () => {
     const proofs = [
       proof('A', 1, { soakingSince: 7 }),
       proof('B', 2, { source: 'found' }),
@@ -268,10 +268,13 @@ describe('a run that has ended', () => {
     ['succeeded', {}, true],
     ['unchanged', {}, false],
     ['succeeded', { keptImage: true }, false],
-  ])('with new user data after one that ended %s %j leaves the AMI as gated as it was', (outcome, more, isGated) => {
-    const attempts = [attempt('B', outcome, more), attempt('A')];
-    expect(wasAttemptedByRefresh(after({ attempts }, GOOD, { changes: ['UserData'] }), 'B')).toBe(isGated);
-  });
+  ])(
+    'with only new user data, after an attempt that ended %s %j, does not change whether a refresh brought the AMI',
+    (outcome, more, isGated) => {
+      const attempts = [attempt('B', outcome, more), attempt('A')];
+      expect(wasAttemptedByRefresh(after({ attempts }, GOOD, { changes: ['UserData'] }), 'B')).toBe(isGated);
+    },
+  );
 
   test("is quarantined in a person's name if they rolled it back, however it ended, once it had begun", () => {
     const cancel = { by: 'ann', reason: 'slow', rollback: true };
@@ -291,7 +294,7 @@ describe('a run that has ended', () => {
     expect(after({}, { ...BLAMED, kind: 'rollback' }).quarantines).toEqual([]);
   });
 
-  test('leaves nothing if it was a dry run, a refusal of a person or of a busy fleet, or never found its AMI', () => {
+  test("leaves the ledger alone if it was a dry run, a person's refused start, refused as busy or paused, or without an AMI", () => {
     expect(after({}, BLAMED, { run: { request: { dryRun: true } } })).toEqual(ledgerWith());
     const endings = [
       refused('efs-unreachable', { trigger: 'manual' }),
@@ -358,7 +361,7 @@ describe('a run that has ended', () => {
   });
 });
 
-describe('may the fleet take it', () => {
+describe('whether a fleet may take a change:', () => {
   const STAGING = { name: 'staging', account: '1', region: 'r', soak: 10 };
   const fleetWith = (rules = {}): Loose => ({ name: 'web', image: { minAge: 0 }, after: [], ...rules });
   const OFFER = { imageId: 'B', createdAt: 0, isNewImage: true };
@@ -389,7 +392,7 @@ describe('may the fleet take it', () => {
     ['--from-version', { version: 2 }, true, ALL],
     ['--from-version that names it', { version: 2 }, false, 'quarantined withdrawn'],
     ['--all', { awaitTurn: true }, false, 'quarantined withdrawn after unknown'],
-  ])('%s is held by its own rules', (_, asker, isPicked, expected) => {
+  ])('%s is stopped only by the objections that apply to it', (_, asker, isPicked, expected) => {
     const held = Object.values(CASES).flatMap(
       ([knowledge, rules, offer]) =>
         whyNotTake(knowledge, fleetWith(rules), { ...OFFER, ...offer, isPicked }, { trigger: 'manual', ...asker })
@@ -415,7 +418,7 @@ describe('may the fleet take it', () => {
       { tests: 'running' },
       [{ code: 'untested', message: "B has not yet passed Image Builder's tests" }],
     ],
-  ])('with %j and %j', (image, offer, expected) => {
+  ])('the image rule %j and the offer %j raise the expected objection', (image, offer, expected) => {
     expect(objectionsTo(knowing(), fleetWith({ image }), { ...OFFER, ...offer })).toEqual(expected);
   });
 
@@ -437,11 +440,14 @@ describe('may the fleet take it', () => {
     [held('failed'), 0, { code: 'after', message: 'its soak starts again when first is healthy: why' }],
     [held('inconclusive'), 0, { code: 'soak', message: 'first is not known to be healthy: why', isInconclusive: true }],
     [held('inconclusive', 1), 10, { code: 'soak', message: 'it is soaking in first', until: 10_001 }],
-  ])('after a fleet with %j and a soak of %i', (first, soak, expected) => {
-    expect(objectionsTo(knowing({ first }), fleetWith({ after: [{ fleet: 'first', soak }] }), OFFER)[0]).toEqual(
-      expected,
-    );
-  });
+  ])(
+    'an earlier fleet with the ledger %j and a soak of %i seconds raises the expected objection',
+    (first, soak, expected) => {
+      expect(objectionsTo(knowing({ first }), fleetWith({ after: [{ fleet: 'first', soak }] }), OFFER)[0]).toEqual(
+        expected,
+      );
+    },
+  );
 
   const WHERE = 'staging (account 1, r)';
   test.each([
@@ -459,7 +465,7 @@ describe('may the fleet take it', () => {
       { upstream: new Map() },
       { code: 'unknown', message: `${WHERE} cannot be reached: it was not asked`, isInconclusive: true },
     ],
-  ])('after an environment: %#', (upstream, expected) => {
+  ])("an earlier environment's answer raises the expected objection: case %#", (upstream, expected) => {
     const [objection] = objectionsTo(knowing({}, upstream), fleetWith({ afterEnvironments: [STAGING] }), {
       ...OFFER,
       copyOf: 'original',
@@ -468,7 +474,7 @@ describe('may the fleet take it', () => {
     expect([objection && rest, environment]).toEqual([expected, expected && 'staging']);
   });
 
-  test('what has no known end is named first, and then the soak that ends last', () => {
+  test('objections with no known end come first, and then the soak that ends last', () => {
     const after = [20, 40, 0, 30].map((soak) => ({ fleet: `f${soak}`, soak }));
     const proven = { proofs: [proof('B')] };
     const objections = objectionsTo(knowing({ f20: proven, f30: proven, f40: proven }), fleetWith({ after }), OFFER);
@@ -520,7 +526,7 @@ describe('a ledger of format 1', () => {
     ['a rollback, and that AMI again by a version', [undone(), good('A', 4), good('B', 6, v)], 'BA', []],
     ['a refresh that went back without blame', [undone(), good('C', 5)], 'C', []],
     ['two runs that ended at once', [undone({ outcome: 'cancelled' }), good('C', 4)], 'C', []],
-  ])('with %s', (_, attempts, proofs, scopes) => {
+  ])('is migrated correctly after %s', (_, attempts, proofs, scopes) => {
     const ledger = migrate(...attempts);
     expect([idsOf(ledger.proofs), ledger.quarantines.map(({ scope }) => scope)]).toEqual([proofs, scopes]);
   });

@@ -19,7 +19,7 @@ async function expectOwner(bench: Bench, run: Refresh, owner: Refresh): Promise<
   expect(owners).toEqual([owner.execution.arn, owner.execution.arn]);
 }
 
-describe('a janitor leaves a run alone', () => {
+describe('a takeover execution leaves a run alone', () => {
   it('while its execution is running', () =>
     onBench([], async (bench) => {
       const refresh = await start(bench).beginRollout();
@@ -28,7 +28,7 @@ describe('a janitor leaves a run alone', () => {
       expect(await readSignals(bench.table, 'run-1')).toEqual({});
     }));
 
-  it('once it has given up its lock', () =>
+  it('once the run has given up its lock', () =>
     onBench([], async (bench) => {
       await start(bench).finish({ verdict: BLAMED });
       expect(await janitor(bench).step('Claim')).toEqual(NOTHING);
@@ -39,7 +39,7 @@ describe('a janitor leaves a run alone', () => {
       await expectOwner(bench, next, next);
     }));
 
-  it('if another janitor gets the lock first', () =>
+  it('if another takeover gets the lock first', () =>
     onBench([], async (bench) => {
       const refresh = await planned(bench);
       await refresh.stop();
@@ -72,7 +72,7 @@ describe('a janitor leaves a run alone', () => {
     }));
 });
 
-describe('a janitor takes over', () => {
+describe('a takeover execution takes over', () => {
   it.each([
     ['ABORTED', 'stopped'],
     ['TIMED_OUT', 'ended early'],
@@ -94,7 +94,7 @@ describe('a janitor takes over', () => {
     }),
   );
 
-  it("and keeps a person's earlier cancel", () =>
+  it('a run that a person had cancelled, and keeps their name in its cause', () =>
     onBench([], async (bench) => {
       const refresh = await planned(bench);
       await updateSignals(bench.table, 'run-1', () => ({ cancel: { by: 'alice' } }));
@@ -103,7 +103,7 @@ describe('a janitor takes over', () => {
       expect((await refresh.run()).ending?.cause?.message).toBe('Cancelled by alice.');
     }));
 
-  it('and waits for a step that may still be making versions', () =>
+  it('a run whose last step may still be creating versions, and waits for that step', () =>
     onBench([], async (bench) => {
       const refresh = await planned(bench);
       await refresh.step('CreateVersion');

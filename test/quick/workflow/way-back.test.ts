@@ -71,6 +71,6 @@ test.each([
   [`${GOOD}, refresh B2>C3 rolled-back`, 'B>A1'],
   [`${GOOD}, refresh B2>C3 succeeded`, 'missing'],
   [`${GOOD}, rollback B2>A1 succeeded`, 'missing'],
-])("the first refresh's button after [%s]: %s", async (steps, way) => {
+])('a rollback that names the first refresh, after [%s]: %s', async (steps, way) => {
   expect(await wayAfter(steps, { undoes: 'run-0' })).toBe(way);
 });
