@@ -50,17 +50,17 @@ export function versionReader(aws: Aws): VersionReader {
  * $Latest. Returns the resulting $Latest.
  */
 export async function settleLatest(
-  settling: TemplateCleanup,
+  cleanup: TemplateCleanup,
   id: string,
 ): Promise<{ latest?: Version; warning?: Warning }> {
-  const { aws, runId, read } = settling;
+  const { aws, runId, read } = cleanup;
   const latest = await read(id, '$Latest');
   if (!latest) return {};
-  const isTheirs = isSomeoneElses(settling, latest);
-  const kept = isTheirs ? latest : await versionToAppend(settling, latest);
+  const isTheirs = isSomeoneElses(cleanup, latest);
+  const kept = isTheirs ? latest : await versionToAppend(cleanup, latest);
   if (!kept) return { latest };
   try {
-    if (isTheirs) return { latest: (await withoutAbandonedChange(settling, latest)) ?? latest };
+    if (isTheirs) return { latest: (await withoutAbandonedChange(cleanup, latest)) ?? latest };
     const token = clientToken(runId, id, kept.number, 'copy');
     const { description, data, number: source } = kept;
     const number = await createVersion(aws, { templateId: id, source, description, data: changesTo(data), token });
@@ -82,8 +82,8 @@ export async function settleLatest(
  * Another tool's version stays $Latest, unless it inherited a change that every group rolled back. Then this creates a
  * copy without that change.
  */
-async function withoutAbandonedChange(settling: TemplateCleanup, theirs: Version): Promise<Version | undefined> {
-  const { aws, runId, journal, change, endings } = settling;
+async function withoutAbandonedChange(cleanup: TemplateCleanup, theirs: Version): Promise<Version | undefined> {
+  const { aws, runId, journal, change, endings } = cleanup;
   if (journal.isRollback || endings.some(({ wentForward }) => wentForward)) return undefined;
   const directions = Object.values(change?.groups ?? {}).find(({ forward }) =>
     templatesOf(forward.setting).some((spec) => spec.LaunchTemplateId === theirs.templateId),
@@ -99,17 +99,17 @@ function plannedImages({ journal }: TemplateCleanup, id: string): string[] {
 }
 
 /** True for a version that another tool created during the refresh. */
-function isSomeoneElses(settling: TemplateCleanup, { templateId, number, data }: Version): boolean {
-  const { journal, change } = settling;
+function isSomeoneElses(cleanup: TemplateCleanup, { templateId, number, data }: Version): boolean {
+  const { journal, change } = cleanup;
   if (number <= (journal.templates[templateId]?.latest ?? 0)) return false;
-  if (!change) return !plannedImages(settling, templateId).includes(data.ImageId ?? '');
+  if (!change) return !plannedImages(cleanup, templateId).includes(data.ImageId ?? '');
   return !Object.values(change.groups)
     .flatMap(({ forward, back }) => [...sourcesOf(forward.setting), ...sourcesOf(back.setting)])
     .includes(`${templateId}:${number}`);
 }
 
-async function versionToAppend(settling: TemplateCleanup, latest: Version): Promise<Version | undefined> {
-  const { journal, change, endings, read } = settling;
+async function versionToAppend(cleanup: TemplateCleanup, latest: Version): Promise<Version | undefined> {
+  const { journal, change, endings, read } = cleanup;
   const id = latest.templateId;
   const versionsIn = async (setting?: LaunchSetting): Promise<Version[]> => {
     const specs = templatesOf(setting ?? {}).filter((spec) => spec.LaunchTemplateId === id);
@@ -130,7 +130,7 @@ async function versionToAppend(settling: TemplateCleanup, latest: Version): Prom
   const kept = await versionsIn(deciding.kept);
 
   // A version that was made just before a stop may not be listed yet, so what $Latest seems to be proves nothing.
-  if (!change) return plannedImages(settling, id).length > 0 ? kept[0] : undefined;
+  if (!change) return plannedImages(cleanup, id).length > 0 ? kept[0] : undefined;
   if (kept.some(isLatest)) return undefined;
   if (followsLatest(deciding)) return kept[0];
   const abandoned = await Promise.all(users.filter(leftSuspectVersion).map(({ left }) => versionsIn(left)));

@@ -1,3 +1,4 @@
+// Compares every group of a fleet with what a refresh would make of it. Nothing here writes.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { readGroups } from '../aws/groups.ts';

@@ -1,3 +1,4 @@
+// Reads what a group would launch, and which template versions and AMIs its instances came from.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { readWarmPool } from '../aws/groups.ts';
@@ -40,7 +41,9 @@ export interface Inventory extends Launch {
   cohorts: Cohort[];
 }
 
-/** Reads a source by a name such as `lt-1:$Latest`, each only once. A launch configuration needs its group's subnets. */
+/**
+ * Reads a source by a name such as `lt-1:$Latest`, each only once. A launch configuration needs its group's subnets.
+ */
 export type SourceReader = (name: string, subnetIds?: string[]) => Promise<LaunchSource | undefined>;
 
 export function createSourceReader(aws: Aws): SourceReader {

@@ -1,3 +1,4 @@
+// Undoes a refresh's temporary changes to its groups' launch settings and their templates' aliases.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { isInvalid } from '../aws/errors.ts';
@@ -39,15 +40,15 @@ export async function settleLaunchSettings(
   const endings = journal.groups.map((group) =>
     endingOf(group, change, ended[group.name], groups.find(({ name }) => name === group.name)?.setting),
   );
-  const settling: TemplateCleanup = { aws, journal, change, endings, runId, read: versionReader(aws) };
+  const cleanup: TemplateCleanup = { aws, journal, change, endings, runId, read: versionReader(aws) };
 
   const aliases = new Map<string, Version | undefined>();
   const warnings = await forEachCall(Object.keys(journal.templates), async (id) => {
-    const { latest, warning } = await settleLatest(settling, id);
-    aliases.set(`${id}:$Latest`, latest).set(`${id}:$Default`, await settleDefault(settling, id));
+    const { latest, warning } = await settleLatest(cleanup, id);
+    aliases.set(`${id}:$Latest`, latest).set(`${id}:$Default`, await settleDefault(cleanup, id));
     return warning ? [warning] : [];
   });
-  const pins = await forEachCall(endings, (ending) => unpin(settling, ending, aliases));
+  const pins = await forEachCall(endings, (ending) => unpin(cleanup, ending, aliases));
   return [...warnings, ...pins].flat();
 }
 
@@ -72,7 +73,7 @@ function endingOf(
  * the version that the group keeps.
  */
 async function unpin(
-  settling: TemplateCleanup,
+  cleanup: TemplateCleanup,
   ending: GroupEnding,
   aliases: Map<string, Version | undefined>,
 ): Promise<Warning[]> {
@@ -87,8 +88,8 @@ async function unpin(
     const before = versionOf(original);
     const wasAlias = isAlias(original);
     if (!wasAlias && ending.wentForward) return spec.Version;
-    const named = wasAlias ? aliases.get(`${id}:${before}`) : await settling.read(id, before);
-    if (named && named.fingerprint === (await settling.read(id, versionOf(spec)))?.fingerprint) return original.Version;
+    const named = wasAlias ? aliases.get(`${id}:${before}`) : await cleanup.read(id, before);
+    if (named && named.fingerprint === (await cleanup.read(id, versionOf(spec)))?.fingerprint) return original.Version;
     if (wasAlias)
       warnings.push(stillPinned(group.name, `${before} of ${id} is not what the group runs (version ${spec.Version})`));
     return spec.Version;
@@ -99,7 +100,7 @@ async function unpin(
   const setting = withVersions(sameShape ? current : kept, versions);
   if (launchesAlike(setting, current)) return warnings;
   try {
-    await updateGroup(settling.aws, group.name, setting);
+    await updateGroup(cleanup.aws, group.name, setting);
     return warnings;
   } catch (error) {
     // Auto Scaling rejects, for example, a version whose AMI has been deregistered.

@@ -1,3 +1,4 @@
+// Hands notices to the notify function, which sends them to EventBridge, SNS and Slack.
 import { invokeLater } from '../aws/functions.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Notice } from '../model/notice.ts';

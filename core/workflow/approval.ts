@@ -30,6 +30,7 @@ class Cancelled extends Error {
   override readonly name = 'Cancelled';
 }
 
+/** Ends the run if someone has cancelled it or asked to roll it back. Otherwise returns its signals. */
 export async function stopIfCancelled(service: RefreshService, owned: OwnedRun): Promise<Signals> {
   const signals = await readSignals(service.table, owned.run.id);
   if (!signals.cancel) return signals;
@@ -52,10 +53,11 @@ export async function awaitApprovalStep(
   return {};
 }
 
+/** Runs once the wait for approval has ended, by a signal or its timeout. Only an approval lets the refresh go on. */
 export async function checkApprovalStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { fleet, plan, id } = owned.run;
   const { decision } = await stopIfCancelled(service, owned);
-  // A rejection comes first, so that the change is not offered again.
+  // A rejection is recorded even if a rollback has since taken the lock, so that the change is not offered again.
   const displaced = decision?.approved === false ? undefined : await whyDisplaced(service, owned.run);
   if (displaced) throw new Refusal([displaced]);
   const subject = `${plan?.imageId} for ${fleet.name}`;
@@ -117,7 +119,7 @@ export async function takeTurnStep(service: RefreshService, owned: OwnedRun): Pr
   const { objection } = await askLedger(service.aws, service.table, query, { asksEnvironments });
   const inconclusiveSince = objection?.isInconclusive ? (owned.run.inconclusiveSince ?? now) : undefined;
   if (inconclusiveSince !== owned.run.inconclusiveSince) await owned.save({ inconclusiveSince });
-  if (objection && inconclusiveSince !== undefined && now - inconclusiveSince < MAX_INCONCLUSIVE_WAIT_MS)
+  if (objection?.isInconclusive && now - (inconclusiveSince ?? now) < MAX_INCONCLUSIVE_WAIT_MS)
     return { next: 'wait', waitSeconds: 60, found: { waitingFor: objection.message } };
   if (objection) refuseFor(objection, fleet, plan.imageId);
 

@@ -87,13 +87,13 @@ export async function checkPlan(
 ): Promise<{ problems: Problem[]; warnings: Warning[] }> {
   const { fleet, request, plan, passedOver } = query;
   const message = `This takes ${plan.imageId}, and not the newest AMI. ${passedOver?.message}`;
-  const ofPick = passedOver ? [{ code: 'image-passed-over', message }] : [];
-  if (!plan.hasWork || request.rollback) return { problems: [], warnings: ofPick };
+  const pickWarnings = passedOver ? [{ code: 'image-passed-over', message }] : [];
+  if (!plan.hasWork || request.rollback) return { problems: [], warnings: pickWarnings };
 
   const { objection, skipped } = await askLedger(aws, table, query, lookup);
   return {
     problems: objection && isQuarantineOrWithdrawal(objection) ? [problemOf(objection, fleet, plan.imageId)] : [],
-    warnings: [...skippedRules(query, skipped, Date.now()), ...ofPick],
+    warnings: [...skippedRules(query, skipped, Date.now()), ...pickWarnings],
   };
 }
 

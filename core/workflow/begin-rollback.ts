@@ -10,7 +10,7 @@ import { readBans, readLedger } from './documents/fleet-state.ts';
 import type { Run } from './documents/runs.ts';
 import { quarantineUndone } from './going-back.ts';
 import { type Restriction, restrictionOn } from './ledger/standing.ts';
-import { findImageToReturnTo, requireRollbackTarget, startInstead } from './rollback.ts';
+import { findImageToReturnTo, requireRollbackTarget, startInstead } from './rollback-target.ts';
 import type { RefreshService } from './service.ts';
 
 /** Returns the settings to restore, or undefined if the fleet no longer uses the AMI that `leaveImageId` names. */
@@ -22,12 +22,12 @@ export async function beginRollback(service: RefreshService, run: Run): Promise<
   const query = leaveImageId ? { ...request, imageId: await findReplacement(service, fleet, leaveImageId) } : request;
   const target = await requireRollbackTarget(service.table, fleet, query);
   await refuseRestrictedRollback(service, run, target.restorePoint);
-  const { leaves } = target;
+  const { lastChange } = target;
   // Naming the AMI of the last successful refresh restores that refresh's own settings, so it does not undo it.
-  const keepsLastRefresh = leaves?.outcome === 'succeeded' && leaves.imageId === request.imageId;
+  const keepsLastRefresh = lastChange?.outcome === 'succeeded' && lastChange.imageId === request.imageId;
   // `quarantine --rollback` has banned the AMI already.
-  if (leaves && !keepsLastRefresh && !leaveImageId && !request.dryRun)
-    await quarantineUndone(service, run, leaves, target.imageId);
+  if (lastChange && !keepsLastRefresh && !leaveImageId && !request.dryRun)
+    await quarantineUndone(service, run, lastChange, target.imageId);
   return target.restorePoint;
 }
 

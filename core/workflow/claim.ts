@@ -20,7 +20,7 @@ import { readInput } from './input.ts';
 import { asOwnedRun } from './owned-run.ts';
 import { recordWithoutRun } from './record.ts';
 import { findRunToRollBack, isPlainRollback, requestRollback } from './request-rollback.ts';
-import { whyNoRollback } from './rollback.ts';
+import { whyNoRollback } from './rollback-target.ts';
 import type { RefreshService } from './service.ts';
 import { takeOverFromExecution } from './take-over.ts';
 

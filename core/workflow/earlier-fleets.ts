@@ -1,4 +1,4 @@
-// `start --all` keeps the order of `after`: a fleet waits for the refreshes of those before it, and for no soak.
+// `start --all` keeps the order of `after`: a fleet waits for the refreshes of those before it, but skips the soak.
 import { refusal } from '../model/errors.ts';
 import { failsExecution, type RefreshRecord } from '../model/record.ts';
 import { readLocks } from './documents/fleet-state.ts';
@@ -33,7 +33,7 @@ export function stopsLaterFleets({ outcome, kind }: RefreshRecord): boolean {
   return failsExecution(outcome) || outcome === 'cancelled' || kind === 'rollback';
 }
 
-/** A dry run, or a start that found the fleet busy, says nothing of the refresh that was under way. */
+/** The fleet's newest record, apart from dry runs and starts refused as busy, which would hide the real outcome. */
 async function lastRefreshOf(table: ServiceConnection['table'], fleet: string): Promise<RefreshRecord | undefined> {
   for await (const { record } of historyOf(table, fleet)) {
     if (!record.dryRun && record.cause?.code !== 'busy') return record;

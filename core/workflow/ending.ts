@@ -16,7 +16,7 @@ import { isRolling, type OwnedRun } from './owned-run.ts';
 import { mayPublish } from './publishing.ts';
 import type { ServiceConnection } from './service.ts';
 
-/** Each error stands for about ten minutes of failing polls. */
+/** The state machine retries a failing poll for about ten minutes before that counts as one error. */
 const ERRORS_BEFORE_GIVING_UP = 3;
 /** A rollout that has made progress this recently carries on, although its polls are failing. */
 const RECENT_PROGRESS_MS = 480_000;
@@ -28,14 +28,15 @@ export function endingOf({ id, ending, progress }: Run): Ending {
   return verdict ? { ...verdict, wasCostly: wasCostly(progress) } : { outcome: 'succeeded' };
 }
 
-export async function promoteStep(connected: ServiceConnection, { run }: OwnedRun): Promise<StepResult> {
+export async function promoteStep(connection: ServiceConnection, { run }: OwnedRun): Promise<StepResult> {
   const { fleet, plan } = run;
   if (!fleet.publish || !plan || endingOf(run).outcome !== 'succeeded') return {};
-  if (!(await mayPublish(connected, run, fleet.publish, plan.imageId))) return {};
-  await writeParameter(connected.aws, fleet.publish, plan.imageId, { overwrite: true });
+  if (!(await mayPublish(connection, run, fleet.publish, plan.imageId))) return {};
+  await writeParameter(connection.aws, fleet.publish, plan.imageId, { overwrite: true });
   return { found: { published: fleet.publish } };
 }
 
+/** Puts groups back on $Latest or $Default, and makes those safe to launch. It waits until the rollout has ended. */
 export async function cleanUpStep({ aws }: ServiceConnection, owned: OwnedRun): Promise<StepResult> {
   const { id, launchJournal, launch, progress, warnings } = owned.run;
   if (!launchJournal || owned.run.settled || isRolling(owned.run)) return {};
@@ -52,7 +53,7 @@ export async function cleanUpStep({ aws }: ServiceConnection, owned: OwnedRun): 
 export function causeOf(error: Cursor['error'], doing: string): Cause {
   let text = error?.Cause ?? '';
   // Unwrap the error. A Lambda error is JSON inside `Cause`, and a child execution's error wraps that in JSON again.
-  for (let inner = parse(text); inner?.errorMessage ?? inner?.Cause; inner = parse(text))
+  for (let inner = parseJson(text); inner?.errorMessage ?? inner?.Cause; inner = parseJson(text))
     text = inner?.errorMessage ?? inner?.Cause ?? '';
   const denied = readsAsDenied(text);
   const next = denied
@@ -64,7 +65,7 @@ export function causeOf(error: Cursor['error'], doing: string): Cause {
   };
 }
 
-function parse(text: string): { errorMessage?: string; Cause?: string } | undefined {
+function parseJson(text: string): { errorMessage?: string; Cause?: string } | undefined {
   try {
     return JSON.parse(text);
   } catch {
@@ -72,6 +73,7 @@ function parse(text: string): { errorMessage?: string; Cause?: string } | undefi
   }
 }
 
+/** Runs when a step has failed after all its retries. Decides whether to keep polling, roll back or end the run. */
 export async function noteErrorStep(_: ServiceConnection, owned: OwnedRun, { error }: Cursor): Promise<StepResult> {
   const { progress, launchJournal, fleet, warnings } = owned.run;
   if (!progress) {
@@ -103,12 +105,12 @@ export async function noteErrorStep(_: ServiceConnection, owned: OwnedRun, { err
 
 /** Runs after the fail-safe has removed the lifecycle hooks. It records that in the run before any poll runs again. */
 export async function noteOutageStep(
-  connected: ServiceConnection,
+  connection: ServiceConnection,
   owned: OwnedRun,
   cursor: Cursor,
 ): Promise<StepResult> {
   const { progress, request } = owned.run;
-  if (!progress || progress.phase.is === 'done') return noteErrorStep(connected, owned, cursor);
+  if (!progress || progress.phase.is === 'done') return noteErrorStep(connection, owned, cursor);
   const doing = 'The fail-safe had to remove the lifecycle hooks, because polling';
   const verdict: Verdict = { outcome: 'rolled-back', cause: causeOf(cursor.error, doing), blamesImage: false };
   // If this step has been failing too, the whole service was down, which is no sign that polls will fail again.

@@ -135,11 +135,12 @@ function hostListsOf(rollout: Rollout): Record<'reactivate' | 'unprotect' | 'adm
   const drained = journalled((change) => change.of === 'drain');
   const protectedByUs = journalled((change) => change.of === 'protection' && !change.from);
 
-  const isWayBack = (host: Host): boolean =>
+  const isNeededForRollback = (host: Host): boolean =>
     rollout.phase.is === 'returning' &&
     host.side === 'restored' &&
     (host.state.is === 'proving' || host.state.is === 'held');
-  const isAdmitted = (host: Host): boolean => isLaunching(host) && (host.state.is === 'admitted' || isWayBack(host));
+  const isAdmitted = (host: Host): boolean =>
+    isLaunching(host) && (host.state.is === 'admitted' || isNeededForRollback(host));
   return {
     reactivate: list(
       (host) => drained.has(host.id) && !host.failure && !isDraining(host, 'evicted') && isInService(host),

@@ -16,11 +16,11 @@ export async function findSafeSettings({ aws, log }: ServiceConnection, owned: O
   if (!progress?.groups.some(({ theirs }) => theirs && !theirs.safe)) return;
 
   async function safeSetting(group: string, theirs: LaunchSetting): Promise<LaunchSetting> {
-    const ways = launch?.groups[group];
-    if (!ways) return theirs;
+    const directions = launch?.groups[group];
+    if (!directions) return theirs;
     // A fleet that follows makes no versions, and a rollback goes to a version that has been proven before.
-    if (fleet.follow || request.rollback) return isOnAlias(theirs) ? ways.back.setting : theirs;
-    return settingWithoutOurChange(aws, id, theirs, ways);
+    if (fleet.follow || request.rollback) return isOnAlias(theirs) ? directions.back.setting : theirs;
+    return settingWithoutOurChange(aws, id, theirs, directions);
   }
 
   const groups = [];

@@ -102,6 +102,7 @@ export async function renderStep(service: RefreshService, owned: OwnedRun): Prom
   }
 }
 
+/** Refuses the run if the plan's user data no longer has the digest `before`, as after a deploy of a new template. */
 export function refuseIfChanged(run: Run, before: string | undefined, plan: Plan): void {
   if (before === undefined || before === plan.userDataDigest) return;
   throw refusal(
@@ -121,10 +122,10 @@ export async function preflightStep(service: RefreshService, owned: OwnedRun): P
   };
   const query = { fleet, request, discovery: discoveryOf(owned.run), plan, passedOver: owned.run.passedOver };
   const lookup = { asksEnvironments: !isAutomatic(request.trigger) };
-  const { problems, warnings: ofLedger } = await checkPlan(service.aws, service.table, query, lookup);
+  const { problems, warnings: ledgerWarnings } = await checkPlan(service.aws, service.table, query, lookup);
   refuseIfAny(problems);
-  const earlier = owned.run.warnings.filter(({ code }) => !ofLedger.some((warning) => warning.code === code));
-  const warnings = [...ofLedger, ...earlier];
+  const earlier = owned.run.warnings.filter(({ code }) => !ledgerWarnings.some((warning) => warning.code === code));
+  const warnings = [...ledgerWarnings, ...earlier];
 
   if (!plan.hasWork || request.dryRun) {
     const paused = request.dryRun ? await whyPaused(service, fleet.name) : undefined;

@@ -25,6 +25,7 @@ export async function recordStep(service: RefreshService, owned: OwnedRun, { err
   if (error && needsCleanUp && !owned.run.record) {
     await owned.save(withUnsettledLaunch(owned.run, causeOf(error, 'Restoring the launch template aliases')));
   }
+  // Step Functions may repeat this step, and a metric must count the run once.
   const isFirstTime = !owned.run.record;
   const record = await finishRun(service, owned, async (reported) => {
     await announce(service, { type: 'record', record: abridged(reported) });
@@ -92,14 +93,15 @@ function endWith(record: RefreshRecord): StepResult {
   return { next: failsExecution(record.outcome) ? 'fail' : 'succeed', record: abridged(record) };
 }
 
+/** The CleanUp step kept failing. A success gets a warning. Any other run has not fully gone back, so it has failed. */
 function withUnsettledLaunch(run: Run, { message }: Cause): Partial<Run> {
-  const todo = `${message}\nThe groups may be pinned to a version number, and $Latest may be this refresh's version. Check both.`;
+  const advice = `${message}\nThe groups may be pinned to a version number, and $Latest may be this refresh's version. Check both.`;
   const ending = endingOf(run);
   if (ending.outcome === 'succeeded')
     return {
       warnings: [
         ...run.warnings.filter(({ code }) => code !== 'still-pinned'),
-        { code: 'still-pinned', message: todo },
+        { code: 'still-pinned', message: advice },
       ],
     };
   if (ending.outcome === 'failed') return {};
@@ -107,7 +109,7 @@ function withUnsettledLaunch(run: Run, { message }: Cause): Partial<Run> {
     ending: {
       ...ending,
       outcome: 'failed',
-      cause: { code: 'rollback-failed', message: `${todo}\nIt was going back because: ${ending.cause?.message}` },
+      cause: { code: 'rollback-failed', message: `${advice}\nIt was going back because: ${ending.cause?.message}` },
     },
   };
 }
@@ -161,6 +163,7 @@ function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 }
 
+/** The settings that the `rollback` command would restore. Only a refresh that left new hosts in service has any. */
 function restorePointOf({ launch, progress }: Run, { kind, outcome }: RefreshRecord): RestorePoint | undefined {
   const leftNewHosts = progress !== undefined && hasServedNew(progress);
   const wasUndone = outcome === 'rolled-back' || outcome === 'trial-passed';

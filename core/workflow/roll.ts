@@ -59,9 +59,9 @@ export async function pollStep(
 }
 
 /** Returns the seconds to wait, or undefined when the rollout is over. */
-export async function pollOnce(connected: ServiceConnection, owned: OwnedRun): Promise<number | undefined> {
-  const { aws, table, address, log } = connected;
-  await findSafeSettings(connected, owned);
+export async function pollOnce(connection: ServiceConnection, owned: OwnedRun): Promise<number | undefined> {
+  const { aws, table, address, log } = connection;
+  await findSafeSettings(connection, owned);
   const dependencies: PollDependencies = {
     aws,
     log,

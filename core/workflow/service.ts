@@ -1,3 +1,4 @@
+// What the workflow and the triggers are given to work with: AWS clients, the table, the fleet file and a log.
 import type { Aws } from '../aws/connection.ts';
 import type { Deployment } from '../model/fleet.ts';
 import type { Table } from '../store/table.ts';

@@ -17,25 +17,26 @@ export const OPERATOR = 'operator ';
 /** If an operator's `cleanup` has not written for this long, an execution may take the run over again. */
 const OPERATOR_TIMEOUT_MS = 180_000;
 
+/** Takes the run over, unless it has ended, its execution is still running, or someone else has taken it over first. */
 export async function takeOverFromExecution(
-  connected: ServiceConnection,
+  connection: ServiceConnection,
   fleet: string,
   runId: string,
   execution: string,
 ): Promise<Cursor> {
-  const { aws, table } = connected;
+  const { aws, table } = connection;
   const nothingToDo: Cursor = { runId, next: 'nothing' };
   const lock = (await readLocks(table))[fleet];
   if (lock?.runId !== runId) return nothingToDo;
   const previous = lock.execution === execution ? undefined : await readExecution(aws, lock.execution);
-  if (previous?.status === 'RUNNING' || (await isWithOperator(table, runId))) return nothingToDo;
+  if (previous?.status === 'RUNNING' || (await isOperatorCleaningUp(table, runId))) return nothingToDo;
   const locks = await updateLocks(table, (now) =>
     now[fleet]?.execution === lock.execution ? { ...now, [fleet]: { ...lock, execution } } : undefined,
   );
   if (locks[fleet]?.execution !== execution) return nothingToDo;
 
   const how = previous?.status === 'ABORTED' ? 'stopped' : 'ended early';
-  const { run } = await takeOver(connected, runId, execution, {
+  const { run } = await takeOver(connection, runId, execution, {
     by: JANITOR,
     reason: `its execution was ${how}.`,
   });
@@ -43,7 +44,7 @@ export async function takeOverFromExecution(
   return { runId, next: 'wait', waitSeconds: mayStillWrite(run) ? STEP_TIMEOUT_SECONDS : 1 };
 }
 
-async function isWithOperator(table: ServiceConnection['table'], runId: string): Promise<boolean> {
+async function isOperatorCleaningUp(table: ServiceConnection['table'], runId: string): Promise<boolean> {
   const run = (await readRun(table, runId))?.body;
   return run?.execution.startsWith(OPERATOR) === true && Date.now() - run.updatedAt < OPERATOR_TIMEOUT_MS;
 }
@@ -56,7 +57,7 @@ export async function takeOver(
   cancel: { by: string; reason: string },
 ): Promise<OwnedRun> {
   const signals = await updateSignals(table, runId, (known) => (known.cancel ? undefined : { ...known, cancel }));
-  // The old owner's last poll may write in between.
+  // The old owner's last poll may still write the run, so use an update that retries on a conflict.
   await updateRun(table, runId, (run) => {
     const ending = run.ending ?? (run.progress ? undefined : cancelledBy(signals.cancel ?? cancel));
     return { ...run, execution: owner, ending, errors: 0 };
@@ -64,6 +65,7 @@ export async function takeOver(
   return loadOwned(table, runId, owner);
 }
 
+/** Whether the run's CreateVersion step may still be running, and create a version after the cleanup has looked. */
 export function mayStillWrite({ launchJournal, progress }: OwnedRun['run']): boolean {
   return launchJournal !== undefined && progress === undefined;
 }

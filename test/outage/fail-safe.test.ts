@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { undoRun } from '../../core/workflow/undo.ts';
+import { undoRun } from '../../core/workflow/cleanup-command.ts';
 import { sleep } from '../../simulator/runner/clock.ts';
 import { holdsInvariants, keepsOriginals, keepsTasksRunning, killsNoTask } from '../support/invariants.ts';
 import { HOUR, MINUTE, NEW_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';

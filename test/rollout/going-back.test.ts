@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { undoRun } from '../../core/workflow/cleanup-command.ts';
 import { readLocks } from '../../core/workflow/documents/fleet-state.ts';
-import { undoRun } from '../../core/workflow/undo.ts';
 import { holdsInvariants, keepsOriginals, keepsTasksRunning, leavesNothingBehind } from '../support/invariants.ts';
 import { HOUR, NEW_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
 import { play } from '../support/trace.ts';

@@ -5,7 +5,7 @@ import { recordMessage } from '../../core/channels/chat/refresh-message.ts';
 import { abridged } from '../../core/model/record.ts';
 import { describeFleet } from '../../core/triggers/commands/describe.ts';
 import { addToHistory } from '../../core/workflow/documents/history.ts';
-import { findRollbackTarget } from '../../core/workflow/rollback.ts';
+import { findRollbackTarget } from '../../core/workflow/rollback-target.ts';
 import { withAccount } from '../support/account.ts';
 import { NEW_AMI, OLD_AMI, Scenario } from '../support/scenario.ts';
 import { play } from '../support/trace.ts';

@@ -29,7 +29,7 @@ export function titleOf(work: RefreshRecord | RefreshRequest): string {
 const REQUEST_REFUSALS: CauseCode[] = ['bad-input', 'busy', 'paused', 'image-quarantined'];
 
 /** Whether `status` may show this record as the fleet's last refresh. */
-export function isNews({ outcome, cause, dryRun }: RefreshRecord): boolean {
+export function countsAsLastRefresh({ outcome, cause, dryRun }: RefreshRecord): boolean {
   return (
     !dryRun && outcome !== 'planned' && outcome !== 'unchanged' && !(cause && REQUEST_REFUSALS.includes(cause.code))
   );

@@ -28,9 +28,9 @@ export async function resume(table: Table, { order }: Command): Promise<Done> {
     const names = Object.keys(left).join(', ');
     return { result: 'done', message: names ? `Resumed, but these keep their own pause: ${names}.` : 'Resumed.' };
   }
-  const freeze = pauseOf(left, fleet, now);
-  const message = freeze
-    ? `Fleet ${fleet} has no pause of its own now, but ${freeze.by} has paused every fleet. Resume all to lift that.`
+  const pauseOfAll = pauseOf(left, fleet, now);
+  const message = pauseOfAll
+    ? `Fleet ${fleet} has no pause of its own now, but ${pauseOfAll.by} has paused every fleet. Resume all to lift that.`
     : `Resumed ${fleet}.`;
   return { result: 'done', message };
 }

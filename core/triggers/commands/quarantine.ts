@@ -92,14 +92,14 @@ function startRollbacks(
 
 function describeUse({ fleets, instances }: ImageUse, imageId: string, rollsBack = false): string[] {
   const outsiders = [...new Set(instances.flatMap(({ fleet, group }) => (fleet === null ? group : [])))];
-  const ofFleets = rollsBack
+  const aboutFleets = rollsBack
     ? `Rolling back ${abridgedList(fleets)}.`
     : `Still on it: ${abridgedList(fleets)}. To take them off it: fleet-refresh quarantine ${imageId} --rollback`;
   return [
     ...(outsiders.length > 0
       ? [`Groups outside the fleet file also run it, and are left alone: ${abridgedList(outsiders)}.`]
       : []),
-    fleets.length > 0 ? ofFleets : 'No fleet runs it.',
+    fleets.length > 0 ? aboutFleets : 'No fleet runs it.',
   ];
 }
 

@@ -7,7 +7,6 @@ import type { Command, Declined, Done } from './types.ts';
 
 const conflict = (message: string): Declined => ({ result: 'conflict', message });
 
-/** `approve`, `reject` and `cancel`. */
 export async function signal(service: ServiceConnection, command: Command, fleet: string): Promise<Done | Declined> {
   const { action, runId } = command.order;
   const lock = (await readLocks(service.table))[fleet];

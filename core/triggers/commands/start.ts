@@ -1,17 +1,15 @@
+// The commands that start an execution: `start`, `try`, `plan` and `rollback`.
 import { startExecution } from '../../aws/executions.ts';
 import type { ExecutionInput } from '../../model/request.ts';
 import { readLocks } from '../../workflow/documents/fleet-state.ts';
 import { findRunToRollBack, isPlainRollback, requestRollback } from '../../workflow/request-rollback.ts';
-import { findRollbackTarget } from '../../workflow/rollback.ts';
+import { findRollbackTarget } from '../../workflow/rollback-target.ts';
 import type { RefreshService } from '../../workflow/service.ts';
 import { executionName } from '../dispatch/names.ts';
 import { describePlace } from './outcome.ts';
 import type { Command, Declined, Started } from './types.ts';
 
-/**
- * `start`, `try`, `plan` and `rollback` start an execution. The checks are left to the workflow, so that a refusal is
- * recorded in the history.
- */
+/** Leaves the checks to the execution, so that a refusal is recorded in the history. */
 export async function start(service: RefreshService, command: Command, fleet: string): Promise<Started | Declined> {
   // `until` and `lift` belong to other commands, and are not part of an execution's input.
   const { action, runId: undoes, until: _, lift: __, ...options } = command.order;
@@ -26,12 +24,12 @@ export async function start(service: RefreshService, command: Command, fleet: st
   };
   const rollingBack = isPlainRollback(input) ? await rollBackRunningRefresh(service, command, fleet) : undefined;
   if (rollingBack) return rollingBack;
-  const route = input.rollback ? await describeRollbackTarget(service, input) : '';
-  if (typeof route !== 'string') return route;
+  const destination = input.rollback ? await describeRollbackTarget(service, input) : '';
+  if (typeof destination !== 'string') return destination;
 
   const runId = executionName(`${fleet}-${action}`, command.requestId);
   const execution = await startExecution(service.aws, service.address.refreshMachine, runId, input);
-  const work = `${options.dryRun ? 'dry run of a ' : ''}${action === 'start' ? 'refresh' : action} of ${fleet}${route}`;
+  const work = `${options.dryRun ? 'dry run of a ' : ''}${action === 'start' ? 'refresh' : action} of ${fleet}${destination}`;
   return {
     result: 'started',
     message: `Started a ${work} in ${describePlace(service.aws)}: ${runId}.`,
@@ -69,8 +67,8 @@ async function describeRollbackTarget({ table }: RefreshService, input: Executio
     ? { is: 'missing' as const, message: `Fleet ${fleet} is busy with ${lock.runId}. Wait for it, or cancel it.` }
     : await findRollbackTarget(table, input);
   if (target.is !== 'found' && undoes) return { result: 'conflict', message: target.message };
-  if (target.is !== 'found') return target.is === 'taken' ? ' that will change nothing' : '';
-  const from = target.leaves?.imageId;
+  if (target.is !== 'found') return target.is === 'already-undone' ? ' that will change nothing' : '';
+  const from = target.lastChange?.imageId;
   if (from === target.imageId && !input.imageId) return ` to its earlier launch settings on ${from}`;
   return `${from && from !== target.imageId ? ` from ${from}` : ''} to ${target.imageId}`;
 }

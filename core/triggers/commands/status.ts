@@ -10,7 +10,7 @@ import { pauseOf, readState, type State } from '../../workflow/documents/fleet-s
 import { historyOf } from '../../workflow/documents/history.ts';
 import { type Run, readRun } from '../../workflow/documents/runs.ts';
 import { proofOf, restrictionOn } from '../../workflow/ledger/standing.ts';
-import { findImageToReturnTo, findRollbackTarget } from '../../workflow/rollback.ts';
+import { findImageToReturnTo, findRollbackTarget } from '../../workflow/rollback-target.ts';
 import type { RefreshService } from '../../workflow/service.ts';
 import { nextFor, runsLatest } from '../dispatch/next.ts';
 import { observedLedgerEdit } from '../dispatch/observe.ts';
@@ -18,7 +18,7 @@ import { ageSeconds, isOlder, isOverdue, runningImages } from '../dispatch/runni
 import { readSnapshot } from '../dispatch/snapshot.ts';
 import type { FleetSnapshot, GroupSnapshot, StackSnapshot } from '../dispatch/types.ts';
 import { findImageUse, standingsOf } from './image-use.ts';
-import { describePlace, isNews } from './outcome.ts';
+import { countsAsLastRefresh, describePlace } from './outcome.ts';
 import { restrictedImagesIn } from './restricted-images.ts';
 import type { CommandInput, Drift, FleetStatus, GroupStatus, RunStatus, StatusReport } from './types.ts';
 
@@ -114,7 +114,7 @@ async function rollbackImageOf(
 async function lastOf({ table }: RefreshService, fleet: string): Promise<FleetStatus['last']> {
   for await (const { record } of historyOf(table, fleet)) {
     const { id, kind, trialOnly, outcome, imageId, endedAt, cause } = record;
-    if (isNews(record)) return { id, kind, trialOnly, outcome, imageId, endedAt, cause };
+    if (countsAsLastRefresh(record)) return { id, kind, trialOnly, outcome, imageId, endedAt, cause };
   }
   return undefined;
 }

@@ -16,7 +16,7 @@ export async function readBuilds(
   fleets: FleetSnapshot[],
   firstSeen: FirstSeen,
 ): Promise<FirstSeen['builds']> {
-  const open = fleets.flatMap((fleetSnapshot) => {
+  const pending = fleets.flatMap((fleetSnapshot) => {
     const running = runningImages(fleetSnapshot);
     const oldest = Math.min(...running.map((imageId) => firstSeen.images[imageId]?.createdAt ?? 0));
     return fleetSnapshot.candidates.flatMap(({ imageId, createdAt, build }) => {
@@ -25,11 +25,11 @@ export async function readBuilds(
     });
   });
   const results = await attemptEach(
-    open.map(({ build }) => build),
+    pending.map(({ build }) => build),
     (build) => readBuildResult(aws, build),
   );
   const builds = { ...firstSeen.builds };
-  for (const { imageId, build } of open) {
+  for (const { imageId, build } of pending) {
     const result = results.get(build);
     if (result === 'passed' || result === 'failed') builds[imageId] = result;
     else if (result instanceof Error) markUnknown(fleets, imageId, result);

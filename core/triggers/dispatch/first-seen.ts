@@ -18,16 +18,16 @@ export async function writeFirstSeen(table: Table, read: FirstSeen, now: FirstSe
   }));
 }
 
-type Notes<Value> = Record<string, Value>;
+type Entries<Value> = Record<string, Value>;
 
-function merge<Value>(stored: Notes<Value>, read: Notes<Value>, now: Notes<Value>): Notes<Value> {
+function merge<Value>(stored: Entries<Value>, read: Entries<Value>, now: Entries<Value>): Entries<Value> {
   const kept = Object.entries(stored).filter(([key]) => key in now || !(key in read));
   const changed = Object.entries(now).filter(([key, value]) => !isDeepStrictEqual(value, read[key]));
   return Object.fromEntries([...kept, ...changed]);
 }
 
-function only<Value>(notes: Notes<Value>, isKept: (key: string) => boolean): Notes<Value> {
-  return Object.fromEntries(Object.entries(notes).filter(([key]) => isKept(key)));
+function only<Value>(entries: Entries<Value>, isKept: (key: string) => boolean): Entries<Value> {
+  return Object.fromEntries(Object.entries(entries).filter(([key]) => isKept(key)));
 }
 
 /**
@@ -55,10 +55,10 @@ export function addFirstSeen(
 /** Drops the entries that no fleet needs any more. `all` must hold every fleet of the stack. */
 export function withoutUnneeded(firstSeen: FirstSeen, all: readonly FleetSnapshot[]): FirstSeen {
   const names = new Set(all.map(({ fleet }) => fleet.name));
-  const noted = new Set(all.flatMap(relevantImages));
+  const relevant = new Set(all.flatMap(relevantImages));
   const offered = new Set(all.flatMap(({ candidates }) => candidates.map(({ imageId }) => imageId)));
   return {
-    images: only(firstSeen.images, (imageId) => noted.has(imageId)),
+    images: only(firstSeen.images, (imageId) => relevant.has(imageId)),
     offered: only(firstSeen.offered, (name) => names.has(name)),
     builds: only(firstSeen.builds, (imageId) => offered.has(imageId)),
     settled: only(firstSeen.settled, (name) => names.has(name)),

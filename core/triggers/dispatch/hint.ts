@@ -1,3 +1,4 @@
+// Reads the EventBridge event that invoked the dispatcher.
 import { type Image, readImages } from '../../aws/images.ts';
 import { readParameters } from '../../aws/parameters.ts';
 import type { RefreshService } from '../../workflow/service.ts';

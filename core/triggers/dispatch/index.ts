@@ -99,6 +99,10 @@ async function dispatchFleets(
     : locks;
 }
 
+/**
+ * Starts what is due for the `targets`, and stores what the snapshot learned. Returns the locks, as `dispatchFleets`
+ * does.
+ */
 async function actOn(
   service: RefreshService,
   snapshot: StackSnapshot,

@@ -26,6 +26,7 @@ export async function sweepLocks(service: ServiceConnection, locks: Locks, failu
   return silent.filter(Boolean).length;
 }
 
+/** Starts a takeover if the lock's execution has ended. Returns whether the lock counts towards `SilentLocks`. */
 async function sweep({ aws, table, address, log }: ServiceConnection, fleet: string, lock: Lock): Promise<boolean> {
   const now = Date.now();
   const status = (await readExecution(aws, lock.execution))?.status;

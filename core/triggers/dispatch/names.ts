@@ -1,3 +1,4 @@
+// Names executions, so that a repeated event or command does not start a second one.
 import { createHash } from 'node:crypto';
 
 const TICK_MS = 5 * 60_000;

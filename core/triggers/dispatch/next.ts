@@ -41,7 +41,7 @@ export function nextFor(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): 
     whyManualOrPaused(snapshot, fleet) ??
     whyNotReady(snapshot, fleetSnapshot, offer) ??
     whyWindowOrQueueBlocks(snapshot, fleet) ??
-    standingRefusal(fleetSnapshot, offer);
+    whyStillRefused(fleetSnapshot, offer);
   return { imageId: offer.imageId, versions: offer.versions, blocker };
 }
 
@@ -173,8 +173,8 @@ function whyManualOrPaused({ pauses, now }: StackSnapshot, fleet: Fleet): Blocke
 }
 
 function ledgerContextOf({ now, fleets, bans, upstream }: StackSnapshot, { name, after }: Fleet): LedgerContext {
-  const subjects = [name, ...after.map((rule) => rule.fleet)].flatMap((each) => fleets.get(each) ?? []);
-  return { now, bans, upstream, ledgers: new Map(subjects.map(({ fleet, ledger }) => [fleet.name, ledger])) };
+  const involved = [name, ...after.map((rule) => rule.fleet)].flatMap((each) => fleets.get(each) ?? []);
+  return { now, bans, upstream, ledgers: new Map(involved.map(({ fleet, ledger }) => [fleet.name, ledger])) };
 }
 
 function whyNotReady(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot, offer: Offer): Blocker | undefined {
@@ -251,11 +251,11 @@ function whyQueued({ locks, maxConcurrent }: Slots, fleet: Fleet): string | unde
   return fleet.approval ? undefined : whyNoFreeSlot(locks, fleet.name, fleet.cluster, maxConcurrent);
 }
 
-export function hasFreeSlot(places: Slots, fleet: Fleet): boolean {
-  return !places.locks[fleet.name] && whyQueued(places, fleet) === undefined;
+export function hasFreeSlot(slots: Slots, fleet: Fleet): boolean {
+  return !slots.locks[fleet.name] && whyQueued(slots, fleet) === undefined;
 }
 
-function standingRefusal({ ledger: { refusal } }: FleetSnapshot, offer: Offer): Blocker | undefined {
+function whyStillRefused({ ledger: { refusal } }: FleetSnapshot, offer: Offer): Blocker | undefined {
   // A refusal that came before the workflow had read the versions holds only the AMI, so then only the AMI is compared.
   if (!refusal || !isSameChange(refusal, refusal.versions ? offer : { imageId: offer.imageId })) return undefined;
   return blocked('refused', `a check fails, and is tried every five minutes (${refusal.code}): ${refusal.message}`);

@@ -31,7 +31,7 @@ export function observedLedgerEdit(snapshot: StackSnapshot, fleetSnapshot: Fleet
   return (ledger) => edits.reduce((next, edit) => edit(next), ledger);
 }
 
-function found(snapshot: StackSnapshot, imageId: string, at: number): Edit {
+function addFoundProof(snapshot: StackSnapshot, imageId: string, at: number): Edit {
   const proof = {
     imageId,
     source: 'found',
@@ -45,13 +45,13 @@ function found(snapshot: StackSnapshot, imageId: string, at: number): Edit {
 
 function foundProof(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): Edit[] {
   const imageId = onlyHealthyImage(fleetSnapshot);
-  return imageId ? [found(snapshot, imageId, snapshot.now)] : [];
+  return imageId ? [addFoundProof(snapshot, imageId, snapshot.now)] : [];
 }
 
 /** Version 0.1.0 stored these proofs in the first-seen document. This moves them into the ledger. */
 function proofsFromVersion1(snapshot: StackSnapshot, { fleet }: FleetSnapshot): Edit[] {
   return Object.entries(snapshot.firstSeen.settled[fleet.name] ?? {}).map(([imageId, at]) =>
-    found(snapshot, imageId, at),
+    addFoundProof(snapshot, imageId, at),
   );
 }
 

@@ -1,3 +1,4 @@
+// Counts the fleets whose automatic refresh keeps being refused, for the `RefusedFleets` metric.
 import { nextFor } from './next.ts';
 import type { FleetSnapshot, StackSnapshot } from './types.ts';
 

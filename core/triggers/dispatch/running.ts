@@ -33,6 +33,7 @@ export function ageSeconds(snapshot: StackSnapshot, imageId: string): number | u
   return image && Math.floor((snapshot.now - image.createdAt) / 1000);
 }
 
+/** Whether the fleet runs an AMI that is older than its `image.maxAge`. */
 export function isOverdue(
   snapshot: StackSnapshot,
   { fleet, groups }: Pick<FleetSnapshot, 'fleet' | 'groups'>,

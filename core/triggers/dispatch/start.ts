@@ -25,7 +25,7 @@ const MAX_SPREAD_MS = 100_000;
 const RECHECK_OVERDUE_MS = 10 * 60_000;
 
 /** An execution to start. `label` and `key` give it its name. */
-interface Job {
+interface DueExecution {
   label: string;
   key?: string;
   input: Omit<ExecutionInput, 'fleet' | 'trigger'>;
@@ -55,11 +55,11 @@ export async function startWhatIsDue(
     const { name: fleet, cluster } = fleetSnapshot.fleet;
     await failures.attempt(`dispatch ${fleet}`, async () => {
       const current = { ...snapshot, locks };
-      const jobs = [
-        ...(await pointBackJob(service, current, fleetSnapshot)),
-        ...dueJob(service, current, fleetSnapshot, trigger),
+      const due = [
+        ...(await duePointBack(service, current, fleetSnapshot)),
+        ...dueRefreshOrPin(service, current, fleetSnapshot, trigger),
       ];
-      for (const { label, key = '', input, rolling } of jobs) {
+      for (const { label, key = '', input, rolling } of due) {
         if (nextAt > Date.now()) await new Promise((resolve) => setTimeout(resolve, nextAt - Date.now()));
         nextAt += spacing;
         const runId = nameForTick(`${fleet}-${label}`, key, snapshot.now);
@@ -76,12 +76,15 @@ export async function startWhatIsDue(
   return locks;
 }
 
-function dueJob(
+/**
+ * The fleet's next refresh if it may start. Otherwise a run that pins its groups to a version number, if they need it.
+ */
+function dueRefreshOrPin(
   { log }: RefreshService,
   snapshot: StackSnapshot,
   fleetSnapshot: FleetSnapshot,
   trigger: DispatchHint['trigger'],
-): Job[] {
+): DueExecution[] {
   const { fleet, latest } = fleetSnapshot;
   const { imageId = '', versions, blocker } = nextFor(snapshot, fleetSnapshot);
   if (blocker?.code === 'unknown') log('WARN', blocker.message, { fleet: fleet.name });
@@ -98,14 +101,14 @@ function dueJob(
 }
 
 /**
- * Returns a point-back job if a group would launch a quarantined change. That run announces what it does. If no run can
+ * Returns a point-back execution if a group would launch a quarantined change. That run announces what it does. If no run can
  * start, the alert is sent from here.
  */
-async function pointBackJob(
+async function duePointBack(
   service: RefreshService,
   { locks, pauses, now }: StackSnapshot,
   fleetSnapshot: FleetSnapshot,
-): Promise<Job[]> {
+): Promise<DueExecution[]> {
   const { name } = fleetSnapshot.fleet;
   const lock = locks[name];
   // A rollout watches its groups' settings itself, and may have been told to ignore the quarantine.

@@ -8,6 +8,7 @@ import { type Bans, EMPTY_LEDGER, type Ledger } from './ledger.ts';
 import { LEDGER_MIGRATIONS } from './ledger-migrations.ts';
 
 const pk = 'state';
+/** For more fleets than this, one query of the partition costs fewer calls than a read of each ledger. */
 const MAX_SINGLE_READS = 10;
 const FLEET = 'fleet#';
 

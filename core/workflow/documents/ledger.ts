@@ -83,7 +83,7 @@ export interface Quarantine extends Fact, Change {
   userDataDigest?: string;
 }
 
-/** A service's crashes on the old hosts, over so many task-seconds. */
+/** How often a service crashed, and for how many seconds its tasks ran in total. */
 export interface CrashRate {
   crashes: number;
   taskSeconds: number;
@@ -94,7 +94,7 @@ export interface Watch {
   imageId: string;
   /** When the fleet took the AMI, or was first checked on it. */
   since: number;
-  /** The baseline, by service. If no refresh measured it, the first health check does. */
+  /** By service: its crash rate before this AMI. If no refresh measured that, the first health check does. */
   crashRates?: Record<string, CrashRate>;
   /** The task definition revisions that have run well. A crash of any other may be a bad deploy. */
   goodRevisions?: string[];

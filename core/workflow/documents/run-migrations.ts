@@ -1,4 +1,4 @@
-// A refresh outlives the deploy that changes its shape. Each function lifts a stored run by one format.
+// A refresh can be running while a new release is deployed. Each function converts a stored run to the next format.
 
 import { fromFormat1, type ProgressV1 } from '../../rollout/state/format-1.ts';
 import { fromFormat2, type ProgressV2 } from '../../rollout/state/format-2.ts';

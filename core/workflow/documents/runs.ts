@@ -36,7 +36,9 @@ export interface Run {
   /** The fleet's settings at the start of the run. A deployment does not change a refresh that is under way. */
   fleet: Fleet;
   startedAt: number;
-  /** Written at least every few minutes while instances roll: the lock's heartbeat. */
+  /**
+   * Written at least every few minutes during the rollout. If it stops moving, the `SilentLocks` metric counts the run.
+   */
   updatedAt: number;
   stage: 'planning' | 'awaiting-approval' | 'awaiting-turn' | 'changing' | 'ended';
   discovery?: Discovery;
@@ -56,7 +58,7 @@ export interface Run {
   pointedBack?: Record<string, Alert>;
   /** Set before the first write to a group or template. With `progress`, it is the undo journal. */
   launchJournal?: LaunchJournal;
-  /** The launch journal has been undone. */
+  /** The CleanUp step has undone the temporary changes in `launchJournal`. */
   settled?: boolean;
   /** How many times in a row polling has failed after all its retries. */
   errors?: number;

@@ -11,7 +11,9 @@ export function wentWell({ outcome }: Attempt): boolean {
   return outcome === 'succeeded' || outcome === 'unchanged';
 }
 
-/** Whether a refresh has put the whole fleet on the change. After `quarantine --lift`, the change counts as new again. */
+/**
+ * Whether a refresh has put the whole fleet on the change. After `quarantine --lift`, the change counts as new again.
+ */
 export function wasTaken({ outcome, succeededEarlier, isReopened }: Attempt): boolean {
   return (outcome === 'succeeded' || succeededEarlier === true) && !isReopened;
 }
@@ -27,8 +29,8 @@ export function getsAnotherTry({ retry, isReopened }: Attempt): boolean {
 }
 
 /**
- * Whether automatic triggers must leave the change alone. Content that succeeded is due again under new version
- * numbers.
+ * Whether automatic triggers must leave the change alone, because it has been attempted and no retry is due. A change
+ * that succeeded is due again if another tool creates the same content under new version numbers.
  */
 export function isDoneWith(ledger: Ledger, change: Change, now: number): boolean {
   const attempt = attemptAt(ledger, change);

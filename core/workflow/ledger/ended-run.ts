@@ -79,6 +79,7 @@ function afterPassedTry(ledger: Ledger, change: Change): Ledger {
   };
 }
 
+/** Stores the refusal of an automatic refresh, so that the same refusal is not announced again five minutes later. */
 function afterRefusal(ledger: Ledger, { run, record }: EndedRun): Ledger {
   const { cause } = record;
   if (!cause || !isAutomatic(record.trigger) || isNoOp(record)) return ledger;
@@ -102,6 +103,7 @@ function withAttempt(ledger: Ledger, ended: EndedRun): Ledger {
   const { run, record, ending, cancel } = ended;
   const [change, endedAt] = [changeOf(run, record), Date.parse(record.endedAt)];
   const earlier = attemptAt(ledger, change);
+  // This run has been recorded already. Recording it again would double the wait before its retry.
   if (earlier?.endedAt === endedAt) return ledger;
 
   const isQuarantined = ledger.quarantines.some((quarantine) => covers(quarantine, subjectOf(ended)));

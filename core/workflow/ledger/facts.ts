@@ -73,7 +73,10 @@ export function successClearsImage(
   return !rollback || ignoreQuarantine || !restrictionOn(ledger, {}, { imageId });
 }
 
-/** `quarantine --lift`. A proof that was taken away does not return: the AMI has to earn another. */
+/**
+ * `quarantine --lift`. Ends the AMI's quarantines and withdrawals. Its proof does not return, so it must be proven
+ * again.
+ */
 export function withLift(
   ledger: Ledger,
   imageId: string,

@@ -5,7 +5,9 @@ import type { Bans, Fact, ImageProof, Ledger, Quarantine, Withdrawal } from '../
 /** The ban, quarantine or withdrawal that keeps a change out of a fleet. */
 export interface Restriction extends Fact {
   standing: 'quarantined' | 'withdrawn';
-  /** A `ban` is a person's quarantine for every fleet. The others are a quarantine's scopes and a withdrawal's causes. */
+  /**
+   * A `ban` is a person's quarantine for every fleet. The others are a quarantine's scopes and a withdrawal's causes.
+   */
   kind: 'ban' | Quarantine['scope'] | Withdrawal['cause'];
   /** A sentence without its full stop, which begins with the AMI or the versions. */
   message: string;
@@ -22,6 +24,9 @@ export interface LedgerSubject extends Change {
   isPicked?: boolean;
 }
 
+/**
+ * What keeps the change out of the fleet, if anything. A ban is reported first, then a quarantine, then a withdrawal.
+ */
 export function restrictionOn(ledger: Ledger, bans: Bans, subject: LedgerSubject): Restriction | undefined {
   const { imageId } = subject;
   const ban = bans[imageId];
@@ -43,6 +48,7 @@ export function restrictionOnImage(ledger: Ledger, bans: Bans, imageId: string):
   return restrictionOn(ledger, bans, { imageId, isPicked: true });
 }
 
+/** Whether the quarantine applies to this change, given the quarantine's `scope`. */
 export function covers(quarantine: Quarantine, subject: LedgerSubject): boolean {
   const coversWholeImage = quarantine.scope === 'image' || (quarantine.scope === 'change' && subject.isPicked);
   if (coversWholeImage && quarantine.imageId === subject.imageId) return true;

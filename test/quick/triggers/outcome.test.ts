@@ -1,6 +1,11 @@
 import { expect, test } from 'vitest';
 import { OUTCOMES } from '../../../core/model/record.ts';
-import { describeOrigin, isNews, whatHappened, whatToDo } from '../../../core/triggers/commands/outcome.ts';
+import {
+  countsAsLastRefresh,
+  describeOrigin,
+  whatHappened,
+  whatToDo,
+} from '../../../core/triggers/commands/outcome.ts';
 import { recordOf } from '../../support/record.ts';
 import { NEW_AMI, OLD_AMI } from '../../support/scenario.ts';
 
@@ -40,7 +45,7 @@ test.each([
   ['refused', 'busy', false],
   ['unchanged', undefined, false],
 ])('whether status shows %s (%s) as the last refresh', (outcome, code, shown) => {
-  expect(isNews(recordOf({ outcome, cause: code && { code, message: '' } }))).toBe(shown);
+  expect(countsAsLastRefresh(recordOf({ outcome, cause: code && { code, message: '' } }))).toBe(shown);
 });
 
 test('a change that keeps the AMI is not described as a move to it', () => {

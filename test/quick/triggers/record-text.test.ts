@@ -1,10 +1,10 @@
 // A record in words: each sentence that people get, for the record that calls for it.
 import { expect, it } from 'vitest';
 import {
+  countsAsLastRefresh,
   describeFacts,
   describeOrigin,
   explain,
-  isNews,
   titleOf,
   whatHappened,
   whatToDo,
@@ -90,7 +90,7 @@ it.each([
 it.each([[{ dryRun: true }], [{ outcome: 'planned' }], [cause('bad-input')], [cause('paused')]])(
   '%j is not shown as the last refresh',
   (fields) => {
-    expect([isNews(record({})), isNews(record(fields))]).toEqual([true, false]);
+    expect([countsAsLastRefresh(record({})), countsAsLastRefresh(record(fields))]).toEqual([true, false]);
   },
 );
 

@@ -1,8 +1,8 @@
 // What surrounds a poll, and the cleanup command, which polls without the service.
 import { describe, expect, it } from 'vitest';
+import { undoRun } from '../../../core/workflow/cleanup-command.ts';
 import { readLocks } from '../../../core/workflow/documents/fleet-state.ts';
 import { pollStep } from '../../../core/workflow/roll.ts';
-import { undoRun } from '../../../core/workflow/undo.ts';
 import { NEW_AMI } from '../../support/scenario.ts';
 import { fleetWith, on, spec } from '../kit/edits.ts';
 import { type Bench, type Edit, errorOf, GROUP, onBench, START } from '../kit/index.ts';

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { addToHistory } from '../../../core/workflow/documents/history.ts';
 import { writeRun } from '../../../core/workflow/documents/runs.ts';
-import { findRollbackTarget } from '../../../core/workflow/rollback.ts';
+import { findRollbackTarget } from '../../../core/workflow/rollback-target.ts';
 import { recordOf } from '../../support/record.ts';
 
 import { onBench } from '../kit/index.ts';
@@ -35,7 +35,7 @@ function wayAfter(steps: string, wish = {}) {
     }
     const way = await findRollbackTarget(table, { fleet: 'shop', ...wish });
     if (way.is !== 'found') return way.is;
-    return `${way.leaves?.imageId}>${way.imageId}${way.restorePoint.hosts.setting.LaunchTemplate?.Version}`;
+    return `${way.lastChange?.imageId}>${way.imageId}${way.restorePoint.hosts.setting.LaunchTemplate?.Version}`;
   });
 }
 
@@ -44,13 +44,13 @@ const GOOD = 'refresh A1>B2 succeeded';
 test.each([
   ['', 'missing'],
   [GOOD, 'B>A1'],
-  [`${GOOD}, refresh B2>C3 rolled-back`, 'taken'],
-  [`${GOOD}, refresh B2>C3 rolled-back, refresh B2>C3 refused`, 'taken'],
-  [`${GOOD}, refresh B2>C3 cancelled`, 'taken'],
+  [`${GOOD}, refresh B2>C3 rolled-back`, 'already-undone'],
+  [`${GOOD}, refresh B2>C3 rolled-back, refresh B2>C3 refused`, 'already-undone'],
+  [`${GOOD}, refresh B2>C3 cancelled`, 'already-undone'],
   [`${GOOD}, refresh B2>C3 cancelled mixed`, 'C>B2'],
   [`${GOOD}, refresh B2>C3 failed`, 'missing'],
-  [`${GOOD}, refresh B2>C3 succeeded, rollback C3>B2 succeeded`, 'taken'],
-  [`${GOOD}, rollback B2>A1 succeeded, rollback A1>A1 unchanged`, 'taken'],
+  [`${GOOD}, refresh B2>C3 succeeded, rollback C3>B2 succeeded`, 'already-undone'],
+  [`${GOOD}, rollback B2>A1 succeeded, rollback A1>A1 unchanged`, 'already-undone'],
   [`${GOOD}, rollback B2>A1 cancelled, rollback B2>A1 rolled-back`, 'B>A1'],
   [`${GOOD}, refresh B2>C3 trial-passed, refresh B2>C3 refused${', refresh B2>C3 planned'.repeat(12)}`, 'B>A1'],
 ])('a rollback after [%s]: %s', async (steps, way) => {

@@ -113,6 +113,9 @@ function whyInconclusive({ rollout }: Fleet, { hosts, degraded: [host], alarms }
   return missing && `the alarm ${missing} does not exist`;
 }
 
+/**
+ * Whether this check counts towards proving an unproven AMI: real work runs on its hosts, and no service is failing.
+ */
 function isWorking({ cluster, rollout }: Fleet, before: Watch, { tasks, services }: HealthReading): boolean {
   // A weak proof means that nothing can tell whether the hosts work, so running for longer proves nothing either.
   if (before.hasWeakProof) return false;

@@ -83,6 +83,7 @@ export function findCrashingService(
   return undefined;
 }
 
+/** Whether a service crashed more often in `seen` than chance explains, given its rate `before`. */
 export function isClearlyWorse(seen: CrashRate, before: CrashRate = { crashes: 0, taskSeconds: 0 }): boolean {
   if (seen.crashes < MIN_CRASHES) return false;
   // A service that was not running then is taken to have had one calm hour.

@@ -25,19 +25,18 @@ import { type HealthReading, readHealth } from './health-reading.ts';
  */
 export function imageToWatch(
   snapshot: StackSnapshot,
-  subject: FleetSnapshot,
+  fleetSnapshot: FleetSnapshot,
   all: readonly Fleet[],
 ): string | undefined {
-  const { fleet, groups, ledger } = subject;
-  const [imageId, otherImageId] = runningImages(subject);
+  const { fleet, groups, ledger } = fleetSnapshot;
+  const [imageId, otherImageId] = runningImages(fleetSnapshot);
   if (!imageId || snapshot.locks[fleet.name]?.rolling || groups.every(({ desired }) => desired === 0)) return undefined;
 
   const followers = all.filter(({ after }) => after.some((rule) => rule.fleet === fleet.name));
   const proof = proofOf(ledger, snapshot.bans, imageId);
   if (!proof) {
     // `awaitedFor` is set if a later environment waits for this fleet, and says for how many seconds it may wait.
-    // `wasAttemptedByRefresh` is true if one of our refreshes brought the AMI to the fleet, or tried to.
-    const isProofOfUse = fleet.publish !== undefined || fleet.awaitedFor !== undefined || followers.length > 0;
+    const isProofNeeded = fleet.publish !== undefined || fleet.awaitedFor !== undefined || followers.length > 0;
     // A refresh that did not succeed can still leave every host on its AMI, which nobody chose to keep.
     const { outcome } = ledger.attempts.findLast((attempt) => attempt.imageId === imageId) ?? {};
     const wasLeftBehind = outcome === 'cancelled' || outcome === 'rolled-back' || outcome === 'failed';
@@ -46,7 +45,7 @@ export function imageToWatch(
       !wasLeftBehind &&
       wasAttemptedByRefresh(ledger, imageId) &&
       !restrictionOnImage(ledger, snapshot.bans, imageId);
-    return isProofOfUse && canBeProven ? imageId : undefined;
+    return isProofNeeded && canBeProven ? imageId : undefined;
   }
   // A later environment does not report when it has taken the AMI, so assume that it waits as long as its rules allow.
   // A `found` proof, of an AMI that the fleet got without a refresh, does not count in other environments.
@@ -65,15 +64,15 @@ export function imageToWatch(
  */
 export async function watchFleet(
   service: RefreshService,
-  subject: FleetSnapshot,
+  fleetSnapshot: FleetSnapshot,
   imageId: string,
   deadline: number,
 ): Promise<Ledger> {
-  const { fleet, ledger } = subject;
+  const { fleet, ledger } = fleetSnapshot;
   const now = Date.now();
   const proof = ledger.proofs.find((each) => each.imageId === imageId);
   const before = ledger.watch?.imageId === imageId ? ledger.watch : { imageId, since: now };
-  const assessment = await readAndAssess(service, subject, before, proof !== undefined, { now, deadline });
+  const assessment = await readAndAssess(service, fleetSnapshot, before, proof !== undefined, { now, deadline });
 
   // Alert and publish before writing the ledger, so that both are repeated if the function dies in between.
   const { health, isNewFailure } = assessment;
@@ -92,7 +91,7 @@ export async function watchFleet(
 
 async function readAndAssess(
   { aws, log }: RefreshService,
-  subject: FleetSnapshot,
+  fleetSnapshot: FleetSnapshot,
   watch: Watch,
   isProven: boolean,
   { now, deadline }: { now: number; deadline: number },
@@ -101,15 +100,15 @@ async function readAndAssess(
   const query = { imageId: watch.imageId, since, services: isProven ? [] : Object.keys(watch.crashRates ?? {}) };
   try {
     return assessSoak(
-      subject.fleet,
+      fleetSnapshot.fleet,
       watch,
-      await beforeDeadline(readHealth(aws, subject, query), deadline),
+      await beforeDeadline(readHealth(aws, fleetSnapshot, query), deadline),
       isProven,
       now,
     );
   } catch (error) {
     const why = `it could not be read (${messageOf(error)})`;
-    log('WARN', `The health of ${subject.fleet.name} is unknown: ${why}`);
+    log('WARN', `The health of ${fleetSnapshot.fleet.name} is unknown: ${why}`);
     return { health: { is: 'inconclusive', why }, watch };
   }
 }

@@ -9,10 +9,10 @@ import { type HistoryEntry, historyOf, setOutToChange } from './documents/histor
 import { type Run, readRun } from './documents/runs.ts';
 
 export type RollbackTarget =
-  /** `leaves` is the last refresh or rollback whose instances stayed. */
-  | { is: 'found'; restorePoint: RestorePoint; imageId: string; leaves?: RefreshRecord }
+  /** `lastChange` is the last refresh or rollback whose instances stayed. */
+  | { is: 'found'; restorePoint: RestorePoint; imageId: string; lastChange?: RefreshRecord }
   /** The last refresh has been undone, by itself or by a rollback. */
-  | { is: 'taken'; message: string }
+  | { is: 'already-undone'; message: string }
   | { is: 'missing'; message: string };
 
 /**
@@ -25,20 +25,20 @@ export async function findRollbackTarget(
   table: Table,
   { fleet, imageId, undoes }: RollbackQuery,
 ): Promise<RollbackTarget> {
-  let leaves: RefreshRecord | undefined;
+  let lastChange: RefreshRecord | undefined;
   for await (const entry of historyOf(table, fleet)) {
     const { record, restorePoint } = entry;
     if (!setOutToChange(record) || (record.trialOnly && !restorePoint)) continue;
-    if (restorePoint || record.outcome === 'succeeded') leaves ??= record;
+    if (restorePoint || record.outcome === 'succeeded') lastChange ??= record;
     // The Roll back button on an old Slack message must not undo a later refresh.
-    if (undoes && leaves && leaves.id !== undoes) break;
+    if (undoes && lastChange && lastChange.id !== undoes) break;
     if (imageId) {
       const settings = await settingsOf(table, entry, imageId);
-      if (settings) return { is: 'found', restorePoint: settings, imageId, leaves };
-    } else if (leaves || (!undoes && record.kind === 'refresh')) {
+      if (settings) return { is: 'found', restorePoint: settings, imageId, lastChange };
+    } else if (lastChange || (!undoes && record.kind === 'refresh')) {
       const [first] = Object.values(restorePoint ?? {});
-      if (restorePoint && first) return { is: 'found', restorePoint, imageId: first.imageId, leaves };
-      return whyNot(table, record);
+      if (restorePoint && first) return { is: 'found', restorePoint, imageId: first.imageId, lastChange };
+      return whyNothingToUndo(table, record);
     }
   }
   if (undoes) {
@@ -55,7 +55,7 @@ export async function findRollbackTarget(
  */
 export async function whyNoRollback(table: Table, request: RefreshRequest): Promise<Partial<Run> | undefined> {
   const target = request.rollback && !request.leaveImageId ? await findRollbackTarget(table, request) : undefined;
-  if (target?.is !== 'taken') return undefined;
+  if (target?.is !== 'already-undone') return undefined;
   return { ending: { outcome: 'unchanged' }, warnings: [{ code: 'already-undone', message: target.message }] };
 }
 
@@ -97,7 +97,7 @@ async function settingsOf(table: Table, entry: HistoryEntry, imageId: string): P
   return groups && Object.fromEntries(Object.entries(groups).map(([name, sides]) => [name, sides[side]]));
 }
 
-async function whyNot(table: Table, record: RefreshRecord): Promise<RollbackTarget> {
+async function whyNothingToUndo(table: Table, record: RefreshRecord): Promise<RollbackTarget> {
   const { id, kind, fleet, outcome, imageId, previousImageId } = record;
   const last = `The last refresh of ${fleet} (${id})`;
   if (outcome === 'failed') {
@@ -110,7 +110,7 @@ async function whyNot(table: Table, record: RefreshRecord): Promise<RollbackTarg
       : `${last} ${outcome === 'cancelled' ? 'was cancelled, and left it on' : 'already went back to'} ${before}`;
   const earlier = await imageBefore(table, fleet, kind === 'rollback' ? imageId : previousImageId);
   const further = earlier ? ` To go further back: fleet-refresh rollback ${fleet} --to ${earlier}` : '';
-  return { is: 'taken', message: `${state}.${further}` };
+  return { is: 'already-undone', message: `${state}.${further}` };
 }
 
 /** The AMI from which a refresh brought the fleet to this one. */

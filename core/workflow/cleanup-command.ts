@@ -12,22 +12,25 @@ import { pollOnce } from './roll.ts';
 import type { ServiceConnection } from './service.ts';
 import { mayStillWrite, OPERATOR, STEP_TIMEOUT_SECONDS, takeOver } from './take-over.ts';
 
-/** `pause` is called between polls with the run as it stands, and resolves when the seconds have passed. */
+/**
+ * Ends the run and undoes its changes. `pause` is called between polls with the run as it stands, and resolves when the
+ * seconds have passed.
+ */
 export async function undoRun(
-  connected: ServiceConnection,
+  connection: ServiceConnection,
   runId: string,
   operator: string,
   pause: (seconds: number, run: Run) => Promise<void>,
 ): Promise<RefreshRecord> {
-  const owned = await takeOver(connected, runId, OPERATOR + operator, { by: operator, reason: 'cleaned up by hand.' });
-  await stopFormerOwner(connected, runId, operator);
+  const owned = await takeOver(connection, runId, OPERATOR + operator, { by: operator, reason: 'cleaned up by hand.' });
+  await stopFormerOwner(connection, runId, operator);
   if (mayStillWrite(owned.run)) await pause(STEP_TIMEOUT_SECONDS, owned.run);
-  while (isRolling(owned.run)) await pause((await pollOnce(connected, owned)) ?? 0, owned.run);
-  await promoteStep(connected, owned);
-  await cleanUpStep(connected, owned);
-  return finishRun(connected, owned, (record) =>
-    announce(connected, { type: 'record', record }).catch((error) =>
-      connected.log('WARN', `Nobody was notified: ${messageOf(error)}`),
+  while (isRolling(owned.run)) await pause((await pollOnce(connection, owned)) ?? 0, owned.run);
+  await promoteStep(connection, owned);
+  await cleanUpStep(connection, owned);
+  return finishRun(connection, owned, (record) =>
+    announce(connection, { type: 'record', record }).catch((error) =>
+      connection.log('WARN', `Nobody was notified: ${messageOf(error)}`),
     ),
   );
 }
