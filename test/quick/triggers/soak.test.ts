@@ -6,7 +6,7 @@ import { goodRevisionsOf, isClearlyWorse, measureCrashRates } from '../../../cor
 import { degradedAmong } from '../../../core/triggers/dispatch/soak/health-reading.ts';
 import { readProofs } from '../../../core/workflow/documents/proofs.ts';
 import { NEW_AMI, OLD_AMI } from '../../support/scenario.ts';
-import { fleetWith, launching } from '../kit/edits.ts';
+import { fleetWith, launching, secondGroup } from '../kit/edits.ts';
 import { type Bench, type Edit, errorOf, type Loose, onBench } from '../kit/index.ts';
 import * as kit from '../kit/ledger.ts';
 import { start } from '../kit/refresh.ts';
@@ -312,14 +312,19 @@ describe('a tick', () => {
 
   /** The notify function sends one message for each key. */
   const messagesSent = (bench: Bench): number => new Set(alertsOf(bench).map(({ key }) => key)).size;
-  const firesTwice = alarm([400, 'ALARM'], [500, 'OK'], [1000, 'ALARM'], [1100, 'OK']);
+  const firesThreeTimes = alarm(
+    ...[400, 1000, 1600].flatMap((at): [number, string][] => [
+      [at, 'ALARM'],
+      [at + 100, 'OK'],
+    ]),
+  );
   const crashes =
     (from: number, until: number): Edit =>
     (s) =>
       s.world.faults.push({ kind: 'service-flaky', service: 'shop-app', every: 200, from, until });
 
   test.each<[string, Edit[], number]>([
-    ['an alarm each time that it fires after the fleet was healthy', [firesTwice], 2],
+    ['an alarm each time that it fires after the fleet was healthy', [firesThreeTimes], 3],
     ['a service that keeps crashing only once', [crashes(310, 7200)], 1],
     ['a service again if it crashes after a calm hour', [crashes(310, 1200), crashes(5400, 7200)], 2],
   ])('announces %s', (_, edits, messages) =>
@@ -327,6 +332,24 @@ describe('a tick', () => {
       await beProven(bench);
       await ticks(bench, 24);
       expect(messagesSent(bench)).toBe(messages);
+    }),
+  );
+
+  test.each<[string, (now: number) => object, boolean]>([
+    ['drops its result if a refresh has begun a new watch', (now) => ({ since: now, lookedAt: 0 }), false],
+    ['drops its result if another dispatcher has stored a later check', (now) => ({ lookedAt: now + 1 }), false],
+    ['stores its result beside a check of the same moment', (now) => ({ lookedAt: now }), true],
+  ])('whose health check fails %s meanwhile', (_, changeAt, isStored) =>
+    onBench([onNew, liveAfterShop('24h'), alarm([400, 'ALARM'])], async (bench) => {
+      await beProven(bench);
+      await ticks(bench, 1);
+      const { watch } = await ledgerOf(bench);
+      bench.intercept('cloudwatch:DescribeAlarms', async (_input, proceed) => {
+        await store(bench, { watch: { ...watch, ...changeAt(Date.now()) } });
+        return proceed();
+      });
+      await ticks(bench, 1);
+      expect((await ledgerOf(bench)).proofs[0].hold !== undefined).toBe(isStored);
     }),
   );
 
@@ -420,6 +443,36 @@ describe('a tick', () => {
       (bench) => store(bench, { attempts: [attempt(NEW_AMI)] }),
       1,
     ],
+    [
+      'an unproven AMI that a later environment needs',
+      [],
+      (bench) => Object.assign(bench.fleet, { awaitedFor: 900 }) && store(bench, { attempts: [attempt(NEW_AMI)] }),
+      1,
+    ],
+    [
+      'an unproven AMI, when a later fleet comes after another fleet',
+      [liveAfterShop('1h', { after: [{ fleet: 'blog' }] }), (s) => (s.addFleet('blog').fleet.automatic = false)],
+      (bench) => store(bench, { attempts: [attempt(NEW_AMI)] }),
+      0,
+    ],
+    [
+      'an unproven AMI, after a failed refresh to another',
+      [kit.publishes],
+      (bench) => store(bench, { attempts: [attempt(NEW_AMI), attempt(OLD_AMI, 'rolled-back')] }),
+      1,
+    ],
+    [
+      'a proof without a refresh, which a later environment cannot use',
+      [],
+      (bench) => Object.assign(bench.fleet, { awaitedFor: 900 }) && beProven(bench, { source: 'found' }),
+      0,
+    ],
+    [
+      'a fleet in which only one of two groups sleeps',
+      [secondGroup({ DesiredCapacity: 0, MinSize: 0 })],
+      (bench) => beProven(bench, { hold: { is: 'failed' } }),
+      2,
+    ],
     ['an AMI that no refresh brought', [kit.publishes], async () => {}, 0],
     [
       'a withdrawn AMI',
@@ -460,6 +513,14 @@ describe('a tick', () => {
         [{ source: 'watch' }],
         4,
       ]);
+    }));
+
+  test("does not take an earlier AMI's proof for that of the unproven AMI that runs", () =>
+    onBench([kit.publishes], async (bench) => {
+      await store(bench, { proofs: [proof(OLD_AMI)] });
+      await start(bench).finish({ isProven: false });
+      await ticks(bench, 5);
+      expect(await kit.published(bench)).toBe(NEW_AMI);
     }));
 
   test.each(['cancelled', 'rolled-back', 'failed'])(

@@ -79,6 +79,23 @@ describe('a rollback', () => {
       expect((await ledgerOf(bench)).quarantines).toEqual([]);
     }));
 
+  test('is refused if only some of the hosts run the banned AMI that it would go to', () =>
+    onBench([], async (bench) => {
+      await roll(bench, NEW_AMI);
+      await bench.call('autoscaling:UpdateAutoScalingGroup', {
+        AutoScalingGroupName: GROUP,
+        LaunchTemplate: spec('1'),
+      });
+      await ban(bench, OLD_AMI);
+      expect((await rollBack(bench)).cause?.code).toBe('image-quarantined');
+    }));
+
+  test('to an AMI that the fleet ran before its first refresh, which failed, changes nothing', () =>
+    onBench([], async (bench) => {
+      await start(bench).finish({ verdict: BLAMELESS });
+      expect(await rollBack(bench, { imageId: OLD_AMI })).toMatchObject({ outcome: 'unchanged' });
+    }));
+
   test('of a forced refresh quarantines nothing', () =>
     onBench([], async (bench) => {
       await start(bench, { keepImage: true, force: true }).finish();
@@ -386,6 +403,22 @@ describe('quarantine', () => {
       expect(await readHistory(bench.table, 'shop')).toHaveLength(records);
     }),
   );
+
+  test('--rollback passes over an earlier AMI that is banned too', () =>
+    onBench([nextImage], async (bench) => {
+      for (const imageId of [NEW_AMI, NEXT_AMI]) await roll(bench, imageId);
+      await ban(bench, NEW_AMI);
+      await ban(bench, NEXT_AMI, { rollback: true });
+      expect(await running(bench)[0].finish()).toMatchObject({ outcome: 'succeeded', imageId: OLD_AMI });
+    }));
+
+  test('--rollback leaves a fleet alone that another tool has meanwhile taken off the AMI', () =>
+    onBench([nextImage], async (bench) => {
+      for (const imageId of [NEW_AMI, NEXT_AMI]) await roll(bench, imageId);
+      await ban(bench, NEXT_AMI, { rollback: true });
+      await revertByHand(bench);
+      expect(await running(bench)[0].finish()).toMatchObject({ outcome: 'unchanged' });
+    }));
 
   test('--rollback gives up on a fleet that stays busy for a day', () =>
     onBench([nextImage], async (bench) => {
