@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { describeFleet, describeImage, summarizeFleet } from '../../../core/triggers/commands/describe.ts';
 import { NEW_AMI, NEXT_AMI, OLD_AMI } from '../../support/scenario.ts';
-import { fleetWith, following, instances, launching, on, version } from '../kit/edits.ts';
+import { fleetWith, following, instances, launching, on, secondGroup, spec, version } from '../kit/edits.ts';
 import { type Bench, type Edit, GROUP, type Loose, onBench, TEMPLATE } from '../kit/index.ts';
 import * as kit from '../kit/ledger.ts';
 import { BLAMED, start } from '../kit/refresh.ts';
@@ -59,6 +59,8 @@ test.each<[Edit[], Loose, string[]]>([
   [[], { quarantines: [quarantine(NEW_AMI)] }, ['behind']],
   [[broken, instances(1, 2)], {}, ['behind', 'mixed']],
   [[broken, instances(2)], { attempts: [kit.attempt(NEW_AMI)] }, ['launches-other', 'reverted']],
+  [[launching({ ImageId: NEW_AMI }), on('$Latest')], { attempts: [kit.attempt(NEW_AMI)] }, []],
+  [[], { attempts: [kit.attempt(NEW_AMI)] }, ['behind', 'reverted']],
   [[following, broken], {}, ['behind-version']],
   [[following, on('$Latest')], {}, ['behind-version', 'unpinned']],
 ])("a group's drift is reported: case %#", (edits, held, drift) =>
@@ -96,6 +98,43 @@ test("a fleet's last refresh is never a dry run, or a start that was refused for
     expect((await statusOf(bench)).last).toMatchObject({ id: 'run-1', outcome: 'rolled-back' });
   }));
 
+test('the rollback of a change that kept the AMI needs the AMI that the fleet runs', () =>
+  onBench([version({ InstanceType: 'm6i.xlarge' })], async (bench) => {
+    await start(bench, { keepImage: true, version: 2 }).finish();
+    expect((await statusOf(bench)).rollback).toEqual({ imageId: OLD_AMI, available: true });
+  }));
+
+test('a fleet whose group does not exist is blocked as no-group', () =>
+  onBench([fleetWith({ group: 'no-such-group' })], async (bench) => {
+    expect((await statusOf(bench)).blocker).toEqual({ code: 'no-group', message: expect.stringContaining('group') });
+  }));
+
+test('a rollback that has not been planned yet is shown as under way, and a pause without an end has no until', () =>
+  onBench([], async (bench) => {
+    await start(bench).finish();
+    await start(bench, { rollback: true, imageId: OLD_AMI }).step('Claim');
+    await order(bench, { action: 'pause', fleet: 'shop' });
+    const { run, pause } = await statusOf(bench);
+    expect([run.kind, run.trialOnly, run.imageId, pause.until]).toEqual(['rollback', undefined, OLD_AMI, undefined]);
+  }));
+
+/** The fleet `shop` runs an AMI that is newer than the new one, and that its rule does not offer to `live`. */
+const shopAhead: Edit = (s) => {
+  s.world.Images.push({ ImageId: NEXT_AMI, Name: 'other', CreationDate: '2026-03-01T00:00:00Z' });
+  s.launch.ImageId = NEXT_AMI;
+};
+
+test.each<[string, (bench: Bench) => unknown]>([
+  ['has proven it already', (bench) => store(bench, { proofs: [kit.proof(NEW_AMI, 0, { hold: { is: 'failed' } })] })],
+  ['cannot be read', (bench) => Object.assign(bench.fleet, { image: { ...bench.fleet.image, parameter: '/gone' } })],
+])('status does not warn that an earlier fleet is not offered an AMI if that fleet %s', (_, prepare) =>
+  onBench([liveAfterShop(), shopAhead, (s) => (s.fleet.image.exclude = [NEW_AMI])], async (bench) => {
+    await prepare(bench);
+    const { blocker, warnings } = await statusOf(bench, 'live');
+    expect([blocker.code, warnings]).toEqual(['after', undefined]);
+  }),
+);
+
 describe('--image', () => {
   const outsider: Edit = (s) => s.addFleet('other') && delete s.config.fleets.other;
   const about = (bench: Bench, imageId: string, fleet?: string) => order(bench, { action: 'status', imageId, fleet });
@@ -126,6 +165,11 @@ describe('--image', () => {
       ]);
       await store(bench, { attempts: [kit.attempt(NEXT_AMI)] });
       expect(await known(NEXT_AMI)).toBe(true);
+    }));
+
+  test('lists a fleet as launching the AMI if any one of its groups would', () =>
+    onBench([broken, secondGroup({ LaunchTemplate: spec('2') }), (s) => s.addFleet('blog')], async (bench) => {
+      expect((await about(bench, NEW_AMI)).image.launchedBy).toEqual(['shop']);
     }));
 
   test('gives each fact in the order of time', () =>
