@@ -69,6 +69,7 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'autoscaling:DeleteLifecycleHook',
     'autoscaling:DescribeAutoScalingGroups',
     'autoscaling:DescribeInstanceRefreshes',
+    'autoscaling:DescribeLaunchConfigurations',
     'autoscaling:DescribeLifecycleHooks',
     'autoscaling:DescribeScalingActivities',
     'autoscaling:DescribeWarmPool',

@@ -105,3 +105,25 @@ test('a rollback is not refused for want of proof', async () => {
   const trace = await play(scenario);
   expect([trace.outcomes, trace.images()], trace.diagnosis).toEqual([['succeeded', 'succeeded'], [OLD_AMI]]);
 });
+
+function printsPassword(kind: string): Scenario {
+  const scenario = fleet('#!/bin/bash\nDB_PASSWORD=c0rrect-h0rse\n');
+  scenario.fleet.steps = [{ name: 'smoke', run: 'true' }];
+  return scenario.fault(kind, { imageId: NEW_AMI, console: 'error: c0rrect-h0rse was not accepted' });
+}
+
+test.each(['boot-fails', 'command-fails'])("after %s, no record quotes the user data's password", async (kind) => {
+  const trace = await play(printsPassword(kind));
+  expect(trace.diagnosis).toContain('error: **** was not accepted');
+  expect(JSON.stringify([trace.refreshes, trace.rows('message')])).not.toContain('h0rse');
+});
+
+test("a host's output is left out while the user data cannot be read", async () => {
+  const call = { operation: 'ec2:DescribeLaunchTemplateVersions', code: 'UnauthorizedOperation', from: 40, until: 200 };
+  const scenario = printsPassword('boot-fails');
+  scenario.world.faults.push({ kind: 'call-fails', ...call });
+  const trace = await play(scenario);
+  expect(trace.outcomes).toEqual(['rolled-back: boot-failed']);
+  expect(trace.diagnosis).toContain('The output is left out');
+  expect(trace.diagnosis).not.toContain('h0rse');
+});

@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { textOf } from '../../core/user-data/content.ts';
 import { lintUserData } from '../../core/user-data/lint/index.ts';
 import { maskUserData } from '../../core/user-data/secrets/encoded.ts';
+import { createMasker } from '../../core/user-data/secrets/values.ts';
 
 describe('a lint message', () => {
   const messagesOf = (text: string) =>
@@ -55,5 +56,24 @@ describe('masked user data', () => {
   it('is the same bytes where there is no secret', () => {
     const bytes = gzipSync('#!/bin/sh\necho héllo /usr/local/share/applications\n');
     expect(maskUserData(bytes)).toBe(bytes);
+  });
+});
+
+describe("a host's log", () => {
+  const hidden = btoa('export API_TOKEN=tr0ub4dor-and-3\n');
+  const script = `#!/bin/sh\nDB_PASSWORD='c0rrect-h0rse stapl'\nPIN_SECRET=42\necho ${hidden} | base64 -d | sh\n`;
+  const mask = createMasker([gzipSync(script)]);
+
+  it.each([
+    ['a value with nothing to mark it', 'login c0rrect-h0rse stapl refused', 'login **** refused'],
+    ['a word that the shell split off', 'stapl: command not found', '****: command not found'],
+    ['a value at the cut end of a line', 'running with c0rrect-h', 'running with ****'],
+    ['a value that the user data holds in base64', 'bad tr0ub4dor-and-3!', 'bad ****!'],
+    ['what only looks like a secret', 'OTHER_TOKEN=abcdefgh', 'OTHER_TOKEN=****'],
+  ])('loses %s', (_, log, masked) => expect(mask(log)).toBe(masked));
+
+  it('keeps everything else', () => {
+    const log = 'line 42: mount.efs: not found\n';
+    expect(mask(log)).toBe(log);
   });
 });

@@ -23,6 +23,7 @@ import { type Rollout, verdictOf } from '../state/rollout.ts';
 import { readBootsFromConsoles } from './consoles.ts';
 import { observeJobs } from './jobs.ts';
 import { createReader } from './reader.ts';
+import { withoutSecrets } from './secrets.ts';
 
 /** Reads end by this time, which leaves the rest of the function's 60 seconds for acting. */
 const READ_WITHIN_MS = 36_000;
@@ -64,8 +65,7 @@ export async function observe(
     online,
     statusChecks,
     consoles,
-    jobs,
-    diagnostics,
+    ...(await withoutSecrets(dependencies, before, { jobs, diagnostics })),
     cancel: await cancel,
     alarms: await alarms,
   };

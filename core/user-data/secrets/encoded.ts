@@ -1,7 +1,7 @@
-// Masks the secrets in whole user data, which may hide them in gzip, in UTF-16, or in base64 within a MIME part, a
-// cloud-config file or a command.
+// Finds and masks the secrets in whole user data, which may hide them in gzip, in UTF-16, or in base64 within a MIME
+// part, a cloud-config file or a command.
 import { compress, contentOf, isGzip } from '../content.ts';
-import { maskSecrets } from './index.ts';
+import { findSecrets, maskSecrets } from './index.ts';
 
 /** A plain word, since asterisks are an alias in YAML and a pattern in the shell, and the result should still parse. */
 export const MASK_WORD = 'MASKED';
@@ -13,6 +13,16 @@ const BASE64 = new RegExp(
   'gm',
 );
 const MAX_NESTING = 4;
+
+export function secretsOfUserData(bytes: Uint8Array, nesting = 0): { value: string; isLikely: boolean }[] {
+  const content = Buffer.from(contentOf(bytes));
+  const text = content.toString(isUtf16(content) ? 'utf16le' : 'utf8');
+  const encoded = nesting < MAX_NESTING ? (text.match(BASE64) ?? []) : [];
+  return [
+    ...findSecrets(text).map(({ start, end, isLikely }) => ({ value: text.slice(start, end), isLikely })),
+    ...encoded.flatMap((each) => secretsOfUserData(Buffer.from(each, 'base64'), nesting + 1)),
+  ];
+}
 
 /** Returns the same bytes if it finds no secret. */
 export function maskUserData(bytes: Uint8Array, nesting = 0): Uint8Array {

@@ -1,0 +1,62 @@
+// Takes the user data's secrets out of the text that a poll read from hosts, before any rule can quote or store it.
+// The secrets are never stored, so each poll that has such text reads the launch template versions again.
+import { forEachCall } from '../../aws/batches.ts';
+import type { Aws } from '../../aws/connection.ts';
+import { readLaunchConfiguration } from '../../aws/launch-configurations.ts';
+import { readVersion } from '../../aws/launch-templates.ts';
+import { userDataOf } from '../../launch/data.ts';
+import { sourcesOf } from '../../model/group.ts';
+import { createMasker } from '../../user-data/secrets/values.ts';
+import type { PollDependencies } from '../dependencies.ts';
+import type { JobResult, Snapshot } from '../snapshot.ts';
+import type { Rollout } from '../state/rollout.ts';
+import { createReader } from './reader.ts';
+
+/** This read comes after the poll's others, and must still leave time to act. */
+const READ_WITHIN_MS = 5000;
+
+type HostOutput = Pick<Snapshot, 'jobs' | 'diagnostics'>;
+
+export async function withoutSecrets(
+  { aws, config }: PollDependencies,
+  { hosts }: Rollout,
+  { jobs, diagnostics }: HostOutput,
+): Promise<HostOutput> {
+  if (diagnostics.size === 0 && ![...jobs.values()].some(textOf)) return { jobs, diagnostics };
+  const sources = new Set([
+    ...config.groups.flatMap(({ forward, back }) => [...sourcesOf(forward.setting), ...sourcesOf(back.setting)]),
+    ...Object.values(hosts).flatMap(({ source }) => source ?? []),
+  ]);
+  // The text only explains a failure. So if this read fails, the text is left out and the refresh goes on.
+  const { read } = createReader(Date.now() + READ_WITHIN_MS);
+  const userData = await read('the user data', () => forEachCall([...sources], (name) => readUserData(aws, name)));
+  const mask = userData.known
+    ? createMasker(userData.value)
+    : () => `The output is left out, because reading the user data to mask its secrets failed: ${userData.why}`;
+  return {
+    jobs: new Map([...jobs].map(([id, result]) => [id, maskResult(result, mask)])),
+    diagnostics: new Map([...diagnostics].map(([id, each]) => [id, { ...each, console: mask(each.console) }])),
+  };
+}
+
+/** `source` is `<template ID>:<version>`, or the name of a launch configuration, which cannot hold a colon. */
+async function readUserData(aws: Aws, source: string): Promise<Uint8Array> {
+  const [name = '', version] = source.split(':');
+  const data = version
+    ? (await readVersion(aws, name, version))?.data
+    : await readLaunchConfiguration(aws, name, async (securityGroups) => securityGroups);
+  return userDataOf(data ?? {});
+}
+
+function textOf(result: JobResult): string | undefined {
+  if (result.status === 'failed') return result.output;
+  return result.status === 'passed' ? result.report?.log : undefined;
+}
+
+function maskResult(result: JobResult, mask: (text: string) => string): JobResult {
+  const text = textOf(result);
+  if (text && result.status === 'failed') return { ...result, output: mask(text) };
+  if (text && result.status === 'passed' && result.report)
+    return { ...result, report: { ...result.report, log: mask(text) } };
+  return result;
+}
