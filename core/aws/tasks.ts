@@ -2,6 +2,7 @@ import {
   type Task as AwsTask,
   DescribeTasksCommand,
   ECSClient,
+  GetTaskProtectionCommand,
   ListTasksCommand,
   StartTaskCommand,
   StopTaskCommand,
@@ -115,6 +116,12 @@ export async function startTask(
   const { tasks, failures } = await aws.client(ECSClient).send(new StartTaskCommand(input));
   const arn = tasks?.[0]?.taskArn;
   return arn ? { id: idOfArn(arn) } : { refused: failures?.[0]?.reason ?? 'no reason given' };
+}
+
+/** Only a service's task can be protected. ECS lists any other under `failures`. */
+export async function isTaskProtected(aws: Aws, cluster: string, task: string): Promise<boolean> {
+  const reply = await aws.client(ECSClient).send(new GetTaskProtectionCommand({ cluster, tasks: [task] }));
+  return reply.protectedTasks?.some(({ protectionEnabled }) => protectionEnabled) ?? false;
 }
 
 export async function stopTask(aws: Aws, cluster: string, task: string, reason: string): Promise<void> {

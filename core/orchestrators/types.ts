@@ -128,5 +128,6 @@ export interface Orchestrator {
   startTask(host: string, definition: string, token: string): Promise<{ id: string } | { refused: string }>;
   findTask(host: string, token: string): Promise<string | undefined>;
   readTasks(ids: string[]): Promise<Map<string, TaskResult>>;
+  /** Leaves the task running while it has task protection. */
   stopTask(id: string, reason: string): Promise<void>;
 }

@@ -90,6 +90,7 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'ec2:GetConsoleOutput',
     'ecs:DeregisterContainerInstance',
     'ecs:DescribeClusters',
+    'ecs:GetTaskProtection',
     'ecs:ListClusters',
     'ecs:ListContainerInstances',
     'ecs:StartTask',

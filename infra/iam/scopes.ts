@@ -133,6 +133,7 @@ function clusterScopes(role: FunctionName, { fleets }: Deployment, site: Site) {
       [
         'ecs:DescribeServices',
         'ecs:DescribeTasks',
+        'ecs:GetTaskProtection',
         'ecs:ListServices',
         'ecs:ListTasks',
         'ecs:StopTask',

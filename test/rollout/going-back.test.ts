@@ -210,15 +210,24 @@ describe('an interruption', () => {
     expect(trace.outcomes).toEqual(['cancelled']);
   });
 
-  test('by a cancel gives up on tasks that only the surge had room for', async () => {
+  test('by a cancel stops the tasks that only the surge had room for', async () => {
     const scenario = new Scenario().event(150, 'stop', { fleet: 'shop' });
     scenario.service.desiredCount = 18;
     const trace = await play(scenario);
     expect(trace.refreshes.map(({ outcome, warnings }) => [outcome, warnings.at(-1)?.code])).toEqual([
-      ['cancelled', 'not-drained'],
+      ['cancelled', 'task-stopped'],
     ]);
     expect(trace.extras.seconds).toBeLessThan(2 * HOUR);
+    expect(trace.rows('instance').filter(({ tasksKilled }) => tasksKilled)).toEqual([]);
     keepsOriginals(trace);
+  });
+
+  test('by a cancel lets those tasks finish while they have task protection', async () => {
+    const scenario = new Scenario().event(150, 'stop', { fleet: 'shop' });
+    scenario.service.desiredCount = 18;
+    const trace = await play(scenario.event(3000, 'protect', { service: 'shop-app', seconds: 1800 }));
+    expect([trace.outcomes, trace.images()]).toEqual([['cancelled'], [OLD_AMI]]);
+    expect(trace.rows('instance').findLast(({ state }) => state === 'Terminated')?.at).toBeGreaterThan(4800);
   });
 
   test('by a scale-out into the raised maximum gets more room, and gives it all back', async () => {

@@ -1,9 +1,9 @@
 import type { Aws } from '../../aws/connection.ts';
 import { deregisterContainerInstance, setContainerInstanceStatus } from '../../aws/container-instances.ts';
-import { describeTasks, startTask, stopTask } from '../../aws/tasks.ts';
+import { describeTasks, isTaskProtected, startTask, stopTask } from '../../aws/tasks.ts';
 import type { Orchestrator, TaskResult } from '../types.ts';
 import { listTasks } from './inventory.ts';
-import { recall, withinBounds } from './memory.ts';
+import { recall, shorten, withinBounds } from './memory.ts';
 import { observeCluster } from './observe.ts';
 
 export function ecs(aws: Aws, cluster: string, stored: unknown): Orchestrator {
@@ -11,6 +11,12 @@ export function ecs(aws: Aws, cluster: string, stored: unknown): Orchestrator {
   const refsOf = (hosts: string[]): string[] => hosts.flatMap((id) => memory.hosts[id]?.ref ?? []);
   const setStatus = (hosts: string[], status: 'ACTIVE' | 'DRAINING'): Promise<void> =>
     setContainerInstanceStatus(aws, cluster, refsOf(hosts), status);
+  /** A healthy task is remembered only by the end of its ID. Undefined if such a task has stopped since. */
+  const fullIdOf = async (id: string): Promise<string | undefined> => {
+    const host = Object.keys(memory.hosts).find((each) => memory.hosts[each]?.tasks.some(([known]) => known === id));
+    if (!host) return id;
+    return (await listTasks({ aws, cluster, memory }, [host])).running.find((each) => shorten(each) === id);
+  };
 
   return {
     async observe(readPlan, read) {
@@ -59,6 +65,10 @@ export function ecs(aws: Aws, cluster: string, stored: unknown): Orchestrator {
       );
     },
 
-    stopTask: (id, reason) => stopTask(aws, cluster, id, reason),
+    async stopTask(id, reason) {
+      const task = await fullIdOf(id);
+      // Task protection holds back only the service's scheduler. StopTask would override it.
+      if (task && !(await isTaskProtected(aws, cluster, task))) await stopTask(aws, cluster, task, reason);
+    },
   };
 }

@@ -58,6 +58,8 @@ export interface GroupFacts {
   tasksAreMoving: boolean;
   /** The group has its desired capacity in service. */
   atFullStrength: boolean;
+  /** Whether the service runs well on the hosts that stay, and has no room there for another task. */
+  hasFilledFleet(service: string): boolean;
 }
 
 /** A host's next state, and what has to be done for it. */

@@ -3,6 +3,7 @@
 import { ifKnown } from '../../model/read.ts';
 import type { GroupFacts } from '../analysis/host-facts.ts';
 import { goesBackWithoutReads, hostObserver, targetGroupsOf } from '../analysis/host-facts.ts';
+import { hasFilledFleet } from '../analysis/services/surplus.ts';
 import { ageOf, type Context, forEachGroup, type GroupContext, hasGate } from '../context.ts';
 import { type Effect, setHost } from '../effects.ts';
 import { type Host, type HostState, isDraining } from '../state/host.ts';
@@ -51,6 +52,7 @@ function groupFactsOf(context: Context, group: GroupContext): GroupFacts {
     goesBackWithoutReads: goesBackWithoutReads(context),
     tasksAreMoving: areTasksMoving(context),
     atFullStrength: group.group.capacityInService >= group.group.desired,
+    hasFilledFleet: (service) => hasFilledFleet(context, service),
   };
 }
 

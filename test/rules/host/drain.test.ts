@@ -1,5 +1,5 @@
 // When a host may go without killing a task. `drainTimeout` is 1,800 seconds.
-import { describe } from 'vitest';
+import { describe, expect } from 'vitest';
 import type { Draining } from '../../../core/rollout/state/host.ts';
 import { ago, drainingFor, known, NOW, onTrial, service, task, terminating } from '../kit/index.ts';
 import { saying } from '../kit/table.ts';
@@ -246,9 +246,9 @@ describe('service tasks that do not leave a draining host', () => {
     ],
     ['hold a new host for an hour in a rollback', surplus(3599, { config: { drainTimeout: 60 } }), STAYS],
     [
-      'are terminated with a new host after that hour, if the group is at full capacity without it',
+      'are stopped on a new host after that hour, if the group is at full capacity and has no room for them',
       surplus(3600, { config: { drainTimeout: 60 } }),
-      { is: 'released', warnings: ['not-drained'], warning: saying('no other instance would take') },
+      { is: 'draining', did: [expect.stringContaining('stop-task')], warnings: ['slow-drain', 'task-stopped'] },
     ],
     [
       'hold a new host for twice drainTimeout in a rollback, if that is over an hour',
@@ -256,21 +256,22 @@ describe('service tasks that do not leave a draining host', () => {
       STAYS,
     ],
     [
-      'are terminated with a new host after twice drainTimeout in a rollback',
+      'are stopped on a new host after twice drainTimeout in a rollback',
       surplus(7200, { config: { drainTimeout: 3600 } }),
-      { is: 'released' },
+      { warnings: ['slow-drain', 'task-stopped'] },
     ],
     [
-      'are never terminated with the host while the group is short of capacity',
+      'are never stopped while the group is short of capacity',
       surplus(90_000, { groupFacts: { goingBack: true, atFullStrength: false } }),
       STAYS,
     ],
     [
-      'are never terminated with a host that also runs a standalone task',
-      surplus(90_000, { tasks: [task(), standalone()] }),
+      'are never stopped while they may yet move',
+      surplus(90_000, { groupFacts: { goingBack: true, hasFilledFleet: () => false } }),
       STAYS,
     ],
-    ['are never terminated with an old host', surplus(90_000, { side: 'old' }), STAYS],
-    ['are never terminated with the host while rolling forward', surplus(90_000, { groupFacts: {} }), timedOut],
+    ['are not stopped a second time', surplus(90_000, { tasks: [task('api', 0, STOPPING)] }), STAYS],
+    ['are never stopped on an old host', surplus(90_000, { side: 'old' }), STAYS],
+    ['are never stopped while rolling forward', surplus(90_000, { groupFacts: {} }), timedOut],
   ]);
 });

@@ -56,6 +56,7 @@ export function step({ observed, groupFacts, config, instance, node, tasks = [],
     goesBackWithoutReads: false,
     tasksAreMoving: false,
     atFullStrength: true,
+    hasFilledFleet: () => true,
     ...groupFacts,
   };
   const before = { id: 'h1', group: 'web', ...host } as Host;

@@ -42,13 +42,15 @@ export function keepHooks(
 
 /**
  * Whether a launch is waiting at the gate. A stream of failing launches would keep the hooks on for ever, so after a
- * while in `closing` only hosts that have tasks count.
+ * while in `closing` only hosts that have tasks count, and those from before `closing` that had some. Such a host ends
+ * a long drain empty, and until it has gone Auto Scaling would terminate an unprotected old host in its place.
  */
 export function holdsLaunch(context: Context, { hosts }: GroupContext): boolean {
   const { phase } = context.rollout;
   const isEndless = phase.is === 'closing' && ageOf(context, phase.since) >= 2 * context.config.readyTimeout;
   const isBusy = (host: Host): boolean => (ifKnown(nodeOf(context, host))?.load ?? host.times.busy ?? 0) > 0;
-  return hosts.some((host) => isLaunching(host) && (!isEndless || isBusy(host)));
+  const hasDrained = ({ times }: Host): boolean => times.busy !== undefined && (times.launched ?? 0) < phase.since;
+  return hosts.some((host) => isLaunching(host) && (!isEndless || isBusy(host) || hasDrained(host)));
 }
 
 function holdsAnything(context: Context, group: GroupContext): boolean {

@@ -43,7 +43,7 @@ export function drain(host: Host, before: Draining, observed: HostObservation, g
       effects: isTimed ? [{ type: 'reached', milestone: 'drained', since: before.since }] : [],
     };
   }
-  const reason = whyGiveUp(host, state, observed, groupFacts);
+  const reason = whyGiveUp(state, observed, groupFacts);
   if (reason) {
     const effects = host.times.busy === undefined ? [] : [warn('not-drained', `${host.id} ${reason}.`)];
     return { isEmpty: true, state, effects };
@@ -56,6 +56,7 @@ export function drain(host: Host, before: Draining, observed: HostObservation, g
     pace,
     ...endStandalone(host, state, observed, groupFacts),
     ...reportSlowDrain(host, state, observed, groupFacts),
+    ...endSurplus(host, state, observed, groupFacts),
   ];
   return { isEmpty: false, state, effects };
 }
@@ -89,7 +90,6 @@ function servicesAmong(tasks: Task[]): string[] {
 
 /** Why the host may go although it is not known to be empty, as the end of a sentence. Undefined if it must stay. */
 function whyGiveUp(
-  host: Host,
   { since, awaySince }: Draining,
   observed: HostObservation,
   groupFacts: GroupFacts,
@@ -97,15 +97,31 @@ function whyGiveUp(
   // Without an agent no task can be stopped, or even reported as stopped.
   if (observed.node.known && awaySince !== undefined && secondsBetween(awaySince, observed.now) >= AGENT_GRACE_SECONDS)
     return 'could not be drained because its agent was disconnected';
-  const limitSeconds = Math.max(2 * groupFacts.config.drainTimeout, LEAST_DRAIN_GOING_BACK_SECONDS);
-  if (!groupFacts.goingBack || secondsBetween(since, observed.now) < limitSeconds) return undefined;
-  const tasks = ifKnown(observed.tasks);
-  if (!tasks) return groupFacts.goesBackWithoutReads ? 'was removed although its tasks could not be read' : undefined;
-  // A service can scale out onto the extra hosts. Those tasks have nowhere to go, and the fleet did without them
-  // before.
-  const isSurplus =
-    host.side !== 'old' && groupFacts.atFullStrength && !tasks.some(({ kind }) => kind === 'standalone');
-  return isSurplus ? 'was removed with tasks on it that no other instance would take' : undefined;
+  const isBlind = groupFacts.goesBackWithoutReads && !observed.tasks.known;
+  return isBlind && isOverdueGoingBack(since, observed, groupFacts)
+    ? 'was removed although its tasks could not be read'
+    : undefined;
+}
+
+function isOverdueGoingBack(since: number, { now }: HostObservation, { goingBack, config }: GroupFacts): boolean {
+  return goingBack && secondsBetween(since, now) >= Math.max(2 * config.drainTimeout, LEAST_DRAIN_GOING_BACK_SECONDS);
+}
+
+/**
+ * A service can scale out onto a batch's extra hosts. After a rollback the group has no room for those tasks, so their
+ * drain would never end. They are stopped instead, which lets them leave their load balancer and shut down. Any other
+ * task can still be drained, or is all that its service has, and keeps its host until the hook's 48 hours are up.
+ */
+function endSurplus(host: Host, { since }: Draining, observed: HostObservation, groupFacts: GroupFacts): Effect[] {
+  const { atFullStrength, hasFilledFleet } = groupFacts;
+  if (host.side === 'old' || !atFullStrength || !isOverdueGoingBack(since, observed, groupFacts)) return [];
+  const tasks = ifKnown(observed.tasks) ?? [];
+  const surplus = servicesAmong(tasks).filter(hasFilledFleet);
+  return tasks.flatMap(({ id, kind, service, state }) => {
+    if (kind !== 'replica' || state.is === 'stopping' || !surplus.includes(service)) return [];
+    const message = `No other instance had room for the tasks of ${service} on ${host.id}, so those without task protection were stopped.`;
+    return [act({ type: 'stop-task', group: host.group, task: id }), warn('task-stopped', message)];
+  });
 }
 
 /** A drain does not move standalone tasks. They are stopped at `drainTimeout` if the fleet file allows that. */
