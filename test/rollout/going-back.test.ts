@@ -15,6 +15,17 @@ function withAlarmAt(at: number, scenario = new Scenario()): Scenario {
 }
 
 describe('a rollback', () => {
+  test('removes no host while a batch step fails, and the rollback command finishes it later', async () => {
+    const scenario = withAlarmAt(1500, new Scenario().hosts(2)).until(2 * HOUR);
+    scenario.fleet.steps = [{ name: 'quorum', when: 'batch', run: 'check-quorum', timeout: '5m' }];
+    scenario.fault('command-fails', { imageId: NEW_AMI, command: 'check-quorum', from: 1500, until: HOUR });
+    const trace = await play(scenario.execute(HOUR, { rollback: true }));
+    expect([trace.outcomes, trace.images()]).toEqual([['failed: rollback-failed', 'succeeded'], [OLD_AMI]]);
+    const firstLoss = trace.rows('instance').find((row) => row.imageId === NEW_AMI && row.state === 'Terminating');
+    expect(firstLoss?.at).toBeGreaterThan(HOUR);
+    leavesNothingBehind(trace);
+  });
+
   test.each(Object.entries(LAUNCH_KINDS))('after the last host restores a group on %s', async (_, kind) => {
     const scenario = withAlarmAt(1500, new Scenario().hosts(2));
     kind(scenario);

@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { ago, held, NOW, old, pointedBack, proving, RESTORED, returning, rolling, serving } from '../kit/index.ts';
 import { saying, table } from '../kit/table.ts';
 
@@ -74,13 +75,17 @@ table('a batch step', base, [
     { did: ['admit n1'], rollout: { warnings: [{ code: 'step-failed', message: saying('o2') }] } },
   ],
   [
-    'only warns going back',
+    'ends a rollback too, which keeps the hosts and says how to finish',
     {
       ...round(300, { o1: FAILED, o2: PASSED }, {}, returning),
       web: pointedBack(),
       hosts: { o2: serving(), n1: held(RESTORED) },
     },
-    { did: ['admit n1'], warnings: ['step-failed'] },
+    {
+      cause: 'rollback-failed',
+      did: expect.not.arrayContaining(['admit n1']),
+      message: saying('o1 did not pass', 'fleet-refresh rollback'),
+    },
   ],
   [
     'is followed by the next, with a timeout of its own',

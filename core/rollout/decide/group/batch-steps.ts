@@ -60,9 +60,18 @@ export function runBatchSteps(
     symptom: `did not pass the batch step ${step.name} within ${formatDuration(step.timeout)}`,
     output,
   };
-  // A rollback only warns: the step may be failing because of the very hosts that have to be replaced.
-  if (step.onFailure === 'continue' || verdictOf(context.rollout)) return next([warnOfStep({ id: host }, symptom)]);
-  return waiting(check, [rollBack('step-failed', diagnoseHost(host, symptom, ''))]);
+  if (step.onFailure === 'continue') return next([warnOfStep({ id: host }, symptom)]);
+  // The step ends a rollback too. Auto Scaling chooses which host goes, and may take one that holds the quorum or the
+  // last copy of some data. Hosts that have failed a check are terminated by name, and never wait for this step.
+  const advice = verdictOf(context.rollout) ? howToFinishRollback(context, group) : undefined;
+  return waiting(check, [rollBack('step-failed', diagnoseHost(host, { ...symptom, next: advice }, ''))]);
+}
+
+function howToFinishRollback({ config }: Context, { name }: GroupContext): string {
+  return (
+    `${name} launches what it did before, but keeps its present hosts, since it may not survive the loss of another. ` +
+    `Repair the group until the step passes, or terminate a host that you know to be broken. Then run: fleet-refresh rollback ${config.fleet}`
+  );
 }
 
 interface Round {
