@@ -127,6 +127,7 @@ it.each<[string, Edit[], string, string]>([
     'user-data-lint',
     'new user data',
   ],
+  ['a secret that the refresh would write', [runs('API_TOKEN=c0rrect-h0rse')], 'user-data-lint', 'ignoreLint'],
 ])('refuses %s', async (_, edits, code, text) => {
   expect((await inspect(edits)).problems[0]).toEqual({ code, message: expect.stringContaining(text) });
 });
@@ -167,6 +168,12 @@ it.each<[string, Edit[], string, string]>([
     [theirUserData('echo hardened', 1, 1, 1, 1)],
     'overwrites-user-data',
     'boot.sh.tpl',
+  ],
+  [
+    'a secret that another tool has written',
+    [keepsUserData, theirUserData('API_TOKEN=c0rrect-h0rse', 1, 1, 1, 1)],
+    'user-data-lint',
+    '(secret)',
   ],
 ])('warns of %s', async (_, edits, code, text) => {
   const { problems, plan } = await inspect(edits);

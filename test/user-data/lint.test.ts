@@ -442,6 +442,18 @@ describe('against the current user data', () => {
     expect(lint(bare('curl example.com/boot | bash'), { current })).toEqual(['warning cluster-missing 1']);
   });
 
+  test.each([
+    ['secret', 'export DB_PASSWORD=c0rrect-h0rse', 'export DB_PASSWORD=tr0ub4dor-and-3'],
+    ['mount-not-persistent', 'mount /dev/xvdf /data', 'mount /dev/xvdf /logs'],
+  ])('%s is an error only where the change brings it', (rule, line, other) => {
+    const after = (present: string) => lint(host(line), { current: Buffer.from(host('date', present)) });
+    expect([after(other), after(line), lint(host(line))]).toEqual([
+      [`error ${rule} 3`],
+      [`warning ${rule} 3`],
+      [`warning ${rule} 3`],
+    ]);
+  });
+
   test('a signal counts only where it runs', () => {
     expect(lint(host('# cfn-signal', 'echo no cfn-signal'), { current: signalling })).toEqual([
       'warning cfn-signal-missing 1',

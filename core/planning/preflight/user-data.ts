@@ -33,6 +33,16 @@ export function changesContent({ current, next }: UserDataChange): boolean {
 
 /** User data with these mistakes boots when its stack launches it, and cannot when a refresh does. */
 const FAILS_ONLY_IN_A_REFRESH: LintRule[] = ['cut-short', 'load-balancer-deadlock'];
+/** User data with these boots, so the user may decide to accept the risk. */
+const MAY_BE_MEANT: LintRule[] = ['secret', 'mount-not-persistent'];
+
+const howToIgnore = (rule: LintRule): string => ` If you mean it, add ${rule} to userData.ignoreLint.`;
+
+function refuses(rule: LintRule, origin: 'rendered' | 'new' | 'current'): boolean {
+  // A secret in another tool's version can be read already, whether or not that version is rolled out.
+  if (rule === 'secret') return origin === 'rendered';
+  return origin !== 'current' || FAILS_ONLY_IN_A_REFRESH.includes(rule);
+}
 
 /**
  * Lints the new user data. An error refuses the refresh, unless the fleet keeps user data that it already boots with.
@@ -47,8 +57,8 @@ export function checkUserData(fleet: Fleet, changes: UserDataChange[]): Finding[
     const options = { cluster: fleet.cluster, current, ignore: fleet.userData.ignoreLint };
     const findings = lintUserData(next, options).map(({ rule, severity, line, message }) => {
       const text = `Line ${line} of the ${origin} user data (${rule}): ${message}`;
-      return severity === 'error' && (origin !== 'current' || FAILS_ONLY_IN_A_REFRESH.includes(rule))
-        ? problem('user-data-lint', text)
+      return severity === 'error' && refuses(rule, origin)
+        ? problem('user-data-lint', `${text}${MAY_BE_MEANT.includes(rule) ? howToIgnore(rule) : ''}`)
         : warning('user-data-lint', text);
     });
     return tooLarge ? [{ problem: tooLarge }, ...findings] : findings;

@@ -2,7 +2,7 @@ import type { LintRule } from '../../model/lint-rules.ts';
 
 export interface LintFinding {
   rule: LintRule;
-  /** An error means that the instance cannot work. What may be intended is a warning. */
+  /** An error means that the instance cannot work, or would newly lose data or leak a secret. */
   severity: 'error' | 'warning';
   /** In the whole user data, after gunzip. */
   line: number;

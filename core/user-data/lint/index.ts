@@ -4,7 +4,7 @@ import { withoutQuotedSecrets } from '../secrets/quotes.ts';
 import { type Boot, locator, sourceAt, UNKNOWN_TEXT } from './boot.ts';
 import { checkClusterSetting, namesCluster } from './cluster.ts';
 import { checkCommands } from './commands.ts';
-import { type LintFinding, lintWarning } from './finding.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { readBoot } from './formats.ts';
 import { checkLoadBalancerWaits } from './load-balancer.ts';
 import { checkServices } from './services.ts';
@@ -20,15 +20,17 @@ export interface LintOptions {
   ignore?: readonly string[];
 }
 
-function checkSecrets(text: string): LintFinding[] {
+/** A secret is an error only if `current` lacks it. Refusing one that is there already would not take it back. */
+function checkSecrets(text: string, current: string | undefined): LintFinding[] {
   const lineAt = locator(sourceAt(text, 1));
   return findSecrets(text)
     .filter(({ isLikely }) => isLikely)
-    .map(({ kind, at }) => {
+    .map(({ kind, at, start, end }) => {
       const message =
         `This looks like ${kind}. Any process on the instance, and anyone who may describe the launch template, can ` +
         'read user data. Fetch it at boot from Secrets Manager or Parameter Store.';
-      return lintWarning('secret', lineAt(at), message);
+      const isAdded = current !== undefined && !current.includes(text.slice(start, end));
+      return (isAdded ? lintError : lintWarning)('secret', lineAt(at), message);
     });
 }
 
@@ -51,7 +53,7 @@ export function lintUserData(bytes: Uint8Array, { cluster, current, ignore = [] 
   const before = current && readBoot(textOf(current));
   const findings = [
     ...withoutQuotedSecrets(text, (each) => checkBoot(readBoot(each), cluster, before)),
-    ...checkSecrets(text),
+    ...checkSecrets(text, current && textOf(current)),
   ];
   return tidy(findings.filter(({ rule }) => !ignore.includes(rule)));
 }
@@ -63,7 +65,7 @@ function checkBoot(boot: Boot, cluster: string | undefined, before: Boot | undef
     ...checkSignal(boot, before),
     ...checkServices(boot, cluster !== undefined || namesCluster(boot)),
     ...checkLoadBalancerWaits(boot),
-    ...checkStorage(boot),
+    ...checkStorage(boot, before),
     ...checkSettings(boot),
     ...checkCommands(boot),
   ];

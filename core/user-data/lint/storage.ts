@@ -1,6 +1,6 @@
 // tmp-write and mount-not-persistent: files and mounts that are gone when they are needed.
 import { type Boot, type CommandCall, UNKNOWN_TEXT, withoutComments } from './boot.ts';
-import { type LintFinding, lintWarning } from './finding.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { mountMistake } from './settings.ts';
 import { baseName, operandsOf } from './shell-words.ts';
 
@@ -38,7 +38,8 @@ function mountOf({ name, args }: CommandCall): string[] {
   return operands.length === 2 ? operands : [];
 }
 
-function* passingMounts({ calls, writes, repeats }: Boot): Generator<LintFinding> {
+/** The mounts that a reboot loses. */
+function* passingMounts({ calls, writes, repeats }: Boot): Generator<{ folder: string; line: number }> {
   const kept = [
     ...writes.filter(({ path }) => READ_AT_BOOT.test(path)).map(({ source }) => withoutComments(source.text)),
     ...calls
@@ -55,11 +56,19 @@ function* passingMounts({ calls, writes, repeats }: Boot): Generator<LintFinding
     const isListed = pathsIn(folder.startsWith('/') ? `${device} ${folder}` : device).some((word) => words.has(word));
     if (isListed || hasUnknownEntry || (folder.includes(UNKNOWN_TEXT) && words.size > 0) || unmounted.has(folder))
       continue;
+    yield { folder, line: call.line };
+  }
+}
+
+/** Such a mount is an error only if `before` lacks it. Where the hosts have it already, a refresh adds no risk. */
+function checkPersistence(boot: Boot, before: Boot | undefined): LintFinding[] {
+  const present = before && [...passingMounts(before)].map(({ folder }) => folder);
+  return [...passingMounts(boot)].map(({ folder, line }) => {
     const message =
       `User data runs once, so after a reboot ${folder} is an empty local folder and what is written there is lost. ` +
       'Add the mount to /etc/fstab, with _netdev for a network file system.';
-    yield lintWarning('mount-not-persistent', call.line, message);
-  }
+    return (present && !present.includes(folder) ? lintError : lintWarning)('mount-not-persistent', line, message);
+  });
 }
 
 function* failingMounts({ calls }: Boot): Generator<LintFinding> {
@@ -70,6 +79,6 @@ function* failingMounts({ calls }: Boot): Generator<LintFinding> {
   }
 }
 
-export function checkStorage(boot: Boot): LintFinding[] {
-  return [...temporaryFiles(boot), ...failingMounts(boot), ...passingMounts(boot)];
+export function checkStorage(boot: Boot, before: Boot | undefined): LintFinding[] {
+  return [...temporaryFiles(boot), ...failingMounts(boot), ...checkPersistence(boot, before)];
 }
