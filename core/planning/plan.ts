@@ -42,6 +42,7 @@ import {
   userDataChangesOf,
 } from './preflight/user-data.ts';
 import { checkRootDevice } from './preflight/volumes.ts';
+import { checkWarmPool } from './preflight/warm-pool.ts';
 
 export interface Inspection {
   plan: Plan;
@@ -164,6 +165,7 @@ function readinessChecks(
       isRefresh ? checkWeights(group) : [],
       isRefresh ? checkTerminateSteps(aws, fleet, group) : [],
     ]),
+    ...(isRefresh ? groupDiffs.map((diff) => checkWarmPool(aws, fleet, diff)) : []),
     isRefresh ? checkAlarms(aws, fleet) : [],
     checkLaunch(aws, fleet, kinds),
     groupDiffs.flatMap((diff) => checkWayBack(diff, fleetDiff)),
