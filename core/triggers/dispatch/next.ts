@@ -47,14 +47,15 @@ export function nextFor(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): 
 
 /**
  * Whether a following fleet's group must be pinned to a version number. On `$Latest` or `$Default` it launches each new
- * version with no gate, so pinning waits for neither the window nor a free slot.
+ * version with no gate, so pinning waits for neither the window nor a free slot. It replaces no host, so it is done
+ * with `automatic: false` too.
  */
 export function needsPin(snapshot: StackSnapshot, { fleet, groups }: FleetSnapshot): boolean {
   return (
     !!fleet.follow &&
     groups.some((group) => group.isOnAlias) &&
     !snapshot.locks[fleet.name] &&
-    !whyManualOrPaused(snapshot, fleet)
+    !pauseOf(snapshot.pauses, fleet.name, snapshot.now)
   );
 }
 

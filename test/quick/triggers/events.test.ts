@@ -258,6 +258,12 @@ describe('the latest version', () => {
         expect(startsOf(bench)).toMatchObject([{ pinOnly: true }, { imageId: NEW_AMI }]);
       },
     ));
+
+  test('is not started with automatic: false, but a group on an alias is still pinned', () =>
+    onBench([following, version({ ImageId: NEW_AMI }), instances(1), on('$Latest')], async (bench) => {
+      await tick(bench);
+      expect(startsOf(bench)).toMatchObject([{ pinOnly: true }]);
+    }));
 });
 
 test("an automatic execution's name stays the same for five minutes, and is valid whatever its label", () => {
