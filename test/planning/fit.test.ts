@@ -2,10 +2,11 @@
 import { EC2Client } from '@aws-sdk/client-ec2';
 import { expect, it } from 'vitest';
 import { chosenTarget } from '../../core/planning/preflight/mount-options.ts';
-import { bootScript, FILE_SYSTEM, HOST_SECURITY_GROUP } from '../support/scenario.ts';
+import { bootScript, FILE_SYSTEM, HOST_SECURITY_GROUP, NEW_AMI } from '../support/scenario.ts';
 import {
   addVersion,
   type Edit,
+  following,
   inspectOn,
   inspectWith,
   mix,
@@ -128,6 +129,17 @@ it.each<[string, Edit[], string, string]>([
     'new user data',
   ],
   ['a secret that the refresh would write', [runs('API_TOKEN=c0rrect-h0rse')], 'user-data-lint', 'ignoreLint'],
+  [
+    "another tool's version that keeps the old AMI's disk",
+    [
+      launch(withDisk(4, 'snap-1')),
+      images(withDisk(4, 'snap-1'), withDisk(4, 'snap-2')),
+      (s) => addVersion(s, { ImageId: NEW_AMI }),
+      following,
+    ],
+    'image-incompatible',
+    'snap-1 of the old AMI',
+  ],
 ])('refuses %s', async (_, edits, code, text) => {
   expect((await inspect(edits)).problems[0]).toEqual({ code, message: expect.stringContaining(text) });
 });

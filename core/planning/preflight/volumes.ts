@@ -17,6 +17,13 @@ export function checkVolumes({ group, source, data, before }: HostKind, image: I
     if (SnapshotId && SnapshotId !== imageDisk?.snapshotId) {
       const isFromOldImage = SnapshotId === before.image?.disks[device]?.snapshotId;
       if (!isFromOldImage && !imageDisk?.snapshotId) return [];
+      // A version that this service makes drops such a snapshot, but another tool's version is launched as it is.
+      if (isFromOldImage && imageDisk?.snapshotId)
+        return problem(
+          'image-incompatible',
+          `${where} fills ${device} from ${SnapshotId} of the old AMI ${before.image?.id}, so new instances would not get ` +
+            `that disk of AMI ${image.id}. Make a version without the snapshot.`,
+        );
       const whose = isFromOldImage ? `belongs to the old AMI ${before.image?.id}` : `hides that of AMI ${image.id}`;
       const message = `${where} fills ${device} from ${SnapshotId}, which ${whose}. Take it out, unless you want its data.`;
       return warning('old-snapshot', message);
