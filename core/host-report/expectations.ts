@@ -21,5 +21,6 @@ export function expectationsOf(
     mountsFileSystem: effects.some((each) => each.mountsFileSystem),
     endsWithSignal: effects.some((each) => each.endsWithSignal),
     hasSeveralScripts: effects.some(({ scripts }) => scripts > 1),
+    runsPastJoining: effects.some(({ endsByJoining }) => endsByJoining === false),
   };
 }

@@ -11,6 +11,8 @@ export interface AvailableChecks {
   showsHostWorks: boolean;
   /** The user data mounts a file system, and no command asks the host about it. */
   hasUnaskedMounts: boolean;
+  /** A Windows script goes on after it has joined its cluster, and the launch agent keeps no result of it. */
+  hasUnseenEnding: boolean;
 }
 
 /** Whether a step tests new hosts. One with `onFailure: continue` does not, since its failure stops nothing. */
@@ -22,6 +24,7 @@ export function whyProofIsWeak({
   steps,
   showsHostWorks,
   hasUnaskedMounts,
+  hasUnseenEnding,
 }: AvailableChecks): string | undefined {
   if (steps.some(isProvingStep)) return undefined;
   const balancers = group.classicLoadBalancers;
@@ -32,6 +35,9 @@ export function whyProofIsWeak({
     hasUnaskedMounts &&
       `The user data of group ${group.name} mounts a file system, and nothing can ask a new instance whether it did. ` +
         'Let SSM manage the instances, which is enough on Linux, or add a launch step that checks the mount.',
+    hasUnseenEnding &&
+      `The user data of group ${group.name} goes on after Initialize-ECSAgent, and nothing can show that the rest of it ran. ` +
+        'Make that the last command, or add a launch step that checks the rest.',
     balancers.length > 0 &&
       `The gate cannot check health in classic load balancer ${abridgedList(balancers)} of group ${group.name}. ` +
         'Add a launch step that tests the application.',

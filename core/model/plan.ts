@@ -45,6 +45,8 @@ export interface UserDataExpectations {
   /** True if the script's last command is cfn-signal. */
   endsWithSignal: boolean;
   hasSeveralScripts: boolean;
+  /** True if a Windows script does more work after it has joined its ECS cluster. Older stored plans lack this. */
+  runsPastJoining?: boolean;
 }
 
 export type PlannedCheck = 'cloud-init' | 'console' | 'launch-agent' | 'ecs' | 'steps' | 'targets' | 'status-checks';

@@ -5,6 +5,7 @@ import { type Boot, linesOf, UNKNOWN_TEXT, withoutComments } from './lint/boot.t
 import { readBoot } from './lint/formats.ts';
 import { operandsOf } from './lint/shell-words.ts';
 import { endsWithSignal } from './lint/signal.ts';
+import { endsByJoiningCluster } from './lint/windows.ts';
 import { NETWORK_SOURCE, NETWORK_TYPE, plainPath } from './mount-points.ts';
 
 const EFS_ID = /\bfs-(?:[0-9a-f]{17}|[0-9a-f]{8})\b/;
@@ -20,6 +21,8 @@ export interface UserDataEffects {
   /** A cfn-signal is its script's last command. */
   endsWithSignal: boolean;
   scripts: number;
+  /** A Windows script joins its ECS cluster last, so registration shows that it ran to its end. Unset if it joins none. */
+  endsByJoining?: boolean;
 }
 
 const NO_EFFECTS: UserDataEffects = {
@@ -100,5 +103,6 @@ export function effectsOf(userData: Uint8Array, platform: Platform): UserDataEff
     mountsFileSystem: mounts.some((mount) => mount.isNetwork) || namesFileSystem,
     endsWithSignal: endsWithSignal(boot),
     scripts: boot.scripts,
+    endsByJoining: platform === 'windows' ? endsByJoiningCluster(text) : undefined,
   };
 }

@@ -64,3 +64,21 @@ test('a signal that would cut the script short refuses even user data that the i
   });
   expect(problems).toEqual([{ code: 'user-data-lint', message: expect.stringContaining('cut-short') }]);
 });
+
+const JOINS = 'Initialize-ECSAgent -Cluster shop';
+
+test.each([
+  ['joins last', `Install-Agent\n${JOINS}\n# done`, false],
+  ['joins on two lines', 'Initialize-ECSAgent `\r\n  -Cluster shop -LoggingDrivers \'["a;b"]\'\r', false],
+  ['only reports afterwards', `try {\n${JOINS}\nWrite-Host ok\n} catch {\ncfn-signal.exe -e 1\n}`, false],
+  ['does more afterwards', `${JOINS}\nInstall-Agent`, true],
+  ['does more on the same line', `${JOINS}; Install-Agent`, true],
+])('a <powershell> script on ECS that %s', async (_, script, isRefused) => {
+  const { plan, problems } = await inspectWith((s) => {
+    for (const image of s.world.Images) image.Platform = 'windows';
+    Object.assign(s.fleet, { userData: undefined, discover: undefined });
+    s.launch.UserData = btoa(`<powershell>\n${script}\n</powershell>\n`);
+  });
+  const message = expect.stringMatching(/after Initialize-ECSAgent.*launch step.*YAML.*acceptWeakProof/);
+  expect([problems, plan.warnings]).toEqual([isRefused ? [{ code: 'no-proof', message }] : [], []]);
+});

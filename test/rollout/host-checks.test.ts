@@ -127,3 +127,13 @@ test("a host's output is left out while the user data cannot be read", async () 
   expect(trace.diagnosis).toContain('The output is left out');
   expect(trace.diagnosis).not.toContain('h0rse');
 });
+
+test('a Windows script whose end nothing can see leaves the change unproven', async () => {
+  const scenario = fleet().until(HOUR);
+  for (const image of [...scenario.world.Images, scenario.world.events[0].image]) image.Platform = 'windows';
+  Object.assign(scenario.fleet, { userData: undefined, discover: undefined });
+  scenario.fleet.rollout.acceptWeakProof = true;
+  scenario.launch.UserData = btoa('<powershell>\nInitialize-ECSAgent -Cluster shop\nInstall-Agent\n</powershell>\n');
+  const trace = await play(scenario);
+  expect([trace.outcomes, isPublished(trace)], trace.diagnosis).toEqual([['succeeded'], false]);
+});

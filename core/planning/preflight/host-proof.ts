@@ -49,12 +49,14 @@ export async function assessProof(
     ['targets', group.targetGroupArns.length > 0],
   ];
   const proofs = applies.filter(([, yes]) => yes).map(([proof]) => proof);
-  const mounts = launches.some(({ data }) => effectsOf(userDataOf(data), platform).mountsFileSystem);
+  const effects = launches.map(({ data }) => effectsOf(userDataOf(data), platform));
+  const mounts = effects.some(({ mountsFileSystem }) => mountsFileSystem);
   const weakness = whyProofIsWeak({
     group,
     steps: fleet.steps,
     showsHostWorks: proofs.length > 0,
     hasUnaskedMounts: mounts && !proofs.includes('cloud-init'),
+    hasUnseenEnding: effects.some(({ endsByJoining }) => endsByJoining === false) && !proofs.includes('launch-agent'),
   });
 
   const findings = checkCommandsReach(question, isManaged);
@@ -64,7 +66,7 @@ export async function assessProof(
     findings.push(
       acceptsWeakProof ? warning('weak-proof', message) : problem('no-proof', `${message} ${OR_ACCEPT_WEAK_PROOF}`),
     );
-  } else if (hidden && !proofs.includes('steps')) {
+  } else if (hidden && !proofs.includes('steps') && !effects.every(({ endsByJoining }) => endsByJoining)) {
     findings.push(warning('weak-proof', `Failed user data in group ${group.name} may go unnoticed. ${hidden}`));
   }
   return { proofs: proofs.length > 0 ? proofs : ['status-checks'], findings };

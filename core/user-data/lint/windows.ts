@@ -30,6 +30,24 @@ function withPlainPunctuation(text: string): string {
 
 const blank = (text: string): string => text.replace(/[^\n]/g, ' ');
 
+const withoutPowerShellComments = (text: string): string =>
+  withPlainPunctuation(text).replace(STRING_OR_COMMENT, (token) => (/^<?#/.test(token) ? blank(token) : token));
+
+/** Lines that set nothing up: they close a block, write a log, report a result or start the agent. */
+const SETS_NOTHING_UP =
+  /^[\s{}]*(?:$|(?:catch|finally|else|exit|throw|Write-\w+|echo|Stop-Transcript)\b|(?:Re)?Start-Service\b.*ECS|.*\bcfn-signal\b)/i;
+
+/** Whether a <powershell> script joins an ECS cluster as its last piece of work. Undefined if it joins none. */
+export function endsByJoiningCluster(userData: string): boolean | undefined {
+  const script = /<powershell>([\s\S]*?)<\/powershell>/i.exec(userData)?.[1] ?? '';
+  const lines = withoutPowerShellComments(script)
+    .replace(/`\r?\n/g, ' ')
+    .replace(STRING_OR_COMMENT, (token) => token.replace(/[;\n]/g, ' '))
+    .split(/[;\n]/);
+  const joinsAt = lines.findLastIndex((line) => /\bInitialize-ECSAgent\b/i.test(line));
+  return joinsAt < 0 ? undefined : lines.slice(joinsAt + 1).every((line) => SETS_NOTHING_UP.test(line));
+}
+
 function checkTags(code: string, lineAt: (offset: number) => number, boot: Boot): void {
   for (const tag of ['powershell', 'script']) {
     const opening = code.search(new RegExp(`^[ \\t\\uFEFF]*<${tag}>`, 'im'));
@@ -53,8 +71,7 @@ export function readWindows(source: SourceText, boot: Boot): void {
 
 export function readPowerShell(source: SourceText, boot: Boot): void {
   const lineAt = locator(source);
-  const text = withPlainPunctuation(source.text);
-  const code = text.replace(STRING_OR_COMMENT, (token) => (/^<?#/.test(token) ? blank(token) : token));
+  const code = withoutPowerShellComments(source.text);
   boot.unread.push(code);
   checkPlainText({ ...source, text: code }, boot);
 

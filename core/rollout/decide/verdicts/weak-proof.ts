@@ -17,12 +17,13 @@ export const requireProof = forEachGroup(({ config, rollout }, { name, group, pr
     isLinux || config.groups.some((each) => each.name === name && each.proofs?.includes('launch-agent'));
   const bootIsProof = ((isAsked && keepsResult) || bootBaseline.readsConsole) && !bootBaseline.isWaived;
   const hasTargets = targetGroupsOf(rollout, progress, group.targetGroupArns).length > 0;
+  const { mountsFileSystem, runsPastJoining = false } = expectationsOfHost({ group: name, side: 'new' }, config);
   const weakness = whyProofIsWeak({
     group,
     steps: config.steps,
     showsHostWorks: bootIsProof || config.cluster !== undefined || hasTargets,
-    hasUnaskedMounts:
-      expectationsOfHost({ group: name, side: 'new' }, config).mountsFileSystem && !(isAsked && isLinux),
+    hasUnaskedMounts: mountsFileSystem && !(isAsked && isLinux),
+    hasUnseenEnding: runsPastJoining && !(isAsked && keepsResult),
   });
   if (!weakness) return [];
   if (config.isRollback || config.acceptWeakProof !== false) return [setGroup({ name }, { hasWeakProof: true })];
