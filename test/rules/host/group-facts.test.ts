@@ -190,12 +190,14 @@ describe('a rejected host that may still register', () => {
 
 describe('in a rollback, tasks that have nowhere to go', () => {
   it.each([
-    ['are terminated with their new host if the group is at full capacity', 1, 'released'],
-    ['hold their host if the group is short of capacity', 2, 'rejected'],
-  ])('%s', (_, desired, state) => {
+    ['are stopped if the group is at full capacity', 1, [task()], true],
+    ['are left running if the group is short of capacity', 2, [task()], false],
+    ['are left running if their service has no other task', 1, [], false],
+  ])('%s, and hold their host meanwhile', (_, desired, tasks, isStopped) => {
     const n1 = failed({ state: drainingFor('rejected', 3600), tasks: [task()] });
-    const { states } = poll({ phase: stopping(), web: { desired }, hosts: { o1: old(), n1, r1: proving(RESTORED) } });
-    expect(states.n1).toBe(state);
+    const hosts = { o1: old({ tasks }), n1, r1: proving(RESTORED) };
+    const { states, did } = poll({ phase: stopping(), web: { desired }, hosts });
+    expect([states.n1, did.some((action) => action.startsWith('stop-task'))]).toEqual(['rejected', isStopped]);
   });
 });
 
