@@ -443,7 +443,7 @@ describe('against the current user data', () => {
   });
 
   test.each([
-    ['secret', 'export DB_PASSWORD=c0rrect-h0rse', 'export DB_PASSWORD=tr0ub4dor-and-3'],
+    ['secret', 'export DB_PASSWORD=c0rrect-h0rse', 'export API_TOKEN=tr0ub4dor-and-3'],
     ['mount-not-persistent', 'mount /dev/xvdf /data', 'mount /dev/xvdf /logs'],
   ])('%s is an error only where the change brings it', (rule, line, other) => {
     const after = (present: string) => lint(host(line), { current: Buffer.from(host('date', present)) });
@@ -452,6 +452,11 @@ describe('against the current user data', () => {
       [`warning ${rule} 3`],
       [`warning ${rule} 3`],
     ]);
+  });
+
+  test('a new value of a secret that is there already is only a warning', () => {
+    const current = Buffer.from(host('export DB_PASSWORD=MASKED'));
+    expect(lint(host('export DB_PASSWORD=c0rrect-h0rse'), { current })).toEqual(['warning secret 3']);
   });
 
   test('a signal counts only where it runs', () => {

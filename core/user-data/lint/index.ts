@@ -1,5 +1,5 @@
 import { textOf } from '../content.ts';
-import { findSecrets, maskSecrets } from '../secrets/index.ts';
+import { findSecrets, maskSecrets, type Secret } from '../secrets/index.ts';
 import { withoutQuotedSecrets } from '../secrets/quotes.ts';
 import { type Boot, locator, sourceAt, UNKNOWN_TEXT } from './boot.ts';
 import { checkClusterSetting, namesCluster } from './cluster.ts';
@@ -20,16 +20,21 @@ export interface LintOptions {
   ignore?: readonly string[];
 }
 
+/** A secret's kind and name, which stay the same when its value is changed, or is masked in a snapshot. */
+const placeOf = (text: string, { kind, at, start }: Secret): string => `${kind} ${text.slice(at, start)}`;
+
 /** A secret is an error only if `current` lacks it. Refusing one that is there already would not take it back. */
 function checkSecrets(text: string, current: string | undefined): LintFinding[] {
   const lineAt = locator(sourceAt(text, 1));
+  const present = current === undefined ? undefined : findSecrets(current).map((secret) => placeOf(current, secret));
   return findSecrets(text)
     .filter(({ isLikely }) => isLikely)
-    .map(({ kind, at, start, end }) => {
+    .map((secret) => {
+      const { kind, at } = secret;
       const message =
         `This looks like ${kind}. Any process on the instance, and anyone who may describe the launch template, can ` +
         'read user data. Fetch it at boot from Secrets Manager or Parameter Store.';
-      const isAdded = current !== undefined && !current.includes(text.slice(start, end));
+      const isAdded = present && !present.includes(placeOf(text, secret));
       return (isAdded ? lintError : lintWarning)('secret', lineAt(at), message);
     });
 }
