@@ -1,4 +1,5 @@
-// Judges a placement constraint against what is known of a host. Constraints are written in ECS's cluster query language:
+// Judges an ECS service's placement constraint against what is known of a host, so that a rollout need not wait for
+// tasks that ECS will never place there. Constraints are written in ECS's cluster query language:
 // https://docs.aws.amazon.com/AmazonECS/latest/developerguide/cluster-query-language.html
 import { RE2JS } from 're2js';
 
@@ -73,12 +74,14 @@ class Evaluation {
     return truth;
   }
 
+  /** Reads terms joined by `or`. */
   private anyOf(): Truth {
     const truths = [this.allOf()];
     while (this.take('or')) truths.push(this.allOf());
     return some(truths);
   }
 
+  /** Reads terms joined by `and`. All are true if none is false. */
   private allOf(): Truth {
     const truths = [this.operand()];
     while (this.take('and')) truths.push(this.operand());
@@ -158,6 +161,7 @@ class Evaluation {
   }
 }
 
+/** An operator's name in lower case, such as `equals` for `==`. */
 function wordFor(token: string): string {
   return Object.hasOwn(SYNONYMS, token) ? (SYNONYMS[token] ?? token) : token.toLowerCase();
 }

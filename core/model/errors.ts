@@ -1,3 +1,5 @@
+// The two errors that users are meant to see: a mistake in their input, and a refresh that is refused before it has
+// replaced any host.
 import type { Cause, RefusalCode } from './record.ts';
 
 /** A file or argument that the user must correct. The message holds the place and the fix. */
@@ -5,6 +7,7 @@ export class InputError extends Error {
   override readonly name: string = 'InputError';
 }
 
+/** One reason to refuse a refresh: a code for programs, and a message for people. */
 export type Problem = Cause<RefusalCode>;
 
 /** One or more checks failed before any change. The first problem gives the cause code. */

@@ -1,4 +1,5 @@
-// The fleet file after loading: defaults applied, shorthands expanded, every duration in seconds. Plain JSON.
+// The types of the fleet file after loading: defaults applied, shorthands expanded, every duration in seconds. All of
+// it is plain JSON, because a refresh stores its fleet's settings when it starts.
 import type { EarlierEnvironment, Environment } from './environment.ts';
 import type { Outcome } from './record.ts';
 
@@ -7,6 +8,7 @@ export type Json = string | number | boolean | null | Json[] | { [key: string]: 
 
 export const IMAGE_ID = /^ami-[0-9a-f]{8,17}$/;
 
+/** Which AMIs the fleet may take: by name and tags, from an SSM parameter, or from an Image Builder pipeline. */
 export interface ImageRule {
   name?: string;
   tags?: Tags;
@@ -18,6 +20,7 @@ export interface ImageRule {
   exclude: string[];
 }
 
+/** An AWS resource or SSM parameter that is looked up at the start of each refresh. The user data can use its value. */
 export type Lookup =
   | { efs: { creationToken?: string; tags?: Tags; id?: string; attribute: 'id' | 'dnsName' } }
   | { accessPoint: { tags: Tags } }
@@ -27,6 +30,7 @@ export type Lookup =
 export interface UserDataPart {
   /** As written in the fleet file; a key of `Deployment.files`. */
   path: string;
+  /** Whether variables in the file are replaced with their values. */
   interpolate: boolean;
   contentType?: string;
   filename?: string;
@@ -39,11 +43,13 @@ export interface UserDataRule {
   multipart: boolean;
   gzip: boolean;
   vars: Record<string, Json>;
+  /** The user data lint rules that the fleet has switched off. */
   ignoreLint: string[];
 }
 
 export const DEFAULT_BAKE_SECONDS = 900;
 
+/** The fleet file's `rollout` section: how fast hosts are replaced, and what the new ones must show. */
 export interface RolloutRule {
   minHealthyPercentage: number;
   /**
@@ -73,11 +79,15 @@ export interface RolloutRule {
   standaloneTasks: 'wait' | 'stop';
   /** How many new hosts may fail before the refresh rolls back. The default depends on the fleet's size. */
   maxFailures?: number;
-  /** Unset in a run that an earlier release started. Such a run accepts weak proof. */
+  /**
+   * Whether to roll out even if the fleet's checks cannot tell a broken host from a working one. Unset in a refresh
+   * that an earlier release started, which counts as true.
+   */
   acceptWeakProof?: boolean;
   alarms: string[];
 }
 
+/** The user's own shell command (`run`), Lambda function (`invoke`) or ECS task (`task`), run for a host. */
 export type Step = {
   name: string;
   /** A `batch` step runs before each batch enters service, and cannot be a `task`. */
@@ -93,6 +103,7 @@ export type Step = {
   | { task: string; roles: string[] }
 );
 
+/** When automatic refreshes may start: for `duration` seconds from each time that `cron` matches. */
 export interface Window {
   cron: string;
   duration: number;
@@ -105,6 +116,7 @@ export interface Fleet {
   /** Set if another tool creates the launch template's versions. Each is rolled unchanged, and `image` is not used. */
   follow?: 'latest';
   image: ImageRule;
+  /** Whether the dispatcher starts refreshes of this fleet without being asked. */
   automatic: boolean;
   cluster?: string;
   /** Role names or ARNs. */
@@ -115,6 +127,7 @@ export interface Fleet {
   userData: UserDataRule;
   rollout: RolloutRule;
   steps: Step[];
+  /** The fleets that must prove an AMI first, and for how many seconds each must then stay healthy on it. */
   after: { fleet: string; soak: number }[];
   /** The environments in which the fleet of the same name must prove an AMI first. */
   afterEnvironments?: EarlierEnvironment[];
@@ -125,9 +138,11 @@ export interface Fleet {
   window?: Window;
   /** Whoever started a refresh may also approve it, unless `allowSelf` is false. */
   approval?: { timeout: number; allowSelf?: boolean };
+  /** The SSM parameter to which the fleet's proven AMI is written. */
   publish?: string;
 }
 
+/** The commands that can be sent to the deployed service. `webhook.actions` picks those that the webhook accepts. */
 export const ACTIONS = [
   'start',
   'try',
@@ -146,11 +161,12 @@ export type CommandAction = (typeof ACTIONS)[number];
 /** The bytes of every user data file, in base64, by path. */
 export type Files = Record<string, string>;
 
-/** What one stack serves. */
+/** Everything that one stack is deployed with: its fleets, their user data files, and the settings that they share. */
 export interface Deployment {
   /** Left out where the file has no environments. `followers` are those that wait for this one's proofs. */
   environment?: Environment & { followers: Environment[] };
   fleets: Fleet[];
+  /** How many fleets may be replacing hosts at the same time. */
   maxConcurrent: number;
   permissionsBoundary?: string;
   notify?: { topic: string; outcomes: Outcome[] };

@@ -1,3 +1,5 @@
+// An Auto Scaling group as the rest of the code sees it, and the arithmetic of an instance refresh: how many instances
+// it replaces at once, and how far it takes the group above its desired capacity.
 import type { LaunchTemplateSpecification, MixedInstancesPolicy } from '@aws-sdk/client-auto-scaling';
 import type { RolloutRule, Tags } from './fleet.ts';
 
@@ -60,7 +62,10 @@ export function templatesOf(setting: LaunchSetting): LaunchTemplateSpecification
   );
 }
 
-/** The values of `Instance.source` that a setting gives, where its versions are numbers. */
+/**
+ * What a setting launches from: `<template ID>:<version>` for each template, or the launch configuration's name. These
+ * can be compared with `Instance.source` if the versions are numbers.
+ */
 export function sourcesOf(setting: LaunchSetting): string[] {
   if (setting.LaunchConfigurationName) return [setting.LaunchConfigurationName];
   return templatesOf(setting).map((spec) => `${spec.LaunchTemplateId}:${spec.Version ?? '$Default'}`);
@@ -87,6 +92,7 @@ function mostHealthy(desired: number, maxPercentage: number): number {
 type HealthyBounds = Pick<RolloutRule, 'minHealthyPercentage' | 'maxHealthyPercentage'>;
 type BatchRule = HealthyBounds & Pick<RolloutRule, 'batchSize'>;
 
+/** How many instances the two percentages let an instance refresh replace at once. */
 function roomBetween(desired: number, minPercentage: number, maxPercentage: number): number {
   return Math.max(1, mostHealthy(desired, maxPercentage) - leastHealthy(desired, minPercentage));
 }

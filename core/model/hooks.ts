@@ -1,3 +1,6 @@
+// The gate's two lifecycle hooks, which are on a group only during a rollout. `launch` holds each new instance until it
+// has passed its checks, and `terminate` holds each departing one until its tasks have stopped.
+
 export type Hook = 'launch' | 'terminate';
 
 export const HOOK_NAMES: Record<Hook, string> = {

@@ -1,8 +1,10 @@
 // The launch template changes that a refresh plans, written down before it makes any, so that a retry repeats them and
-// a cleanup can undo them. The journal is stored with the run, so it is plain JSON and holds no user data.
+// a cleanup can undo them. The journal is stored with the refresh, so it is plain JSON and holds no user data. An
+// "alias" is $Latest or $Default.
 import type { LaunchSetting } from './group.ts';
 import type { Destination } from './plan.ts';
 
+/** The AMI to put into a launch template version, and what that means for the version's block device mappings. */
 export interface ImageChange {
   imageId: string;
   /** The new AMI's root device name. A snapshot that the template maps there belongs to the old AMI, and is dropped. */
@@ -13,7 +15,7 @@ export interface ImageChange {
   imageSnapshots?: string[];
 }
 
-/** A version that exists, or with `change`, one that `createVersions` makes from it. */
+/** A launch template version. With `change`, the refresh creates a new version from it, and launches that instead. */
 export interface VersionSpec {
   templateId: string;
   version: number;
@@ -22,7 +24,7 @@ export interface VersionSpec {
 
 /** The plan for a launch setting whose template versions may not exist yet. */
 export interface DestinationSpec extends Destination {
-  /** The versions to put into `setting`, in the order of `templatesOf`. */
+  /** The versions to put into `setting`: the base template's first, then those of a mixed policy's overrides. */
   versions: VersionSpec[];
   /** The launch configuration in `setting` becomes a version of this template, which may not exist yet. */
   conversion?: { templateName: string; templateId?: string; change: ImageChange };
@@ -36,7 +38,9 @@ export interface GroupJournal {
   pinned: LaunchSetting;
   /** False if the original AMI is gone, because Auto Scaling then rejects `pinned`. */
   canPin: boolean;
+  /** What the refresh rolls the group onto. */
   forward: DestinationSpec;
+  /** What the group returns to if the refresh fails. */
   back: DestinationSpec;
 }
 
@@ -46,8 +50,8 @@ export interface LaunchJournal {
   /** The numbers of $Latest and $Default before the refresh, for each template (by ID) to which it may add versions. */
   templates: Record<string, { latest: number; default: number }>;
   /**
-   * True for the `rollback` command. There `forward` is the older version, and the version that it leaves is the
-   * suspect one.
+   * True for the `rollback` command. There `forward` is the older version, and the version that the groups are leaving
+   * is the one that may be broken.
    */
   isRollback: boolean;
   userDataDigest: string;

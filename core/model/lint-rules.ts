@@ -1,3 +1,6 @@
+// The names of the checks that preflight makes of user data. Users list them in `userData.ignoreLint` to switch one
+// off, so renaming one breaks their fleet files.
+
 export const LINT_RULES = [
   'no-header',
   'already-base64',

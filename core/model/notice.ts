@@ -1,3 +1,5 @@
+// The messages that a refresh or the dispatcher sends to the notify function, which passes them on to EventBridge, SNS
+// and Slack. A "run" is one refresh.
 import type { RefreshRecord } from './record.ts';
 
 export type AlertCode =
@@ -24,6 +26,7 @@ export interface Alert {
 export type Notice =
   /** The run's stage or progress changed. */
   | { type: 'progress'; runId: string }
+  /** The run is waiting for a person to approve it. */
   | { type: 'approval'; runId: string }
   /** Nothing has moved since `since`, in epoch milliseconds. */
   | { type: 'stalled'; runId: string; since: number }

@@ -1,4 +1,5 @@
-// What planning hands to the rollout. All of it is stored with the run, so it is plain JSON and holds no user data.
+// What the planning of a refresh finds out and hands to the rollout. All of it is stored with the refresh, so it is
+// plain JSON and holds no user data.
 import type { LaunchSetting } from './group.ts';
 import type { Warning } from './record.ts';
 
@@ -23,12 +24,15 @@ export interface Change {
   versions?: Versions;
 }
 
+/**
+ * What the first step of a refresh looks up in AWS: the change to roll out, the groups, and the user data's variables.
+ */
 export interface Discovery extends Change {
   /** The names of the fleet's groups, in the order in which they are refreshed. */
   groups: string[];
   /** The values of the fleet's `discover` lookups. */
   variables: Record<string, string>;
-  /** Set for the `rollback` command, which renders nothing. */
+  /** Set for the `rollback` command, which restores these settings and renders no user data. */
   restorePoint?: RestorePoint;
   /** True if the fleet keeps the AMI that it runs, regardless of its image rule. */
   keepsImage?: boolean;
@@ -57,6 +61,7 @@ export interface GroupPlan {
   /** How many instances differ from what the refresh would launch; all of them with `force`. */
   outdated: number;
   batchSize: number;
+  /** The checks that preflight expects each new host of this group to go through. */
   proofs: PlannedCheck[];
   /**
    * What the new user data (`forward`) and the current one (`back`) are expected to do. Older stored plans lack this.
@@ -64,6 +69,7 @@ export interface GroupPlan {
   duties?: { forward: UserDataExpectations; back: UserDataExpectations };
 }
 
+/** The result of preflight: what the refresh would change. */
 export interface Plan {
   imageId: string;
   imageName?: string;
@@ -88,10 +94,14 @@ export interface Destination {
   setting: LaunchSetting;
   /** The AMI that it launches. */
   imageId: string;
-  /** Whether AWS allows skip matching for a group on this setting. */
+  /**
+   * Whether an instance refresh onto this setting can use skip matching, which leaves up-to-date instances alone.
+   * https://docs.aws.amazon.com/autoscaling/ec2/userguide/asg-instance-refresh-skip-matching.html
+   */
   skipMatching: boolean;
 }
 
+/** The launch settings of a refresh, once its launch template versions have been created. */
 export interface LaunchChange {
   /** For each group, by name: the setting to roll onto, and the setting that its instances ran, for a rollback. */
   groups: Record<string, { forward: Destination; back: Destination }>;

@@ -1,3 +1,6 @@
+// Each poll of a rollout makes many AWS reads, and any of them can fail. These types carry a failure as a value, so
+// that the poll can still act on the reads that worked.
+
 /**
  * The result of a read from AWS, which may be unknown. A failed, partial or empty read never counts as healthy, failed
  * or drained.

@@ -1,3 +1,6 @@
+// The record of a refresh: how it ended and why. It is stored in the fleet's history, returned by the execution and
+// sent in notifications, so users' programs depend on these field names and codes.
+
 export const OUTCOMES = [
   'succeeded',
   'trial-passed',
@@ -10,9 +13,11 @@ export const OUTCOMES = [
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** What started a refresh. */
 export const TRIGGERS = ['event', 'schedule', 'manual', 'chat', 'webhook'] as const;
 export type Trigger = (typeof TRIGGERS)[number];
 
+/** Why a refresh was refused before it replaced any host. */
 export const REFUSAL_CODES = [
   'bad-input',
   'busy',
@@ -38,6 +43,10 @@ export const REFUSAL_CODES = [
 ] as const;
 export type RefusalCode = (typeof REFUSAL_CODES)[number];
 
+/**
+ * Why a refresh rolled back. `ordered` means that a person asked for it, and `untried` that the fleet's work could not
+ * be brought onto a new host to test it.
+ */
 export const ROLLBACK_CODES = [
   'never-registered',
   'wrong-cluster',
@@ -120,7 +129,10 @@ export interface RefreshRecord {
   retryAt?: string;
   /** After a cancel: whether instances of the new version entered service, and so stay. Version 0.1.0 did not set it. */
   keptNewInstances?: boolean;
-  /** Set after a failure that the change may have caused. An alarm or an unfit host needs no control. */
+  /**
+   * Set after a failure that the change may have caused. No control is run after an alarm, or after `host-unfit`: a new
+   * host lacked an attribute or a resource that the tasks need.
+   */
   control?: Control;
   warnings: Warning[];
   evidence?: ServiceEvidence;
@@ -154,13 +166,14 @@ export function isAutomatic(trigger: Trigger): boolean {
   return trigger === 'event' || trigger === 'schedule';
 }
 
+/** Whether the Step Functions execution of a refresh with this outcome ends as FAILED. */
 export function failsExecution(outcome: Outcome): boolean {
   return outcome === 'refused' || outcome === 'rolled-back' || outcome === 'failed';
 }
 
 /**
- * Whether a refresh succeeded and at least one instance tested the change. Only then is the AMI published, or `after`
- * satisfied.
+ * Whether a refresh succeeded and at least one instance tested the change. Only then is the AMI published, or passed on
+ * to the fleets that come after this one.
  */
 export function isProven(record: Pick<RefreshRecord, 'outcome' | 'warnings'>): boolean {
   return record.outcome === 'succeeded' && !record.warnings.some((warning) => warning.code === 'unproven');

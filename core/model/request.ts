@@ -1,3 +1,4 @@
+// What a person or the dispatcher asks for when starting a refresh. It is the input of the Step Functions execution.
 import type { Trigger } from './record.ts';
 
 /** An execution's input, with its defaults filled in. */
@@ -6,21 +7,31 @@ export interface RefreshRequest {
   imageId?: string;
   /** Stay on the AMI that the fleet runs. */
   keepImage?: boolean;
-  /** Build on this version of the group's template. */
+  /** Build the new launch template version on this one, instead of the one that the group uses. */
   version?: number;
   dryRun: boolean;
+  /** Replace instances that are already up to date too. */
   force: boolean;
   ignoreQuarantine: boolean;
   reason?: string;
   /** Go back to what the fleet ran before its last refresh. */
   rollback: boolean;
-  /** Binds a rollback to the refresh that the person was shown. */
+  /**
+   * The ID of the refresh that a rollback is meant to undo. The rollback is refused if a later one has changed the
+   * fleet.
+   */
   undoes?: string;
-  /** For `quarantine --rollback`: wait for the fleet, and go back to the last good AMI if it then still uses this one. */
+  /**
+   * For `quarantine --rollback`: wait until no other refresh holds the fleet. If the fleet then still uses this AMI, go
+   * back to the last good one.
+   */
   leaveImageId?: string;
-  /** As `start --all` does: wait for the fleets that it comes after, for the cluster and for a free place. */
+  /**
+   * Queue instead of being refused, as `start --all` does: wait for the fleets that come first, for other refreshes in
+   * the cluster, and for a `maxConcurrent` slot.
+   */
   awaitTurn?: boolean;
-  /** Prove and trial the first batch, then put everything back. */
+  /** The `try` command: check the first new hosts and run the trial on them, then put everything back. */
   trialOnly: boolean;
   /**
    * Set only by the dispatcher: move a `follow` fleet's groups from $Latest or $Default to a version number, and

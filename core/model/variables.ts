@@ -1,3 +1,4 @@
+// The variables that a fleet's user data can use: the built-in ones, its `discover` lookups and its `userData.vars`.
 import type { Fleet, Json } from './fleet.ts';
 
 export interface RenderFacts {
@@ -5,7 +6,7 @@ export interface RenderFacts {
   imageId: string;
 }
 
-/** The variables that every template of the fleet has without declaring them. */
+/** The variables that every user data file of the fleet has without declaring them. */
 export function builtInVariables(fleet: Fleet, facts: RenderFacts): Record<string, Json> {
   return {
     fleet: fleet.name,

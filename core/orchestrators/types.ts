@@ -1,5 +1,5 @@
 // What the rollout needs from an orchestrator: the system, such as ECS, that places tasks on the hosts. Times are epoch
-// milliseconds.
+// milliseconds. A "survey" is a poll that reads every host and task. Other polls read only the hosts that are changing.
 import type { Read, Reader } from '../model/read.ts';
 import type { RollbackCode } from '../model/record.ts';
 
@@ -10,7 +10,7 @@ export interface Resources {
   gpus: number;
 }
 
-/** A host, as the orchestrator sees it. */
+/** A host, as the orchestrator sees it. In ECS, that is a container instance. */
 export interface Node {
   /**
    * `absent`: not registered. `joining`: registering. `refused`: registration has failed for good. `open`: takes tasks
@@ -27,6 +27,7 @@ export interface Node {
   scaled?: boolean;
   /** The resources and attributes that the host registered. `values` holds the attributes that have a value. */
   offers?: Resources & { attributes: string[]; values?: Record<string, string> };
+  /** The resources that the host's tasks have reserved. */
   uses?: Resources;
 }
 
@@ -37,7 +38,7 @@ export interface Task {
   /** Empty unless it is a replica or a daemon. */
   service: string;
   revision: string;
-  state:
+  state: /** Not healthy, at least not yet. `status` says why, and `running` is true if its containers have started. */
     | { is: 'starting'; since: number; status: string; running: boolean }
     /**
      * Healthy by its containers' checks and its target groups. `took` is the seconds since its creation, if this read
@@ -54,9 +55,9 @@ export interface Crash {
   service: string;
   revision: string;
   at: number;
-  /** Seconds since it began to run, or 0 if it never did. */
+  /** How many seconds the task ran, or 0 if it never started. */
   ranFor: number;
-  /** Seconds since its creation. */
+  /** The seconds from the task's creation to its crash. */
   lived: number;
   reason: string;
 }
@@ -90,7 +91,7 @@ export interface Workload {
    * The crashes since the last read. One is repeated while its task is stopping. A first read gives the last hour's.
    */
   crashes: Crash[];
-  /** Hosts on which a standalone task has exited with 0 since the last look. */
+  /** Hosts on which a standalone task has exited with 0 since the last read. */
   ranJobs: string[];
   /** The services that have tasks on the hosts. While they are unknown, so is the health of tasks. */
   services: Read<ClusterService[]>;
@@ -102,10 +103,14 @@ export interface ClusterReadPlan {
   survey: boolean;
   /** Every host that still exists. */
   hosts: string[];
-  /** The hosts to look at closely in this poll: all of them in a survey, and otherwise those that are changing. */
+  /**
+   * The hosts whose registration is read in this poll: all of them in a survey, and otherwise those that are changing.
+   */
   close: string[];
   draining: string[];
-  /** Hosts under test. Their tasks are described at every survey, even those that were healthy before. */
+  /**
+   * Held hosts in a trial or a control. Their tasks are described at every survey, even those that were healthy before.
+   */
   onTrial: string[];
   /** Hosts that are so late to register that other clusters are searched for them. */
   late: string[];
@@ -122,7 +127,10 @@ export interface Orchestrator {
    */
   memory(): unknown;
   setDraining(hosts: string[], draining: boolean): Promise<void>;
-  /** Makes sure that no more work lands on a host that is about to go. */
+  /**
+   * Deregisters a host that is about to go, so that no more tasks are placed on it. `force` does so even if it has
+   * tasks.
+   */
   remove(host: string, force: boolean): Promise<void>;
   /** The task's ID, or why it was not started. `token` finds it again if the reply is lost. */
   startTask(host: string, definition: string, token: string): Promise<{ id: string } | { refused: string }>;

@@ -1,4 +1,5 @@
-// How a document is written as a DynamoDB item.
+// How the service's JSON documents (refreshes, ledgers, locks, history) are written as DynamoDB items and read back.
+// Each item carries a format number, so that a new release can read what an older one wrote.
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
 

@@ -1,4 +1,5 @@
-// The service's DynamoDB table, as a store of JSON documents. It knows nothing of what the documents mean.
+// The service's DynamoDB table, as a store of JSON documents. It knows nothing of what the documents mean. A document
+// that is too large for one item is split into "parts", which are written in one transaction.
 import {
   DynamoDBClient,
   GetItemCommand,
@@ -52,6 +53,7 @@ export interface Table {
   ): Promise<Body | undefined>;
 }
 
+/** In a transaction, only the first item has the condition on the revision, so only its reason is looked at. */
 function isConflict(error: unknown): boolean {
   return error instanceof TransactionCanceledException
     ? ['ConditionalCheckFailed', 'TransactionConflict'].includes(error.CancellationReasons?.[0]?.Code ?? '')

@@ -1,4 +1,5 @@
-// Whether a task is healthy: by its containers' checks, and by its service's target groups.
+// Decides whether an ECS task is healthy, by its containers' health checks and its service's target groups. The rollout
+// counts only healthy tasks as evidence that a new host works.
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { describeServices, type EcsService, readReplicaServices } from '../../aws/services.ts';
@@ -10,16 +11,16 @@ import type { Memory, ServiceRevision } from './memory.ts';
 
 export interface HealthCriteria {
   services: EcsService[];
-  /** By target group ARN, then by address. */
+  /** By target group ARN, then by target ID: a task's IP address, or an instance ID. */
   targets: Map<string, Map<string, TargetEntry[]>>;
 }
 
 /**
- * Reads what decides whether these tasks are healthy: their services, task definitions and target groups. A task
- * definition revision never changes, so each is read once, and kept in `memory`, which is stored between polls.
+ * Reads what decides whether tasks are healthy: their services, task definitions and target groups. A task definition
+ * revision never changes, so each is read once, and kept in `memory`, which is stored between polls.
  *
  * A "kind" is a service and a task definition revision, which many tasks share. `kinds` holds the indexes in
- * `memory.kinds` of those that are on the hosts now. `unsettled` are the tasks whose health must be worked out again.
+ * `memory.kinds` of those that are on the hosts now. `tasksToJudge` are the tasks that are new or may have changed.
  * `alsoWanted` names services to describe even if they have no task on the hosts.
  */
 export async function readHealthCriteria(
@@ -27,7 +28,7 @@ export async function readHealthCriteria(
   cluster: string,
   memory: Memory,
   kinds: ReadonlySet<number>,
-  unsettled: EcsTask[],
+  tasksToJudge: EcsTask[],
   alsoWanted: string[],
 ): Promise<HealthCriteria> {
   const present = [...memory.kinds.entries()].filter(([n, kind]) => kinds.has(n) && kind.service);
@@ -55,8 +56,9 @@ export async function readHealthCriteria(
   if (isFirstSurvey && (runsOnlyDaemons || present.length === 0))
     services.push(...(await readReplicaServices(aws, cluster)).filter(({ name }) => !names.includes(name)));
 
+  // To save calls, target health is read only for services that have a running task to judge.
   const awaited = new Set(
-    unsettled.flatMap((task) => (task.status === 'RUNNING' && !task.stopping ? [task.service] : [])),
+    tasksToJudge.flatMap((task) => (task.status === 'RUNNING' && !task.stopping ? [task.service] : [])),
   );
   const arns = new Set(services.flatMap(({ name, targetGroups }) => (awaited.has(name) ? targetGroups : [])));
   const targets = await forEachCall(
@@ -72,6 +74,7 @@ function byAddress(entries: TargetEntry[]): Map<string, TargetEntry[]> {
   return grouped;
 }
 
+/** Whether a task has a container health check or a load balancer's, and so turns healthy some time after it starts. */
 export function hasChecks(definition: Definition | undefined, service: EcsService | undefined): boolean {
   return definition?.checksHealth === true || (service?.targetGroups.length ?? 0) > 0;
 }
@@ -89,9 +92,12 @@ export function whyNotHealthy(
     return `RUNNING with the health status ${task.health}`;
   for (const arn of criteria.services.find(({ name }) => name === task.service)?.targetGroups ?? []) {
     const targets = criteria.targets.get(arn);
+    // A task with its own IP address is registered by that. Any other is registered by its instance and port.
     const own = task.addresses.flatMap((address) => targets?.get(address) ?? []);
     if (own.length === 0) own.push(...(targets?.get(host)?.filter(({ port }) => usesPort(task, port)) ?? []));
-    const failing = own.find(({ state, reason }) => state !== 'healthy' && !UNCHECKED.includes(reason ?? ''));
+    const failing = own.find(
+      ({ state, reason }) => state !== 'healthy' && !REASONS_WITHOUT_HEALTH_CHECK.includes(reason ?? ''),
+    );
     if (failing || own.length === 0)
       return `RUNNING and ${failing?.state ?? 'not registered'} in target group ${arn.split('/')[1]}`;
   }
@@ -106,8 +112,9 @@ function usesPort({ ports, addresses }: EcsTask, port: number): boolean {
 /**
  * The reasons that a target has when no health check runs on it. It will never turn healthy, so it is not waited for.
  */
-const UNCHECKED = ['Target.NotInUse', 'Target.HealthCheckDisabled'];
+const REASONS_WITHOUT_HEALTH_CHECK = ['Target.NotInUse', 'Target.HealthCheckDisabled'];
 
+/** What the rollout needs to know of a service, including what its task definitions require of a host. */
 export function toService(service: EcsService, kinds: ServiceRevision[]): ClusterService {
   const { name, desired, running, minimumHealthyPercent, targetGroups, capabilities, constraints, event } = service;
   const definitions = kinds.flatMap((kind) => (kind.service === name ? (kind.definition ?? []) : []));

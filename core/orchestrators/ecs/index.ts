@@ -1,3 +1,6 @@
+// The rollout's access to an ECS cluster: it reads hosts and tasks, drains hosts, and starts and stops tasks. Hosts are
+// named by EC2 instance ID. `memory` is stored between polls, and holds each host's tasks and its container instance ID
+// (`ref`).
 import type { Aws } from '../../aws/connection.ts';
 import { deregisterContainerInstance, setContainerInstanceStatus } from '../../aws/container-instances.ts';
 import { describeTasks, isTaskProtected, startTask, stopTask } from '../../aws/tasks.ts';
@@ -8,9 +11,9 @@ import { observeCluster } from './observe.ts';
 
 export function ecs(aws: Aws, cluster: string, stored: unknown): Orchestrator {
   let memory = recall(stored);
-  const refsOf = (hosts: string[]): string[] => hosts.flatMap((id) => memory.hosts[id]?.ref ?? []);
+  const containerInstancesOf = (hosts: string[]): string[] => hosts.flatMap((id) => memory.hosts[id]?.ref ?? []);
   const setStatus = (hosts: string[], status: 'ACTIVE' | 'DRAINING'): Promise<void> =>
-    setContainerInstanceStatus(aws, cluster, refsOf(hosts), status);
+    setContainerInstanceStatus(aws, cluster, containerInstancesOf(hosts), status);
   /** A healthy task is remembered only by the end of its ID. Undefined if such a task has stopped since. */
   const fullIdOf = async (id: string): Promise<string | undefined> => {
     const host = Object.keys(memory.hosts).find((each) => memory.hosts[each]?.tasks.some(([known]) => known === id));
@@ -32,11 +35,11 @@ export function ecs(aws: Aws, cluster: string, stored: unknown): Orchestrator {
     setDraining: (hosts, draining) => setStatus(hosts, draining ? 'DRAINING' : 'ACTIVE'),
 
     async remove(host, force) {
-      for (const ref of refsOf([host])) await deregisterContainerInstance(aws, cluster, ref, force);
+      for (const ref of containerInstancesOf([host])) await deregisterContainerInstance(aws, cluster, ref, force);
     },
 
     async startTask(host, definition, token) {
-      const [ref] = refsOf([host]);
+      const [ref] = containerInstancesOf([host]);
       if (!ref) return { refused: `${host} is not registered in ECS` };
       const first = await startTask(aws, cluster, ref, definition, token);
       if ('id' in first || !/DRAINING|INACTIVE/i.test(first.refused)) return first;

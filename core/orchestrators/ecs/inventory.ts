@@ -1,5 +1,6 @@
-// Finds the tasks on each host. To save calls, only tasks that are new or changing are described. The rest are
-// remembered.
+// Finds the ECS tasks on each host, for one poll of a rollout. To save calls, only tasks that are new or changing are
+// described. The rest come from `memory`, which is stored between polls and names each task by the end of its ID
+// (`shorten`). A host is left out unless all its tasks are accounted for, so that it is never wrongly taken for empty.
 import type { Aws } from '../../aws/connection.ts';
 import type { ContainerInstance } from '../../aws/container-instances.ts';
 import { describeTasks, type EcsTask, listTaskIds } from '../../aws/tasks.ts';
@@ -42,6 +43,7 @@ export interface InventoryRequest {
   registrations: ReadonlyMap<string, ContainerInstance | null>;
 }
 
+/** Lists the IDs of the hosts' tasks. `byHost` asks for each host separately, and never for the whole cluster. */
 export async function listTasks(
   { aws, cluster, memory }: Pick<InventoryRequest, 'aws' | 'cluster' | 'memory'>,
   hosts: string[],
@@ -81,15 +83,18 @@ async function accountForTasks(
 ): Promise<TaskInventory> {
   const stopped = new Set(listing.stopped.map(shorten));
   const running = new Set(listing.running.map(shorten).filter((id) => !stopped.has(id)));
+  // A remembered task's `since` is positive if the task was healthy.
   const settledOn = (id: string): KnownTask[] =>
     onTrial.has(id) ? [] : (memory.hosts[id]?.tasks.filter(([task, , since]) => since > 0 && running.has(task)) ?? []);
   const tasksByHost = new Map(hosts.map((id): [string, HostTasks] => [id, { settled: settledOn(id), described: [] }]));
+  // These are not described: the healthy tasks of these hosts, and every remembered task of the other hosts.
   const skipped = new Set(
     Object.entries(memory.hosts).flatMap(([id, { tasks }]) =>
       (tasksByHost.get(id)?.settled ?? tasks).map(([task]) => task),
     ),
   );
   const remembered = new Set(hosts.flatMap((id) => memory.hosts[id]?.tasks.map(([task]) => task) ?? []));
+  // `done` holds the tasks that earlier polls found stopped, or on hosts outside the fleet.
   const isWanted = (id: string): boolean => !skipped.has(id) && (remembered.has(id) || !done.has(id));
   const wanted = [...new Set([...listing.running, ...listing.stopped])].filter((id) => isWanted(shorten(id)));
 

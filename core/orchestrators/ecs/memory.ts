@@ -1,5 +1,6 @@
-// What one read of the cluster leaves for the next. It is stored with the run, so it must stay small, plain JSON, and
-// its field names cannot change without a migration.
+// What one poll of a rollout remembers of the ECS cluster for the next, to save calls and to notice when a reply leaves
+// something out. It is stored with the refresh, so it must stay small, plain JSON, and its field names cannot change
+// without a migration.
 import type { Definition } from '../../aws/task-definitions.ts';
 
 /**
@@ -31,13 +32,17 @@ export interface Memory {
   /** By instance ID. */
   hosts: Record<string, KnownHost>;
   kinds: ServiceRevision[];
+  /** The names of the services that use the DAEMON scheduling strategy. */
   daemons: string[];
   /** Short IDs of tasks that need not be described again: they have stopped, or run on hosts outside the fleet. */
   done: string[];
+  /** When a poll last read every host, task and service, in epoch milliseconds. */
   surveyedAt?: number;
 }
 
-/** These limits keep most runs within one DynamoDB item. A task that is dropped only costs another DescribeTasks. */
+/**
+ * These limits keep most refreshes within one DynamoDB item. A task that is dropped only costs another DescribeTasks.
+ */
 const tasksKept = (hosts: number): number => 9000 - 2 * hosts;
 const doneKept = (hosts: number): number => Math.max(1000, 12_000 - 3 * hosts);
 
@@ -51,8 +56,8 @@ export function recall(stored: unknown): Memory {
 }
 
 /**
- * Trims the memory to its limits. The newest hosts keep their tasks first, since those are being timed. A draining host
- * always keeps its own, since each must be seen to stop.
+ * Trims the memory to its limits. The newest hosts keep their tasks first, because the rollout measures how long those
+ * tasks stay healthy. A draining host always keeps its own, since each must be seen to stop.
  */
 export function withinBounds(memory: Memory, draining: ReadonlySet<string>): Memory {
   const all = Object.entries(memory.hosts);

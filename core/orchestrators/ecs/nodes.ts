@@ -1,4 +1,6 @@
-// Which hosts are in the cluster, and in what state.
+// Finds out which of a fleet's hosts are registered in the ECS cluster, and in what state, for one poll of a rollout.
+// `memory` is stored between polls. It holds each host's container instance ID (`ref`), and marks a host `isLost` if
+// ECS left it out of the last reply.
 import { isActive } from '../../aws/clusters.ts';
 import type { Aws } from '../../aws/connection.ts';
 import {
@@ -12,6 +14,7 @@ import type { Memory } from './memory.ts';
 /** By instance ID. Null for a host that is not registered. A host is left out if ECS's replies do not settle that. */
 export type Registrations = Map<string, ContainerInstance | null>;
 
+/** Describes the hosts whose container instance is known, searches for the others, and updates `memory` with both. */
 export async function readRegistrations(
   aws: Aws,
   cluster: string,
@@ -63,6 +66,10 @@ async function searchFor(
   return { found, isWhole: isAnswered && found.length === others.length };
 }
 
+/**
+ * Translates a container instance into the rollout's terms: `open` is ACTIVE and `closed` is DRAINING. `elsewhere` is
+ * the name of another cluster in which the host was found.
+ */
 export function toNode(cluster: string, found: ContainerInstance | null, elsewhere: string | undefined): Node {
   if (!found) {
     const problem = elsewhere

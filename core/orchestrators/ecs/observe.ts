@@ -1,5 +1,9 @@
-// One read of the cluster. Hosts, tasks and services are read separately, so that one failed call leaves the rest
-// known.
+// Reads the ECS cluster for one poll of a rollout. Hosts, tasks and services are read separately, so that one failed
+// call leaves the rest known.
+//
+// A "survey" is a poll that reads every host and task. `readPlan.close` lists the hosts to read in this poll, and
+// `readPlan.late` those that should have registered by now. `memory` is stored between polls, so that a task that was
+// healthy and is still running (a "settled" one) need not be described again.
 import type { Aws } from '../../aws/connection.ts';
 import { findInOtherClusters } from '../../aws/container-instances.ts';
 import type { EcsTask } from '../../aws/tasks.ts';
@@ -55,7 +59,8 @@ export async function observeCluster(clusterRead: ClusterRead): Promise<Workload
   const crashes = tasksByHost.flatMap(([id, hostTasks]) =>
     hostTasks.described.flatMap((task) => crashOf(clusterRead, id, task)),
   );
-  // A task that seems to be on a foreign host may be on one of ours that this read missed, so it is not written off.
+  // Tasks in `memory.done` are not described again. One that seems to be on a host outside the fleet may be on a host
+  // of ours that this read missed, so it is added only if every host of ours was found.
   const knowsEveryHost = readPlan.survey && readPlan.close.every((id) => found.has(id));
   const foreignTasks = knowsEveryHost ? (ifKnown(inventory)?.foreignTasks ?? []) : [];
   memory.done = [...memory.done, ...[...described.filter(hasStopped), ...foreignTasks].map(({ id }) => shorten(id))];
@@ -92,6 +97,7 @@ async function readInventory(
     const hosts = wanted.filter((id) => memory.hosts[id]);
     const inventory = await takeInventory(request, hosts, listing);
     if (survey && inventory.tasksByHost.size === 0 && hosts.length > 0) throw new Error(EMPTY_REPLIES);
+    // A task that ECS no longer lists need not be remembered as done.
     if (survey && listing.stopped.length > 0) {
       const listed = new Set([...listing.running, ...listing.stopped].map(shorten));
       memory.done = memory.done.filter((id) => listed.has(id));
@@ -100,6 +106,7 @@ async function readInventory(
   });
 }
 
+/** The index of the task's service and task definition revision in `memory.kinds`. A new pair is added to that list. */
 function kindOf({ kinds }: Memory, { service, revision }: EcsTask): number {
   // All standalone tasks are one kind: nothing is read about them, and a cluster can run any number of families.
   const kind = service === undefined ? { service: '', revision: '' } : { service, revision };
@@ -139,7 +146,10 @@ function noteTasks(
   ];
 }
 
-/** The `since` of a `KnownTask`. A standalone task is never remembered as healthy, so that its exit is seen. */
+/**
+ * Packs a task's state into one number, in epoch seconds: positive for healthy since then, negative for starting, and 0
+ * for stopping. A standalone task is never remembered as healthy, so that its exit is seen.
+ */
 function sinceToRemember(task: EcsTask, state: Task['state']): number {
   if (state.is === 'stopping') return 0;
   const epochSeconds = Math.ceil(state.since / 1000);

@@ -1,3 +1,4 @@
+// The orchestrator of a fleet without an ECS cluster. It lets the rollout treat such a fleet like any other.
 import { known } from '../../model/read.ts';
 import type { Node, Orchestrator } from '../types.ts';
 
