@@ -12,12 +12,15 @@ import { changesTo, clientToken, fingerprintOf } from './data.ts';
 import { follows, versionOf } from './setting.ts';
 import { versionWithoutOurChange } from './take-out.ts';
 
+/** Versions with the same `fingerprint` have the same content. */
 export type Version = TemplateVersion & { fingerprint: string };
 type VersionReader = (templateId: string, version: string) => Promise<Version | undefined>;
 
 /** Where one group stands at the end of a refresh. */
 export interface GroupEnding {
+  /** What was stored about the group before the refresh. Its `original` is the launch setting that it had then. */
   group: GroupJournal;
+  /** True if the group ends on the version that the refresh rolled out, and false if it is on its earlier one. */
   wentForward: boolean;
   /** False for a group that stays on the new version only because it cannot go back. */
   succeeded: boolean;
@@ -31,7 +34,9 @@ export interface GroupEnding {
 /** What the cleanup of one refresh's launch templates works from. */
 export interface TemplateCleanup {
   aws: Aws;
+  /** The planned versions, and each template's $Latest and $Default numbers from before the refresh. */
   journal: LaunchJournal;
+  /** Each group's new (`forward`) and rollback (`back`) setting. Unset if the refresh stopped while creating them. */
   change?: LaunchChange;
   endings: GroupEnding[];
   runId: string;
@@ -108,6 +113,7 @@ function isSomeoneElses(cleanup: TemplateCleanup, { templateId, number, data }: 
     .includes(`${templateId}:${number}`);
 }
 
+/** The version to copy so that $Latest is safe to launch, or undefined if $Latest may stay as it is. */
 async function versionToAppend(cleanup: TemplateCleanup, latest: Version): Promise<Version | undefined> {
   const { journal, change, endings, read } = cleanup;
   const id = latest.templateId;
@@ -118,22 +124,24 @@ async function versionToAppend(cleanup: TemplateCleanup, latest: Version): Promi
     );
   };
   const isLatest = (version: Version): boolean => version.fingerprint === latest.fingerprint;
-  const leftSuspectVersion = (ending: GroupEnding): boolean => ending.wentForward === journal.isRollback;
+  // A group has left a rejected version if its refresh rolled back, or if its `rollback` command went through.
+  const leftRejectedVersion = (ending: GroupEnding): boolean => ending.wentForward === journal.isRollback;
   const followsLatest = (ending: GroupEnding): boolean => follows(ending.group.original, id, '$Latest');
 
   // Groups that share a template can end on different versions. A group on $Latest decides, since it launches whatever
-  // is appended. Next comes a group that left a suspect version: it rolled back, or completed a `rollback` command.
-  const rank = (ending: GroupEnding): number => 2 * Number(followsLatest(ending)) + Number(leftSuspectVersion(ending));
+  // is appended. Next comes a group that left a rejected version.
+  const rank = (ending: GroupEnding): number => 2 * Number(followsLatest(ending)) + Number(leftRejectedVersion(ending));
   const users = endings.filter(({ kept }) => templatesOf(kept).some((spec) => spec.LaunchTemplateId === id));
   const [deciding] = users.sort((a, b) => rank(b) - rank(a));
   if (!deciding) return undefined;
   const kept = await versionsIn(deciding.kept);
 
-  // A version that was made just before a stop may not be listed yet, so what $Latest seems to be proves nothing.
+  // The refresh stopped while creating versions, and EC2 may not list the last one yet. So append a copy whatever
+  // $Latest seems to be.
   if (!change) return plannedImages(cleanup, id).length > 0 ? kept[0] : undefined;
   if (kept.some(isLatest)) return undefined;
   if (followsLatest(deciding)) return kept[0];
-  const abandoned = await Promise.all(users.filter(leftSuspectVersion).map(({ left }) => versionsIn(left)));
+  const abandoned = await Promise.all(users.filter(leftRejectedVersion).map(({ left }) => versionsIn(left)));
   return abandoned.flat().some(isLatest) ? kept[0] : undefined;
 }
 

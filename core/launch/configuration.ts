@@ -1,3 +1,4 @@
+// Reads an Auto Scaling launch configuration in the form of launch template data, so that both are handled alike.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { readLaunchConfiguration } from '../aws/launch-configurations.ts';

@@ -1,4 +1,5 @@
-// Creates the launch template versions that a refresh's journal has planned.
+// Creates the launch template versions that a refresh has planned. The plan is its launch journal, which was stored
+// before the first write. Each group gets a `forward` setting to roll onto, and a `back` setting for a rollback.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { readGroups, updateGroup } from '../aws/groups.ts';
@@ -71,6 +72,7 @@ async function pinGroups(aws: Aws, journal: LaunchJournal, current: Group[]): Pr
   await forEachCall(unpinned, ({ name, pinned }) => updateGroup(aws, name, pinned));
 }
 
+/** Creates the versions that `spec` plans, and returns the launch setting that names them. */
 async function createDestination(
   context: CreationContext,
   group: string,
@@ -113,6 +115,7 @@ async function ensureVersion(
   return number;
 }
 
+/** Copies a launch configuration, with the change, into a launch template. The template is created if it is missing. */
 async function convertToTemplate(
   { aws, fleet, runId, groups }: CreationContext,
   group: string,

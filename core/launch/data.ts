@@ -27,7 +27,10 @@ export function changesTo(source: LaunchData, change?: ImageChange, userData?: U
 
 type Mapping = NonNullable<LaunchData['BlockDeviceMappings']>[number];
 
-/** A block device mapping as the new AMI needs it: under that AMI's root device name, and without the old AMI's snapshot. */
+/**
+ * A block device mapping as the new AMI needs it: under that AMI's root device name, and without the old AMI's
+ * snapshot.
+ */
 function mappingFor(disk: Mapping, change?: ImageChange): Mapping {
   if (!change || !disk.Ebs) return disk;
   const DeviceName = disk.DeviceName === change.formerRootDevice ? change.rootDevice : disk.DeviceName;
@@ -56,6 +59,7 @@ export function changedFields(from: LaunchData, to: LaunchData): (keyof LaunchDa
     .sort();
 }
 
+/** The versions' numbers, and one digest of their content that stays the same if they are created again. */
 export function identify(versions: TemplateVersion[]): Versions {
   const contents = Object.fromEntries(versions.map(({ templateId, data }) => [templateId, fingerprintOf(data)]));
   return {

@@ -65,7 +65,10 @@ export async function readFleetDiff(
   return { image, groupDiffs, outsiders, images, readSource };
 }
 
-/** What a refresh builds on: a restore point, the versions that it was given, or what the group launches now. */
+/**
+ * What a refresh builds on: for a rollback the setting that it returns to (the restore point), else the versions that
+ * were chosen, else what the group launches now.
+ */
 function readBase(read: SourceReader, group: Group, { restorePoint, versions }: Discovery): Promise<Launch> {
   const point = restorePoint?.[group.name];
   if (!point) return readLaunch(read, group, withNumbers(group.setting, versions?.numbers ?? {}), 'Start again.');

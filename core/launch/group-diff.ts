@@ -1,5 +1,5 @@
 // Compares what a group's instances run with what a refresh would launch. A source is a launch template version or a
-// launch configuration.
+// launch configuration. A cohort is the instances that came from one source with one AMI.
 import type { Image } from '../aws/images.ts';
 import type { LaunchData } from '../aws/launch-templates.ts';
 import { type LaunchSetting, launchesAlike } from '../model/group.ts';
@@ -14,6 +14,7 @@ export interface SourceDiff {
   /** Unset where the source is rolled as it is. */
   change?: ImageChange;
   data: LaunchData;
+  /** A hash of `data`. */
   fingerprint: string;
 }
 
@@ -25,6 +26,7 @@ export interface GroupDiff {
   sourceDiffs: SourceDiff[];
 }
 
+/** The diff of an ordinary refresh, which puts an AMI, and perhaps user data, on the sources. */
 export function diffToImage(
   inventory: Inventory,
   { setting, sources }: Launch,
@@ -68,7 +70,10 @@ function rootDeviceChange(source: LaunchSource, replaced: (Image | undefined)[],
   return formerRootDevice ? { rootDevice: image.rootDevice, formerRootDevice } : {};
 }
 
-/** A `resolve:ssm:` alias may have moved on from `imageId`, the AMI that the sources launched then. */
+/**
+ * The diff of a rollback to sources that launched `imageId` at the time. A `resolve:ssm:` alias may name another AMI by
+ * now, so it is replaced with that ID.
+ */
 export function diffToRestorePoint(inventory: Inventory, { setting, sources }: Launch, imageId: string): GroupDiff {
   const sourceDiffs = sources.map((source) =>
     diffSource(source, { imageId: hasImageAlias(source.data) ? imageId : (source.imageId ?? imageId) }),
@@ -76,6 +81,7 @@ export function diffToRestorePoint(inventory: Inventory, { setting, sources }: L
   return { inventory, setting, imageId, sourceDiffs };
 }
 
+/** The diff of a fleet with `follow`, whose sources are rolled out unchanged. */
 export function diffAsItIs(inventory: Inventory, base: Launch): GroupDiff {
   const sourceDiffs = base.sources.map((source) => diffSource(source));
   return { inventory, setting: base.setting, imageId: imageOf(base) ?? '', sourceDiffs };
@@ -118,6 +124,7 @@ export function countOutdated(diff: GroupDiff, force: boolean): number {
   return diff.inventory.cohorts.reduce((sum, cohort) => sum + (force || isOutdated(diff, cohort) ? cohort.size : 0), 0);
 }
 
+/** Whether the group would now launch something other than what is wanted, whatever its instances run. */
 export function settingDiffers({ inventory, setting, sourceDiffs }: GroupDiff): boolean {
   const isAsWanted = ({ data, imageId }: LaunchSource, n: number): boolean => {
     const wanted = sourceDiffs[n];
@@ -151,7 +158,8 @@ export function replacementsOf(diff: GroupDiff, wanted: SourceDiff): [Replacemen
     const from = asLaunched(diff, wanted, source.data, imageId);
     return { from, to: wanted.data, fromImageId: imageId };
   };
-  const [first = { imageId: imageOf({ ...inventory, sources: [own] }) }, ...others] = inventory.cohorts
+  const ifNoInstances = { imageId: imageOf({ ...inventory, sources: [own] }) };
+  const [first = ifNoInstances, ...others] = inventory.cohorts
     .filter((cohort) => successorOf(cohort) === wanted)
     .sort((a, b) => Number(isOutdated(diff, b)) - Number(isOutdated(diff, a)));
   return [replace(first), ...others.map(replace)];

@@ -30,7 +30,7 @@ export interface Cohort {
 /** A launch setting, with the template versions or launch configuration that it names. */
 export interface Launch {
   setting: LaunchSetting;
-  /** The template versions in the order of `templatesOf`, or else the one launch configuration. */
+  /** The base template's version and then those of the overrides, or else the one launch configuration. */
   sources: [LaunchSource, ...LaunchSource[]];
 }
 
@@ -131,5 +131,6 @@ export function mostRunImage(inventories: Inventory[]): string | undefined {
   for (const { imageId, size } of inventories.flatMap(({ cohorts }) => cohorts)) {
     if (imageId) counts.set(imageId, (counts.get(imageId) ?? 0) + size);
   }
-  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0] ?? (inventories[0] && imageOf(inventories[0]));
+  const [mostRun] = [...counts].sort((a, b) => b[1] - a[1]).map(([imageId]) => imageId);
+  return mostRun ?? (inventories[0] && imageOf(inventories[0]));
 }

@@ -1,3 +1,4 @@
+// Pins the groups of a fleet with `follow: latest` to launch template version numbers.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { updateGroup } from '../aws/groups.ts';

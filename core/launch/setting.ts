@@ -8,6 +8,7 @@ export function versionOf(spec: LaunchTemplateSpecification): string {
   return spec.Version || '$Default';
 }
 
+/** Whether the version is `$Latest` or `$Default`, and not a number. */
 export function isAlias(spec: LaunchTemplateSpecification): boolean {
   return versionOf(spec).startsWith('$');
 }
@@ -24,7 +25,7 @@ export function overridesOf(setting: LaunchSetting): LaunchTemplateOverrides[] {
   return setting.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? [];
 }
 
-/** A copy with these versions, in the order of `templatesOf`. */
+/** A copy with these versions: the base template's first, then those of the overrides that name a template. */
 export function withVersions(
   setting: LaunchSetting,
   versions: readonly (string | number | undefined)[],

@@ -1,4 +1,6 @@
-// Undoes a refresh's temporary changes to its groups' launch settings and their templates' aliases.
+// Undoes a refresh's temporary changes to its groups' launch settings, and to their templates' $Latest and $Default
+// (the aliases). The journal holds each group's setting from before the refresh: `original` as it was, and `pinned`
+// with version numbers.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { isInvalid } from '../aws/errors.ts';
@@ -18,6 +20,7 @@ import {
 } from './aliases.ts';
 import { isAlias, versionOf, withVersions } from './setting.ts';
 
+/** Where a group ended: on the version that the refresh rolled out, or back on its earlier one. */
 type Side = 'forward' | 'back';
 
 /**
@@ -52,6 +55,10 @@ export async function settleLaunchSettings(
   return [...warnings, ...pins].flat();
 }
 
+/**
+ * Works out which setting the group keeps and which it has left. The result has no `current` if someone else has
+ * changed the group's setting, which must then be left alone.
+ */
 function endingOf(
   group: GroupJournal,
   change: LaunchChange | undefined,
@@ -59,6 +66,7 @@ function endingOf(
   current?: LaunchSetting,
 ): GroupEnding {
   const { forward, back } = change?.groups[group.name] ?? {};
+  // A stranded group reached neither end, as when its rollback failed, and still launches the new version.
   const isStranded = !side && current && forward && launchesAlike(current, forward.setting);
   const wentForward = forward !== undefined && (side === 'forward' || isStranded === true);
   const kept = (wentForward ? forward : back)?.setting ?? group.pinned;
@@ -95,7 +103,7 @@ async function unpin(
     return spec.Version;
   });
 
-  // Someone may have changed the instance mix meanwhile.
+  // Someone may have changed the instance mix meanwhile. Build on the current setting where possible, to keep that.
   const sameShape = launchesAlike(current, kept) && templatesOf(current).length === versions.length;
   const setting = withVersions(sameShape ? current : kept, versions);
   if (launchesAlike(setting, current)) return warnings;

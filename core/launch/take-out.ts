@@ -8,6 +8,7 @@ import type { Destination } from '../model/plan.ts';
 import { changedFields, changesTo, clientToken, fingerprintOf } from './data.ts';
 import { isAlias, overridesOf, versionOf, withVersions } from './setting.ts';
 
+/** A group's launch setting with our change (`forward`), and the one that a rollback returns to (`back`). */
 export interface Directions {
   forward: Destination;
   back: Destination;

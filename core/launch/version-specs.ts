@@ -1,5 +1,6 @@
 // Plans the launch template versions that a refresh needs: one set to roll onto, and one to roll back to. Nothing here
-// writes.
+// writes. A source is a template version or a launch configuration, and a cohort is the instances that came from one
+// source with one AMI. A planned version with a `change` has yet to be created, and one without it exists.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { type LaunchData, readLatestByName, readVersionsWithImage } from '../aws/launch-templates.ts';
@@ -14,6 +15,7 @@ import { overridesOf } from './setting.ts';
 /** Planned versions, keyed by template and content, so that groups that need the same version share one. */
 export type SharedVersions = Map<string, VersionSpec>;
 
+/** Plans the versions to roll onto. An existing version with the wanted content is reused. */
 export async function forwardSpec(
   aws: Aws,
   diff: GroupDiff,
@@ -60,6 +62,7 @@ async function findIdentical(
   )?.number;
 }
 
+/** Plans the move of a group from its launch configuration to a launch template that fleet-refresh owns. */
 async function conversionSpec(
   aws: Aws,
   { inventory, setting, imageId }: GroupDiff,
@@ -83,7 +86,10 @@ async function conversionSpec(
   };
 }
 
-/** A group's name may be longer than a template's, and hold more kinds of character. */
+/**
+ * A group's name may be longer than a template's, and allows more characters. If it has to be altered, a hash of it
+ * keeps the result unique.
+ */
 function templateNameFor(group: string): string {
   const fitting = group.replace(/[^\w().\-/]/g, '-').slice(0, 100);
   return `fleet-refresh-${fitting}${fitting === group ? '' : `-${digestOf(Buffer.from(group)).slice(0, 8)}`}`;
@@ -94,18 +100,19 @@ export function rollbackSpec(diff: GroupDiff): DestinationSpec {
   const { inventory } = diff;
   const former = formerSource(diff);
   const setting = former ? settingOf(former.source) : inventory.group.setting;
-  const sides = former ? [former] : inventory.sources.map((source) => whatRan(diff, source));
-  const imageId = sides[0]?.imageId ?? imageOf(inventory) ?? '';
+  const runningSources = former ? [former] : inventory.sources.map((source) => whatRan(diff, source));
+  const imageId = runningSources[0]?.imageId ?? imageOf(inventory) ?? '';
   if (setting.LaunchConfigurationName)
     return { setting, imageId: (former ?? inventory.sources[0]).imageId ?? imageId, skipMatching: false, versions: [] };
+  // A `resolve:ssm:` alias that has moved on would not bring the old AMI back, so a new version must name that AMI.
   const needsImageId = ({ source, imageId }: RunningSource): boolean =>
     mayMakeVersions(diff) && hasImageAlias(source.data) && imageId !== undefined && imageId !== source.imageId;
-  const versions = sides.map((side) => ({
-    ...existingVersionOf(side.source),
-    change: side.imageId && needsImageId(side) ? { imageId: side.imageId } : undefined,
+  const versions = runningSources.map((running) => ({
+    ...existingVersionOf(running.source),
+    change: running.imageId && needsImageId(running) ? { imageId: running.imageId } : undefined,
   }));
-  const launches = sides.map((side) =>
-    needsImageId(side) ? { ...side.source.data, ImageId: side.imageId } : side.source.data,
+  const launches = runningSources.map((running) =>
+    needsImageId(running) ? { ...running.source.data, ImageId: running.imageId } : running.source.data,
   );
   return { setting, imageId, skipMatching: allowsSkipMatching(setting, launches), versions };
 }
@@ -126,6 +133,10 @@ function settingOf({ name, version }: LaunchSource): LaunchSetting {
   return version ? { LaunchTemplate: { LaunchTemplateId: version.templateId } } : { LaunchConfigurationName: name };
 }
 
+/**
+ * The version of `own`'s template to roll back to: one that the outdated instances run if possible, and else `own`,
+ * which the group launches now.
+ */
 function whatRan(diff: GroupDiff, own: LaunchSource): RunningSource {
   const onTemplate = diff.inventory.cohorts.filter(
     (cohort): cohort is Cohort & RunningSource =>

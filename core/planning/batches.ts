@@ -1,3 +1,4 @@
+// Splits a group's outdated instances into batches, for showing a plan and estimating its time.
 import type { GroupPlan } from '../model/plan.ts';
 
 /** How many instances each batch is expected to replace. */

@@ -15,7 +15,7 @@ import { InputError } from '../model/errors.ts';
 import type { Deployment } from '../model/fleet.ts';
 import { readUserDataFiles } from '../user-data/files.ts';
 
-const MAX_REPORTED = 100;
+const MAX_REPORTED_MISTAKES = 100;
 
 interface Review {
   /** One for each environment, or a single one if the file has no environments. */
@@ -24,6 +24,10 @@ interface Review {
   templateErrors: string[];
 }
 
+/**
+ * Builds and checks the deployment of one environment. `file` has that environment's overrides applied, and `value` is
+ * the whole fleet file as it was written, to which the mistakes' paths refer.
+ */
 function reviewStack(file: FleetFile, value: unknown, baseDir: string, view?: EnvironmentView): Review {
   const fleetMistakes: Mistake[] = [];
   const fleets = Object.entries(file.fleets).map(([name, own]) => {
@@ -38,6 +42,7 @@ function reviewStack(file: FleetFile, value: unknown, baseDir: string, view?: En
     return afterEnvironments.length > 0 ? { ...fleet, afterEnvironments } : fleet;
   });
   const { files, mistakes: fileMistakes, templateErrors } = readUserDataFiles(fleets, baseDir);
+  // An environment removes a fleet by overriding it with null.
   const isRemoved = (name: string): boolean =>
     view !== undefined && valueAt(value, ['environments', view.name, 'overrides', 'fleets', name]) === null;
   const names = Object.keys({ ...(valueAt(value, ['fleets']) as object), ...file.fleets }).filter(
@@ -53,35 +58,39 @@ function reviewStack(file: FleetFile, value: unknown, baseDir: string, view?: En
   return { deployments: [deployment], mistakes, templateErrors };
 }
 
+/** Checks a parsed fleet file, and collects every mistake instead of stopping at the first. */
 function review(value: unknown, baseDir: string): Review {
-  const { file, mistakes: refused } = checkShape(value);
-  if (!file) return { deployments: [], mistakes: refused, templateErrors: [] };
+  const { file, mistakes: schemaMistakes } = checkShape(value);
+  if (!file) return { deployments: [], mistakes: schemaMistakes, templateErrors: [] };
 
   const views = viewsOf(file);
   const stacks =
     views.length > 0
       ? views.map((view) => reviewStack(view.file, value, baseDir, view))
       : [reviewStack(file, value, baseDir)];
-  const texts = stacks.map(({ mistakes }) => new Set(mistakes.map(describe)));
+  const messagesByStack = stacks.map(({ mistakes }) => new Set(mistakes.map(describe)));
   const found = stacks.flatMap(({ mistakes }, index) =>
     mistakes.map((mistake) => {
       const needsNoEnvironmentName =
-        mistake.path[0] === 'environments' || texts.every((each) => each.has(describe(mistake)));
+        mistake.path[0] === 'environments' || messagesByStack.every((each) => each.has(describe(mistake)));
       return needsNoEnvironmentName
         ? mistake
         : { ...mistake, message: `(in ${views[index]?.name}) ${mistake.message}` };
     }),
   );
-  const between = checkEnvironments(file, views, Object.keys(valueAt(value, ['environments']) ?? {}));
+  const environmentMistakes = checkEnvironments(file, views, Object.keys(valueAt(value, ['environments']) ?? {}));
 
+  // The schema check removes each invalid value, so a later check may find it `absent`. That is not reported again.
   const invalidPaths = new Set(
-    refused.flatMap(({ path }) => path.map((_, index) => formatPath(path.slice(0, index + 1)))),
+    schemaMistakes.flatMap(({ path }) => path.map((_, index) => formatPath(path.slice(0, index + 1)))),
   );
   return {
     deployments: withWaits(stacks.flatMap(({ deployments }) => deployments)),
     mistakes: [
-      ...refused,
-      ...[...found, ...between].filter(({ absent, path }) => !(absent && invalidPaths.has(formatPath(path)))),
+      ...schemaMistakes,
+      ...[...found, ...environmentMistakes].filter(
+        ({ absent, path }) => !(absent && invalidPaths.has(formatPath(path))),
+      ),
     ],
     templateErrors: stacks.flatMap(({ templateErrors }) => templateErrors),
   };
@@ -91,11 +100,12 @@ function describe({ path, message }: Mistake): string {
   return `${formatPath(path) || 'the fleet file'} ${message}`;
 }
 
+/** Returns the deployments, or throws the messages as one InputError if there are any. */
 function accept(deployments: Deployment[], messages: string[]): Deployment[] {
   if (deployments.length > 0 && messages.length === 0) return deployments;
   const lines = [...new Set(messages)];
-  const rest = lines.length > MAX_REPORTED ? [`… and ${lines.length - MAX_REPORTED} more.`] : [];
-  throw new InputError([...lines.slice(0, MAX_REPORTED), ...rest].join('\n'));
+  const rest = lines.length > MAX_REPORTED_MISTAKES ? [`… and ${lines.length - MAX_REPORTED_MISTAKES} more.`] : [];
+  throw new InputError([...lines.slice(0, MAX_REPORTED_MISTAKES), ...rest].join('\n'));
 }
 
 /**

@@ -18,28 +18,30 @@ import { problemsIn } from './preflight/findings.ts';
 
 /** What was asked for, beyond the fleet's own rules. */
 export interface DiscoveryRequest extends Pick<RefreshRequest, 'imageId' | 'keepImage' | 'version'> {
+  /** Set for the `rollback` command: what each group launched before the refresh that is undone. */
   restorePoint?: RestorePoint;
   /** All fleets of the fleet file. The refresh is refused if another of them selects the same group. */
   among?: readonly Fleet[];
 }
 
 /** Resolves the fleet's rules to names and IDs. If some cannot be resolved, the refusal lists them all. */
-export async function discover(aws: Aws, fleet: Fleet, wish: DiscoveryRequest = {}): Promise<Discovery> {
-  const { restorePoint, keepImage, version } = wish;
+export async function discover(aws: Aws, fleet: Fleet, request: DiscoveryRequest = {}): Promise<Discovery> {
+  const { restorePoint, keepImage, version } = request;
   const lookUp = createLookup(aws);
   const lookups = restorePoint ? [] : Object.entries(fleet.discover);
   const groups = findGroups(aws, fleet, restorePoint);
   const base = groups.then((found): BaseVersions | Promise<BaseVersions> =>
     restorePoint ? {} : chooseVersions(aws, fleet, found, version),
   );
-  const wanted = async (): Promise<string | undefined> => {
+  const requestedImage = async (): Promise<string | undefined> => {
     if (restorePoint) return Object.values(restorePoint)[0]?.imageId;
-    const named = keepImage ? await runningImage(aws, fleet, await groups) : wish.imageId;
+    const named = keepImage ? await runningImage(aws, fleet, await groups) : request.imageId;
     return fleet.follow ? followedImage(fleet, await base, named) : named;
   };
-  const image = wanted().then((imageId) => findImage(aws, fleet, imageId));
+  const image = requestedImage().then((imageId) => findImage(aws, fleet, imageId));
   const variables = lookups.map(async ([name, lookup]) => [name, await lookUp(name, lookup)]);
-  const sharingCheck = groups.then((found) => refuseIfShared(fleet, found, wish.among ?? []));
+  const sharingCheck = groups.then((found) => refuseIfShared(fleet, found, request.among ?? []));
+  // The reads run in parallel, and some wait for others. They then fail with the same error, which the set lists once.
   const results = await Promise.allSettled([groups, sharingCheck, base, image, ...variables]);
   const errors = new Set(results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : [])));
   refuseIfAny([...errors].flatMap(problemsIn));
@@ -49,11 +51,13 @@ export async function discover(aws: Aws, fleet: Fleet, wish: DiscoveryRequest = 
     groups: (await groups).map(({ name }) => name),
     variables: Object.fromEntries(await Promise.all(variables)),
     restorePoint,
+    // The digest identifies the change. Without `follow` the refresh puts its AMI on these versions, so the AMI counts.
     versions: versions && !fleet.follow ? { ...versions, digest: `${versions.digest} ${imageId}` } : versions,
     keepsImage: keepImage,
   };
 }
 
+/** A fleet with `follow` takes the AMI that its template version names, so a request for another AMI is refused. */
 function followedImage(fleet: Fleet, { imageId }: BaseVersions, named: string | undefined): string | undefined {
   if (named === undefined || named === imageId) return imageId;
   throw refusal(

@@ -13,7 +13,10 @@ import type { GroupPlan, Plan, Platform } from '../model/plan.ts';
 import type { RefreshRecord } from '../model/record.ts';
 import { batchesOf } from './batches.ts';
 
-/** Auto Scaling's own delays, as recorded on AWS (docs/assumptions.md). */
+/**
+ * Auto Scaling's own delays, as recorded on AWS (docs/assumptions.md): before the first launch, between a new
+ * instance's entering service and the termination of an old one, and for that termination.
+ */
 const REFRESH_START_SECONDS = 10;
 const SETTLE_SECONDS = 75;
 const TERMINATE_SECONDS = 30;
@@ -25,7 +28,7 @@ const TYPICAL_TASK_STOP_SECONDS = 30;
 
 /** ELB's default, for a target group whose attributes cannot be read. */
 const DEFAULT_DEREGISTRATION_SECONDS = 300;
-/** These hooks wait only for what the estimate already counts. */
+/** The lifecycle hooks of fleet-refresh and of ECS. They wait only for boot and drain, which the estimate counts. */
 const COUNTED_HOOKS = [...Object.values(HOOK_NAMES), 'ecs-managed-draining-termination-hook'];
 
 const MAX_REFRESHES_COMPARED = 5;
@@ -88,6 +91,7 @@ function configuredWaitSeconds(fleet: Fleet, rolling: GroupPlan[]): number {
 }
 
 function trialAndPauseSeconds({ rollout, cluster }: Fleet, group: GroupPlan): number {
+  // `proofs` lists the checks that a new host gets, and `targets` is that of its load balancer target health.
   const hasSomethingToWatch = cluster !== undefined || rollout.alarms.length > 0 || group.proofs.includes('targets');
   const trial = rollout.trial.hosts !== 0 && hasSomethingToWatch ? rollout.trial.duration : 0;
   return trial + (batchesOf(group).length - 1) * rollout.pause;

@@ -1,3 +1,6 @@
+// Builds a refresh's launch journal: the launch template versions that it will create, and each group's launch setting
+// as it was before. The journal is stored before the first write, so that a retry repeats the same writes and a cleanup
+// can undo them.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { whyNotLaunchable } from '../aws/images.ts';
@@ -44,6 +47,7 @@ export async function readLaunchJournal(
         group.setting,
         sources.map((source) => source.version?.number),
       ),
+      // Auto Scaling rejects a version whose AMI is gone, so a group on such a version cannot be pinned to its number.
       canPin: [imageOf(diff.inventory), ...sources.map((source) => source.imageId)].every(canLaunch),
       forward: await forwardSpec(aws, diff, sharedVersions, isRollback),
       back: rollbackSpec(diff),

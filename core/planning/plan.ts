@@ -44,12 +44,14 @@ import {
 import { checkRootDevice } from './preflight/volumes.ts';
 import { checkWarmPool } from './preflight/warm-pool.ts';
 
+/** The plan, the problems that would refuse it, and the differences that the `plan` command shows. */
 export interface Inspection {
   plan: Plan;
   /** The first problem's code becomes the cause of the refusal. */
   problems: Problem[];
   /** One entry for each group, or for each of its templates where it has several. */
   userData: UserDataChange[];
+  /** The launch template fields in which instances differ from their replacements. */
   fields: FieldChange[];
 }
 
@@ -76,6 +78,7 @@ export async function inspect(
   const rendered = renderFor(aws, fleet, files, discovery);
   const fleetDiff = await readFleetDiff(aws, fleet, discovery, rendered).catch(refuseIfDenied);
   const { image, groupDiffs } = fleetDiff;
+  // A kind is one combination of template version, AMI and instance type that the refresh will launch.
   const kinds = hostKindsOf(fleetDiff);
   const userData = groupDiffs.flatMap(userDataChangesOf);
   const fields = groupDiffs.flatMap(fieldChangesOf);
@@ -108,6 +111,8 @@ export async function inspect(
       desired: group.desired,
       outdated: countOutdated(diff, force),
       batchSize: batchSize(group.desired, fleet.rollout),
+      // These two are stored names. `proofs` lists the checks that a new host will get, and `duties` is what its user
+      // data is expected to do, such as which file systems it mounts.
       proofs: assessments[n]?.proofs ?? [],
       duties: expectationsOfGroup(diff, platform, isRollback),
     };

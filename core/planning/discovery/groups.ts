@@ -1,3 +1,4 @@
+// Finds the Auto Scaling groups that a fleet selects, by name or by tags.
 import { refuseIfAny } from '../../model/errors.ts';
 import type { Fleet } from '../../model/fleet.ts';
 import type { Group } from '../../model/group.ts';

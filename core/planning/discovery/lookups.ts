@@ -11,6 +11,7 @@ import { describeTags, hasTags } from './match.ts';
 type EfsRule = Extract<Lookup, { efs: unknown }>['efs'];
 
 interface Search<Item> {
+  /** The lookup's key in the fleet file, such as `discover.data`. */
   key: string;
   /** Such as "EFS file system with the creation token data". */
   wanted: string;

@@ -1,3 +1,4 @@
+// Matches tags and name patterns as EC2's filters do, for results that are filtered here and not by AWS.
 import type { Tags } from '../../model/fleet.ts';
 
 export function hasTags(actual: Tags, wanted: Tags): boolean {
@@ -14,13 +15,24 @@ export function describeTags(tags: Tags): string {
  * text, so the time cannot grow exponentially, as it can with a regular expression.
  */
 export function matchesPattern(text: string, pattern: string): boolean {
-  let [inText, inPattern, star, resume] = [0, 0, -1, 0];
+  let inText = 0;
+  let inPattern = 0;
+  // The position of the latest `*` in the pattern, and where the text that it has matched ends.
+  let star = -1;
+  let starTextEnd = 0;
   while (inText < text.length) {
-    if (pattern[inPattern] === '*') [star, resume] = [inPattern++, inText];
-    else if (pattern[inPattern] === '?' || pattern[inPattern] === text[inText])
-      [inText, inPattern] = [inText + 1, inPattern + 1];
-    else if (star >= 0) [inText, inPattern] = [++resume, star + 1];
-    else return false;
+    if (pattern[inPattern] === '*') {
+      star = inPattern;
+      starTextEnd = inText;
+      inPattern++;
+    } else if (pattern[inPattern] === '?' || pattern[inPattern] === text[inText]) {
+      inText++;
+      inPattern++;
+    } else if (star >= 0) {
+      starTextEnd++;
+      inText = starTextEnd;
+      inPattern = star + 1;
+    } else return false;
   }
   return [...pattern.slice(inPattern)].every((character) => character === '*');
 }

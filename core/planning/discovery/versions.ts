@@ -52,10 +52,15 @@ export async function chooseVersions(aws: Aws, fleet: Fleet, groups: Group[], ve
   // A version that differs from the group's own in nothing but the AMI counts as the group's own. Otherwise naming it
   // would get a quarantined change past its quarantine.
   const own = (await readAll({})).flatMap(({ sources }) => sources);
-  const adds = chosen.some(({ data }, n) => changedFields(own[n]?.data ?? {}, data).some((key) => key !== 'ImageId'));
-  return adds ? { versions } : {};
+  const changesMoreThanImage = chosen.some(({ data }, n) =>
+    changedFields(own[n]?.data ?? {}, data).some((key) => key !== 'ImageId'),
+  );
+  return changesMoreThanImage ? { versions } : {};
 }
 
+/**
+ * Refuses a group on a launch configuration, and one whose mixed instances policy uses two versions of one template.
+ */
 function requireOneVersionEach({ name, setting }: Group): void {
   if (setting.LaunchConfigurationName)
     throw refusal(

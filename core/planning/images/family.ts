@@ -1,3 +1,4 @@
+// Works out an AMI's operating system, which is called its family here.
 import type { Image } from '../../aws/images.ts';
 
 /** How the publishers of each operating system name their AMIs. A copied AMI keeps that name in its description. */

@@ -1,3 +1,6 @@
+// Lists the AMIs that each fleet could take, newest first. A fleet's source of AMIs is an SSM parameter, an Image
+// Builder pipeline, or a search by name or tags. A candidate is an AMI from that source that can launch and fits the
+// fleet's image rule.
 import type { Aws } from '../../aws/connection.ts';
 import type { Image } from '../../aws/images.ts';
 import { whyNotLaunchable } from '../../aws/images.ts';
@@ -13,6 +16,7 @@ export interface Candidate {
   name?: string;
   /** Epoch milliseconds. `minAge` counts from here. */
   createdAt: number;
+  /** The ID of the AMI that this one is a copy of. */
   copyOf?: string;
   /** The ARN of the Image Builder build that made it, where its tests may not have passed. */
   build?: string;
@@ -29,6 +33,7 @@ export interface ImageCatalog {
   failure(fleet: Fleet): Error | undefined;
 }
 
+/** Reads the AMIs of all the fleets that have one kind of source. */
 type OfferReader = (aws: Aws, fleets: Fleet[], table?: Table) => Promise<ImagesForFleet>;
 
 function readerOf({ image }: Fleet): OfferReader {
@@ -50,9 +55,15 @@ export async function readImageCatalog(aws: Aws, fleets: readonly Fleet[], table
   const judge = (fleet: Fleet): { image: Image; objection?: string }[] => {
     const offer = offerTo(fleet);
     if (offer instanceof Error) return [];
-    return [...new Map(offer.map((image) => [image.id, image])).values()]
-      .sort((a, b) => b.createdAt - a.createdAt || (fleet.image.parameter ? 0 : b.id.localeCompare(a.id)))
-      .map((image) => ({ image, objection: whyNotLaunchable(image) ?? whyNotInRule(image, fleet.image, aws.account) }));
+    return (
+      [...new Map(offer.map((image) => [image.id, image])).values()]
+        // On equal dates a parameter's values keep their order, the current one first. Others are ordered by ID.
+        .sort((a, b) => b.createdAt - a.createdAt || (fleet.image.parameter ? 0 : b.id.localeCompare(a.id)))
+        .map((image) => ({
+          image,
+          objection: whyNotLaunchable(image) ?? whyNotInRule(image, fleet.image, aws.account),
+        }))
+    );
   };
   return {
     candidates: (fleet) =>

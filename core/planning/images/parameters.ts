@@ -9,15 +9,18 @@ import { type Fleet, IMAGE_ID } from '../../model/fleet.ts';
 import type { Table } from '../../store/table.ts';
 import { attempt, attemptEach, type ImagesForFleet, imagesById } from './sources.ts';
 
-const VALUES_REMEMBERED = 100;
+const MAX_VALUES_REMEMBERED = 100;
+/** The most names that GetParameters takes in one call. */
+const NAMES_PER_CALL = 10;
 
 /** AMI IDs by parameter, the latest value first. */
 type PastValues = Record<string, string[]>;
 
+/** Gives each fleet its parameter's current AMI, followed by earlier values if it may have to fall back on them. */
 export async function offerByParameter(aws: Aws, fleets: Fleet[], table?: Table): Promise<ImagesForFleet> {
   const nameOf = (fleet: Fleet): string => fleet.image.parameter ?? '';
   const parameters = new Map(
-    await inBatches([...new Set(fleets.map(nameOf))], 10, (names) => readSeparatingFailures(aws, names)),
+    await inBatches([...new Set(fleets.map(nameOf))], NAMES_PER_CALL, (names) => readSeparatingFailures(aws, names)),
   );
   const values = [...parameters].flatMap(([name, found]): [string, string][] =>
     found && !(found instanceof Error) && IMAGE_ID.test(found.value) ? [[name, found.value]] : [],
@@ -69,7 +72,7 @@ async function remember(table: Table | undefined, values: [name: string, imageId
   const updated = await table.update<PastValues>({ pk: 'images', sk: 'parameters' }, (known = {}) => {
     const moved = values.filter(([name, imageId]) => known[name]?.[0] !== imageId);
     if (moved.length === 0) return undefined;
-    const entries = moved.map(([name, id]) => [name, [id, ...(known[name] ?? [])].slice(0, VALUES_REMEMBERED)]);
+    const entries = moved.map(([name, id]) => [name, [id, ...(known[name] ?? [])].slice(0, MAX_VALUES_REMEMBERED)]);
     return { ...known, ...Object.fromEntries(entries) };
   });
   return updated ?? {};

@@ -1,3 +1,4 @@
+// Tests an AMI against a fleet's image rule, which is the `image` key of the fleet file, and describes that rule.
 import type { Image } from '../../aws/images.ts';
 import type { ImageRule } from '../../model/fleet.ts';
 import { describeTags, hasTags, matchesPattern } from '../discovery/match.ts';

@@ -35,6 +35,7 @@ export async function offerBySearch(aws: Aws, fleets: Fleet[]): Promise<ImagesFo
     async (owner) => {
       const rules = fleets.map((fleet) => fleet.image).filter((rule) => rule.owners.includes(owner));
       const names = rules.flatMap((rule) => rule.name ?? []);
+      // One tag key of each rule is enough to narrow the search. The caller applies the whole rule to the results.
       const keys = rules.flatMap((rule) => (rule.name ? [] : Object.keys(rule.tags ?? {}).slice(0, 1)));
       const found = await Promise.all([
         findImages(aws, owner, 'name', [...new Set(names)]),

@@ -1,3 +1,5 @@
+// Checks that a fleet's ECS cluster exists, that its services can move to new hosts, and that neither scale-in
+// protection nor managed scaling will get in the way.
 import { forEachCall } from '../../aws/batches.ts';
 import { type CapacityProvider, readCluster } from '../../aws/clusters.ts';
 import type { Aws } from '../../aws/connection.ts';
@@ -76,8 +78,8 @@ async function checkServices(
 }
 
 /**
- * Whether ECS may neither stop one of the service's tasks nor start another. It rounds the minimum up and the maximum
- * down.
+ * Says why the service can never be drained, if ECS may neither stop one of its tasks nor start another. ECS rounds the
+ * minimum up and the maximum down.
  */
 function whyNotDrained({ desired, minimumHealthyPercent, maximumPercent }: EcsService): string | undefined {
   const mayStop = Math.ceil((desired * minimumHealthyPercent) / 100) < desired;

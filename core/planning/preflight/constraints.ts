@@ -1,10 +1,11 @@
-// Placement constraints that no new host could meet. Those of task definitions are left to the gate's fit check: a
-// definition's environment may hold secrets, so preflight has no right to read one.
+// Finds the placement constraints of an ECS service that no new host could meet. The constraints of task definitions
+// are checked later, during the rollout: a definition's environment may hold secrets, so preflight has no permission to
+// read one.
 import type { EcsService } from '../../aws/services.ts';
 import { type HostFacts, rulesOut } from '../../model/constraint.ts';
 import type { HostKind } from './host-kinds.ts';
 
-/** A new host's ID is not known yet, but it is none that a constraint can name. */
+/** Stands for a new host's ID. That is not known yet, so it cannot be an ID that a constraint names. */
 const UNNAMED_INSTANCE = 'i-00000000000000000';
 
 /** Why the service's tasks could move to none of these kinds of host, as the end of a sentence about the service. */

@@ -19,6 +19,9 @@ import { type Finding, problem, warning } from './findings.ts';
 import { chosenTarget, FILE_SYSTEM_ID, namedFileSystems } from './mount-options.ts';
 import { allowsNfs, NFS_PORT } from './nfs.ts';
 
+/** Such as us-east-1a. */
+const ZONE_NAME = /^[a-z]{2}(?:-[a-z]+)+-\d[a-z]$/;
+
 /** One file system, and the network of the instances that mount it. */
 interface Mount {
   group: string;
@@ -44,18 +47,20 @@ export async function checkFileSystems(
 ): Promise<Finding[]> {
   const discovered = await discoveredFileSystems(aws, fleet, discovery);
   const mounts = groupDiffs.flatMap(({ sourceDiffs, inventory: { group } }) =>
-    sourceDiffs.flatMap(({ data }) =>
-      [...new Set([...discovered, ...namedFileSystems(textOf(userDataOf(data)))])].map((fileSystemId) => ({
+    sourceDiffs.flatMap(({ data }) => {
+      const userData = textOf(userDataOf(data));
+      const fileSystemIds = new Set([...discovered, ...namedFileSystems(userData)]);
+      return [...fileSystemIds].map((fileSystemId) => ({
         group: group.name,
         fileSystemId,
-        chosen: chosenTarget(textOf(userDataOf(data)), fileSystemId),
+        chosen: chosenTarget(userData, fileSystemId),
         subnetIds: group.subnetIds,
         securityGroupIds: [
           ...(data.SecurityGroupIds ?? []),
           ...(data.NetworkInterfaces ?? []).flatMap((card) => card.Groups ?? []),
         ],
-      })),
-    ),
+      }));
+    }),
   );
   if (mounts.length === 0) return [];
   const mounted = (await readFileSystems(aws)).filter(({ id }) => mounts.some((mount) => mount.fileSystemId === id));
@@ -134,7 +139,7 @@ function checkChosenTarget(
   network: Network,
 ): Finding[] {
   const named = available.find(({ zone, zoneId, address }) => [zone, zoneId, address].includes(chosen));
-  if (!named && /^[a-z]{2}(?:-[a-z]+)+-\d[a-z]$/.test(chosen)) {
+  if (!named && ZONE_NAME.test(chosen)) {
     const message = `The user data of group ${mount.group} mounts ${mount.fileSystemId} in ${chosen}, where it has no available mount target.`;
     return [problem('efs-unreachable', `${message} Use ${abridgedList(available.flatMap(({ zone }) => zone ?? []))}.`)];
   }

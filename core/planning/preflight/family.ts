@@ -39,7 +39,7 @@ const MISSING_COMMANDS: Partial<Record<Family, string[]>> = {
 };
 
 /** User data that matches one of these installs the missing command itself. */
-const PROVIDERS: Record<string, RegExp> = {
+const INSTALLS_COMMAND: Record<string, RegExp> = {
   crontab: /\bcronie\b/,
   lsb_release: /lsb-core|install .*lsb_release/,
   python: /python-unversioned-command/,
@@ -65,15 +65,17 @@ function missingCommands(image: Image | undefined, data: LaunchData): string[] {
   if (!missing) return [];
   const text = textOf(userDataOf(data));
   const { calls } = readBoot(text);
+  // A script that first tests for the command, as with `command -v` or `[ -x /usr/bin/name ]`, copes without it.
   const isTestedFor = (name: string): boolean =>
     new RegExp(`\\b(?:command -v|which|type|hash) ${name}(?![\\w-])|-[xf] /\\S*/${name}(?![\\w-])`).test(text);
   return missing.filter(
-    (name) => calls.some((call) => call.name === name) && !isTestedFor(name) && !PROVIDERS[name]?.test(text),
+    (name) => calls.some((call) => call.name === name) && !isTestedFor(name) && !INSTALLS_COMMAND[name]?.test(text),
   );
 }
 
 function checkCommands({ group, data, before }: HostKind, image: Image): Finding[] {
   const family = familyOf(image);
+  // A command that the present hosts of the same family lack too is nothing new, and gets no warning.
   const known = familyOf(before.image) === family ? missingCommands(before.image, before.data) : [];
   const missing = missingCommands(image, data).filter((name) => !known.includes(name));
   if (missing.length === 0) return [];
@@ -89,6 +91,7 @@ function checkDriver(
   const accelerator = types.get(instanceType)?.accelerator;
   if (!accelerator) return [];
   const signs = DRIVERS[accelerator];
+  // Undefined if the AMI's name shows neither a driver nor an operating system, so that nothing is known.
   const hasDriver = (of: Image | undefined): boolean | undefined => {
     if (signs.image.test(`${of?.name} ${of?.description}`)) return true;
     return familyOf(of) ? false : undefined;

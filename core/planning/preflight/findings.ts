@@ -1,3 +1,4 @@
+// What preflight's checks return, and how their results are collected.
 import { isDenied } from '../../aws/errors.ts';
 import { messageOf, type Problem, Refusal, refuseIfAny } from '../../model/errors.ts';
 import type { RefusalCode, Warning } from '../../model/record.ts';

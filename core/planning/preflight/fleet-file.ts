@@ -28,9 +28,9 @@ export async function checkFleetFile(
 
 function groupChecks(aws: Aws, fleet: Fleet, diff: GroupDiff, kinds: HostKind[]): (Promise<Finding[]> | Finding[])[] {
   const { group } = diff.inventory;
-  // No change to the fleet file makes an operator's group fit, so other advice would only mislead.
-  const operated = checkOperator(group);
-  if (operated.length > 0) return [operated];
+  // A group that EKS, Beanstalk or a similar service manages cannot be refreshed, so other advice would only mislead.
+  const managedElsewhere = checkOperator(group);
+  if (managedElsewhere.length > 0) return [managedElsewhere];
   const newAndOld = kinds.filter((kind) => kind.group === group).flatMap((kind) => [kind, kind.before]);
   const launches = diff.sourceDiffs.map(({ data }) => data);
   return [

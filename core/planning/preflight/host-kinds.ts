@@ -1,3 +1,4 @@
+// Lists the kinds of host that a refresh will launch, so that preflight can check the AMI against each.
 import type { LaunchTemplateOverrides } from '@aws-sdk/client-auto-scaling';
 import type { Image } from '../../aws/images.ts';
 import type { LaunchData } from '../../aws/launch-templates.ts';
@@ -15,6 +16,7 @@ export interface HostKind {
   group: Group;
   /** The existing launch template version or launch configuration that `data` is built on. */
   source: LaunchSource;
+  /** The launch template data that new instances get. */
   data: LaunchData;
   /** Unset if Auto Scaling picks the type by instance requirements. */
   instanceType?: string;

@@ -1,4 +1,6 @@
-// What can show that a new host of a group works, judged by what its present hosts can answer.
+// Works out which checks can show that a group's new hosts work, by testing what its present hosts support: SSM
+// commands, console output, ECS and so on. If those checks are too few, the proof is weak, and the refresh is refused
+// unless the fleet accepts that.
 import { readManaged } from '../../aws/commands.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { isDenied, isNamed, unless } from '../../aws/errors.ts';
@@ -16,7 +18,7 @@ import { effectsOf } from '../../user-data/effects.ts';
 import { type Finding, problem, warning, warningsOf } from './findings.ts';
 import { type LaunchDataAndImage, whyResultIsHidden } from './launch-agent.ts';
 
-/** As many as SSM takes in one call. */
+/** As many instance IDs as SSM takes in one call. */
 const HOSTS_SAMPLED = 50;
 const CONSOLES_READ = 3;
 
@@ -26,7 +28,7 @@ export interface ProofQuestion {
   platform: Platform;
   /** What the group will launch. */
   launches: LaunchDataAndImage[];
-  /** The fleet file says so, or this is a rollback. */
+  /** True if the fleet file sets `acceptWeakProof`, or this is a rollback. */
   acceptsWeakProof: boolean;
 }
 
@@ -36,14 +38,14 @@ export async function assessProof(
 ): Promise<{ proofs: PlannedCheck[]; findings: Finding[] }> {
   const { fleet, group, platform, launches, acceptsWeakProof } = question;
   const hosts = group.instances.filter(({ state }) => state === 'InService').map(({ id }) => id);
-  // An empty group has nobody to ask. The rollout finds out from its first new host.
+  // An empty group has no instance to test, so SSM is assumed to work. The rollout finds out on its first new host.
   const isManaged = hosts.length === 0 || (await readManaged(aws, hosts.slice(0, HOSTS_SAMPLED))).size > 0;
-  const canAsk = isManaged && unpropagatedTagsOf(question).length === 0;
-  const hidden = platform === 'windows' ? launches.map(whyResultIsHidden).find(Boolean) : undefined;
+  const canRunCommands = isManaged && unpropagatedTagsOf(question).length === 0;
+  const whyLaunchAgentIsSilent = platform === 'windows' ? launches.map(whyResultIsHidden).find(Boolean) : undefined;
   const applies: [PlannedCheck, boolean][] = [
-    ['cloud-init', platform === 'linux' && canAsk],
-    ['console', platform === 'linux' && !canAsk && (await showsCloudInit(aws, hosts.slice(0, CONSOLES_READ)))],
-    ['launch-agent', platform === 'windows' && canAsk && !hidden],
+    ['cloud-init', platform === 'linux' && canRunCommands],
+    ['console', platform === 'linux' && !canRunCommands && (await showsCloudInit(aws, hosts.slice(0, CONSOLES_READ)))],
+    ['launch-agent', platform === 'windows' && canRunCommands && !whyLaunchAgentIsSilent],
     ['ecs', fleet.cluster !== undefined],
     ['steps', fleet.steps.some(isProvingStep)],
     ['targets', group.targetGroupArns.length > 0],
@@ -61,13 +63,19 @@ export async function assessProof(
 
   const findings = checkCommandsReach(question, isManaged);
   if (weakness) {
-    const denial = isManaged && !canAsk && warningsOf(findings).at(-1)?.message;
-    const message = [weakness, hidden, denial].filter(Boolean).join(' ');
+    const denial = isManaged && !canRunCommands && warningsOf(findings).at(-1)?.message;
+    const message = [weakness, whyLaunchAgentIsSilent, denial].filter(Boolean).join(' ');
     findings.push(
       acceptsWeakProof ? warning('weak-proof', message) : problem('no-proof', `${message} ${OR_ACCEPT_WEAK_PROOF}`),
     );
-  } else if (hidden && !proofs.includes('steps') && !effects.every(({ endsByJoining }) => endsByJoining)) {
-    findings.push(warning('weak-proof', `Failed user data in group ${group.name} may go unnoticed. ${hidden}`));
+  } else if (
+    whyLaunchAgentIsSilent &&
+    !proofs.includes('steps') &&
+    !effects.every(({ endsByJoining }) => endsByJoining)
+  ) {
+    findings.push(
+      warning('weak-proof', `Failed user data in group ${group.name} may go unnoticed. ${whyLaunchAgentIsSilent}`),
+    );
   }
   return { proofs: proofs.length > 0 ? proofs : ['status-checks'], findings };
 }
@@ -86,6 +94,7 @@ function unpropagatedTagsOf({ fleet, group }: ProofQuestion): string[] {
     : [];
 }
 
+/** Reports what cannot run if SSM does not reach the instances, or IAM would not allow commands on them. */
 function checkCommandsReach(question: ProofQuestion, isManaged: boolean): Finding[] {
   const { fleet, group, platform } = question;
   const commands = fleet.steps.filter((step) => 'run' in step).map((step) => step.name);
@@ -104,6 +113,10 @@ function checkCommandsReach(question: ProofQuestion, isManaged: boolean): Findin
   return findings;
 }
 
+/**
+ * What the new user data (`forward`) and the present one (`back`) are expected to do on a host. The plan stores this
+ * under the name `duties`.
+ */
 export function expectationsOfGroup(diff: GroupDiff, platform: Platform, isRollback: boolean): GroupPlan['duties'] {
   const replacements = diff.sourceDiffs.map((sourceDiff) => replacementsOf(diff, sourceDiff));
   const present = replacements.flat().map(({ from }) => userDataOf(from));
@@ -111,7 +124,7 @@ export function expectationsOfGroup(diff: GroupDiff, platform: Platform, isRollb
   const mostRun = replacements.map(([{ from }]) => userDataOf(from));
   const forward = expectationsOf(next, present, platform);
   return {
-    // What a rollback undoes may have brought a mount of its own, in its AMI.
+    // The AMI that a rollback leaves may have a mount of its own, so any of the present hosts' mounts may be missing.
     forward: isRollback ? { ...forward, droppedMounts: ['*'] } : forward,
     back: expectationsOf(mostRun, present, platform),
   };

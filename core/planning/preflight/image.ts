@@ -1,3 +1,5 @@
+// Checks that the new AMI can launch, fits the fleet's image rule, and suits the instance types and settings that it is
+// launched with. A `HostKind` is one such combination, and its `before` is what the old hosts were launched with.
 import type { Aws } from '../../aws/connection.ts';
 import { type Image, whyNotLaunchable } from '../../aws/images.ts';
 import { type InstanceType, readInstanceTypes } from '../../aws/instance-types.ts';
@@ -79,6 +81,7 @@ function checkInstanceTypes(kinds: HostKind[], types: Map<string, InstanceType>)
   });
 }
 
+/** Why the AMI cannot run on this instance type, if it cannot. The text completes "AMI ami-123 …". */
 function whyNotOn(image: Image, name: string, type: InstanceType | undefined): string | undefined {
   const named = (patterns: string[]): boolean => patterns.some((pattern) => matchesPattern(name, pattern));
   const lacks = (offered: string[] = [], needed = ''): boolean =>

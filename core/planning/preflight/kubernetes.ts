@@ -1,4 +1,4 @@
-// The service cannot drain a Kubernetes node, so it replaces nodes only where something else drains them.
+// Refuses to replace Kubernetes nodes unless something else drains them, because fleet-refresh cannot.
 import type { Aws } from '../../aws/connection.ts';
 import { readTerminationHookNames } from '../../aws/hooks.ts';
 import type { Image } from '../../aws/images.ts';

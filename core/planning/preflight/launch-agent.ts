@@ -17,6 +17,7 @@ function causeOf({ data, image }: LaunchDataAndImage): { why: string; fix: strin
     };
   }
   const text = textOf(userDataOf(data)).replace(/^[ \t]*#.*/gm, '');
+  // User data with a `version` key is in EC2Launch's YAML format. `\W?` allows for a byte order mark or a brace.
   if (/^\W?["']?version["']? *:/m.test(text)) {
     const isDetached = /\bdetach["']? *: *["']?true/i.test(text);
     return isDetached

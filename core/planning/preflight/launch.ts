@@ -13,10 +13,13 @@ type NetworkInterface = NonNullable<LaunchData['NetworkInterfaces']>[number];
 
 /**
  * Makes one dry run for each launch template version, however many groups use it, since EC2 allows only two a second.
+ * https://docs.aws.amazon.com/ec2/latest/devguide/ec2-api-throttling.html
  */
 export async function checkLaunch(aws: Aws, fleet: Fleet, kinds: HostKind[]): Promise<Finding[]> {
-  const bySource = kinds.filter((kind) => kind === kinds.find(({ source }) => source.name === kind.source.name));
-  const findings = await forEachCall(bySource, async (kind) => {
+  const firstOfEachSource = kinds.filter(
+    (kind) => kind === kinds.find(({ source }) => source.name === kind.source.name),
+  );
+  const findings = await forEachCall(firstOfEachSource, async (kind) => {
     const profile = profileOf(kind.data);
     const where = `Group ${kind.group.name} launches from ${kind.source.name}`;
     const name = unresolvedSecurityGroup(kind);

@@ -1,5 +1,6 @@
-// A refresh drains and checks hosts only in the fleet's `cluster`. If the hosts are in another, or the fleet names
-// none, they would be terminated with their tasks running.
+// Checks that a group's hosts are in the ECS cluster that the fleet file names. A refresh drains and checks hosts only
+// in the fleet's `cluster`. If the hosts are in another, or the fleet names none, they would be terminated with their
+// tasks running.
 import { isActive } from '../../aws/clusters.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { listClusters } from '../../aws/container-instances.ts';
@@ -42,6 +43,7 @@ async function unexpectedClusters(aws: Aws, fleet: Fleet, { inventory, sourceDif
   const atRisk = elsewhere.filter(({ taskCount }) => taskCount > 0 || expected.length === 0);
   if (atRisk.length > 0) return [...new Set(atRisk.map(({ cluster }) => cluster))];
 
+  // No instance was found in another cluster, so go by the user data, and for an empty group by capacity providers too.
   const named = fleet.cluster ? [] : sourceDiffs.flatMap(({ data }) => clustersNamedIn(userDataOf(data), all));
   if (named.length > 0 || sample.length > 0) return [...new Set(named)];
   const intended = await intendedClusters(aws, all, inventory.group, userDataOf(inventory.sources[0].data));

@@ -4,9 +4,11 @@
 export const FILE_SYSTEM_ID: RegExp = /\bfs-(?:[0-9a-f]{17}|[0-9a-f]{8})\b/g;
 
 /** The mount helper's `az` and `mounttargetip` options, and a mount target's own DNS name. */
-const CHOICE = /\b(?:az|mounttargetip)=["']?([^\s,"'\]]+)|([\w${}-]+)\.(?:fs-[0-9a-f]+|\$\{?\w+\}?)\.efs\./;
+const TARGET_CHOICE = /\b(?:az|mounttargetip)=["']?([^\s,"'\]]+)|([\w${}-]+)\.(?:fs-[0-9a-f]+|\$\{?\w+\}?)\.efs\./;
+/** An NFS source that gives the mount target's IP address, such as `10.0.1.5:/`. */
 const ADDRESS = /\b(\d+\.\d+\.\d+\.\d+):\//;
 
+/** The lines of the user data without comment lines, and with each continued line joined. */
 function codeOf(userData: string): string[] {
   const lines = userData.replace(/\\\r?\n/g, ' ').split('\n');
   return lines.filter((line) => !line.trimStart().startsWith('#'));
@@ -23,11 +25,11 @@ export function namedFileSystems(userData: string): string[] {
 export function chosenTarget(userData: string, fileSystemId: string): string | undefined {
   const lines = codeOf(userData);
   const own = lines.filter((line) => line.includes(fileSystemId));
-  const open = lines.filter((line) => !line.match(FILE_SYSTEM_ID) && /efs|nfs/.test(line));
+  const withoutId = lines.filter((line) => !line.match(FILE_SYSTEM_ID) && /efs|nfs/.test(line));
   // One mount by the plain DNS name needs a mount target in every zone, whatever other lines do.
-  if (own.some((line) => /:\/|\bmount\s/.test(line) && !/^\s*(?:grep|sed)\b/.test(line) && !CHOICE.test(line)))
-    return undefined;
+  const isMount = (line: string): boolean => /:\/|\bmount\s/.test(line) && !/^\s*(?:grep|sed)\b/.test(line);
+  if (own.some((line) => isMount(line) && !TARGET_CHOICE.test(line))) return undefined;
   const choiceIn = (line: string): string[] =>
-    (CHOICE.exec(line) ?? ADDRESS.exec(line))?.slice(1).filter(Boolean) ?? [];
-  return [...own, ...open].flatMap(choiceIn)[0];
+    (TARGET_CHOICE.exec(line) ?? ADDRESS.exec(line))?.slice(1).filter(Boolean) ?? [];
+  return [...own, ...withoutId].flatMap(choiceIn)[0];
 }

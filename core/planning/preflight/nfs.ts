@@ -24,6 +24,7 @@ export function allowsNfs(rules: Permission[], peer: Peer): Access {
   return (['open', 'unknown'] as const).find((answer) => answers.includes(answer)) ?? 'closed';
 }
 
+/** In a security group rule, protocol `-1` is all traffic and `6` is the number of TCP. */
 function coversNfs({ protocol, fromPort = 0, toPort = 65_535 }: Permission): boolean {
   return protocol === '-1' || (['tcp', '6'].includes(protocol) && fromPort <= NFS_PORT && NFS_PORT <= toPort);
 }
@@ -39,5 +40,6 @@ function byRange(cidr: string, peer: Peer): Access {
   if (!peer.cidr) return 'unknown';
   const [subnet, subnetBits] = ipaddr.IPv4.parseCIDR(peer.cidr);
   if (!subnet.match(range, Math.min(rangeBits, subnetBits))) return 'closed';
+  // A range that is narrower than the subnet covers only some of the addresses that the peer may get.
   return rangeBits <= subnetBits ? 'open' : 'unknown';
 }

@@ -1,4 +1,5 @@
-// Some services own an Auto Scaling group and replace its instances themselves. They would undo a refresh, or fight it.
+// Refuses an Auto Scaling group that another service, such as EKS, owns. That service, called the group's operator
+// here, replaces the instances itself and would undo a refresh.
 import type { Group } from '../../model/group.ts';
 import { type Finding, problem } from './findings.ts';
 

@@ -17,7 +17,7 @@ const FORMATS = {
 };
 type Format = keyof typeof FORMATS;
 
-const READS: Record<Platform, { formats: Format[]; advice: string }> = {
+const ACCEPTED_FORMATS: Record<Platform, { formats: Format[]; advice: string }> = {
   linux: { formats: ['shell', 'cloud-init'], advice: 'a shell script or #cloud-config' },
   windows: { formats: ['windows'], advice: '<powershell> tags or EC2Launch YAML' },
   bottlerocket: { formats: ['bottlerocket'], advice: 'TOML settings' },
@@ -43,14 +43,14 @@ export function platformOf(image: Image | undefined, data: LaunchData): Platform
 export function checkPlatform({ group, data, before }: HostKind, image: Image): Finding[] {
   const format = formatOf(data);
   const platform = platformOf(image, data);
-  if (!format || READS[platform].formats.includes(format)) return [];
+  if (!format || ACCEPTED_FORMATS[platform].formats.includes(format)) return [];
   const isAsBefore =
     before.image && platformOf(before.image, before.data) === platform && formatOf(before.data) === format;
   // Cloudbase-Init reads these on Windows, and EC2 does not say whether an AMI has it.
   if (isAsBefore && platform === 'windows' && format === 'cloud-init') return [];
   const message =
     `AMI ${image.id} is ${familyOf(image) ?? 'Linux'}, and the user data of group ${group.name} is ${FORMATS[format]}, ` +
-    `which it does not run. Give it ${READS[platform].advice}, or check that this is the right AMI.`;
+    `which it does not run. Give it ${ACCEPTED_FORMATS[platform].advice}, or check that this is the right AMI.`;
   // If the present instances already ignore this same user data, nothing gets worse, so it is only a warning.
   const isNothingNew = isAsBefore && !changedFields(before.data, data).includes('UserData');
   return [isNothingNew ? warning('user-data-lint', message) : problem('image-incompatible', message)];

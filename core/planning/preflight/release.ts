@@ -1,11 +1,14 @@
-// A pattern or a parameter can bring an AMI of another kernel line or release, which is more than a patch.
+// Warns if the new AMI has another operating system, release or kernel line than the hosts run. A name pattern or an
+// SSM parameter can bring such an AMI when only a patch was expected.
 import type { Image } from '../../aws/images.ts';
 import { familyOf } from '../images/family.ts';
 import { type Finding, warning } from './findings.ts';
 
 const UBUNTU_RELEASES: Record<string, string> = { focal: '20.04', jammy: '22.04', noble: '24.04' };
 
-/** As their makers write them in an AMI's name. Amazon Linux has its release in the name of its family. */
+/**
+ * Patterns that capture the release from an AMI's name. Amazon Linux needs none: `familyOf` tells its releases apart.
+ */
 const RELEASES = [
   /\bubuntu\b.*?\b(\d\d\.(?:04|10))\b/i,
   /\bwindows-server-(\d{4})\b/i,
@@ -27,7 +30,7 @@ function releaseOf(image: Image): string | undefined {
   return RELEASES.map((pattern) => pattern.exec(text)?.[1]).find(Boolean) ?? byCodename?.[1];
 }
 
-/** Only what both names tell is compared. */
+/** A property is compared only if it can be read from the name or description of both AMIs. */
 export function checkRelease(before: Image | undefined, image: Image): Finding[] {
   if (!before) return [];
   const change = (what: string, read: (of: Image) => string | undefined): string[] => {

@@ -1,4 +1,5 @@
-// By default a refresh launches a new instance before an old one goes. Some groups must never have that extra instance.
+// Refuses a refresh that would surge, that is launch a new instance before an old one goes, in a group that must never
+// have that extra instance.
 import type { LaunchData } from '../../aws/launch-templates.ts';
 import type { Fleet } from '../../model/fleet.ts';
 import { type Group, healthyBounds, surgeSize } from '../../model/group.ts';
@@ -9,7 +10,7 @@ interface SurgeLimit {
   reason: string;
   /** The `rollout.minHealthyPercentage` at which a refresh terminates first, as the group needs. */
   minHealthyPercentage: number;
-  /** A policy is a preference, which a fleet may overrule. A network interface cannot be attached twice. */
+  /** True for a maintenance policy, which the fleet file may overrule. False for a fixed network interface. */
   canOverrule: boolean;
 }
 
@@ -39,6 +40,7 @@ export function surgeLimitOf(group: Group, launches: LaunchData[]): SurgeLimit |
 
 export function checkSurge({ name, rollout }: Fleet, group: Group, launches: LaunchData[]): Finding[] {
   const limit = surgeLimitOf(group, launches);
+  // `setsMinimum` is true if the fleet file gives `minHealthyPercentage` itself, and does not leave it to the default.
   if (!limit || (limit.canOverrule && rollout.setsMinimum)) return [];
   const bounds = healthyBounds(group.desired, rollout);
   if (surgeSize(group.desired, bounds.minHealthyPercentage, bounds.maxHealthyPercentage) === 0) return [];

@@ -51,6 +51,7 @@ export function checkAllowed({ name, launchTemplates }: Fleet, { groupDiffs }: F
     );
 }
 
+/** Warns if the AMI that a rollback would need can no longer launch. */
 export function checkWayBack(diff: GroupDiff, { images }: FleetDiff): Finding[] {
   const { imageId } = rollbackSpec(diff);
   const why = whyNotLaunchable(images.get(imageId));
@@ -93,6 +94,7 @@ export function checkOwnership(fleet: Fleet, diff: GroupDiff): Finding[] {
   return findings;
 }
 
+/** Warns of a template version that names its AMI by a `resolve:ssm:` parameter. */
 function checkImageAliases({ inventory: { group }, sourceDiffs }: GroupDiff): Finding[] {
   return sourceDiffs
     .filter(({ source }) => hasImageAlias(source.data))
@@ -104,7 +106,10 @@ function checkImageAliases({ inventory: { group }, sourceDiffs }: GroupDiff): Fi
     });
 }
 
-/** Terraform does not tag what it manages, so this goes by the suffix of generated names, and by any mention of it. */
+/**
+ * Terraform does not tag what it manages. So this looks for the timestamp and counter that it appends to a
+ * `name_prefix`, and for its name in tags and descriptions.
+ */
 function looksLikeTerraform(group: Group, { inventory }: GroupDiff): boolean {
   const names = [group.name, ...inventory.sources.map(({ name, version }) => version?.templateName ?? name)];
   const notes = [

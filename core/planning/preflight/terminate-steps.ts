@@ -1,3 +1,4 @@
+// Checks that the commands which a fleet runs on a departing host (steps with `when: terminate`) can reach its hosts.
 import { readManaged } from '../../aws/commands.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { abridgedList } from '../../config/wording.ts';

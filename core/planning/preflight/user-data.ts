@@ -1,3 +1,5 @@
+// Checks the user data that new instances will get: its size, the lint rules, and whether it would overwrite a change
+// that another tool has made.
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
 import type { LaunchData } from '../../aws/launch-templates.ts';
@@ -31,13 +33,20 @@ export function changesContent({ current, next }: UserDataChange): boolean {
   return digestOf(current) !== digestOf(next);
 }
 
-/** User data with these mistakes boots when its stack launches it, and cannot when a refresh does. */
+/**
+ * User data with these mistakes works when CloudFormation launches a host, and fails only in a refresh. So they refuse
+ * the refresh even if the present hosts have the same user data.
+ */
 const FAILS_ONLY_IN_A_REFRESH: LintRule[] = ['cut-short', 'load-balancer-deadlock'];
 /** User data with these boots, so the user may decide to accept the risk. */
 const MAY_BE_MEANT: LintRule[] = ['secret', 'mount-not-persistent'];
 
 const howToIgnore = (rule: LintRule): string => ` If you mean it, add ${rule} to userData.ignoreLint.`;
 
+/**
+ * Whether a lint error refuses the refresh. The user data is `rendered` from the fleet's own files, `new` in a version
+ * that another tool made, or the `current` one that the hosts already have.
+ */
 function refuses(rule: LintRule, origin: 'rendered' | 'new' | 'current'): boolean {
   // A secret in another tool's version can be read already, whether or not that version is rolled out.
   if (rule === 'secret') return origin === 'rendered';
@@ -65,14 +74,18 @@ export function checkUserData(fleet: Fleet, changes: UserDataChange[]): Finding[
   });
 }
 
+/** What `checkOverwriting` needs to know about the refresh. */
 export interface Overwriting {
-  /** No person is there to read a warning. */
+  /** An automatic refresh is refused and not just warned, because no person is there to read a warning. */
   isAutomatic?: boolean;
   /** What the groups launched before earlier refreshes. It is read only if some user data is in question. */
   readFormerSettings?(): Promise<LaunchSetting[]>;
 }
 
-/** User data that no instance runs yet is another tool's change on its way in, unless an earlier refresh replaced it. */
+/**
+ * Finds user data in the group's launch template that no instance runs yet, and that this refresh would replace. That
+ * is another tool's pending change, unless it is old user data that an earlier refresh already replaced.
+ */
 export async function checkOverwriting(
   aws: Aws,
   fleet: Fleet,
@@ -80,6 +93,7 @@ export async function checkOverwriting(
   { isAutomatic, readFormerSettings }: Overwriting,
 ): Promise<Finding[]> {
   const digestIn = ({ data }: { data: LaunchData }): string => digestOf(userDataOf(data));
+  // A cohort is the instances that came from one template version with one AMI.
   const running = inventory.cohorts.flatMap(({ source }) => (source ? digestIn(source) : []));
   const dropped = sourceDiffs.filter((diff) => ![...running, digestIn(diff)].includes(digestIn(diff.source)));
   if (running.length === 0 || dropped.length === 0) return [];

@@ -1,5 +1,6 @@
-// An instance boots before it enters a warm pool. Unless its ECS agent is told to wait, it registers, takes tasks from
-// the hosts that a refresh drains, and is then stopped with them.
+// Refuses a warm pool whose instances would register in ECS. An instance boots before it enters a warm pool. Unless its
+// ECS agent is told to wait, it registers, takes tasks from the hosts that a refresh drains, and is then stopped with
+// them.
 // https://docs.aws.amazon.com/AmazonECS/latest/developerguide/using-warm-pool.html
 import type { Aws } from '../../aws/connection.ts';
 import { readWarmPool } from '../../aws/groups.ts';
@@ -11,7 +12,9 @@ import { findRegistrations } from '../discovery/clusters.ts';
 import { type Finding, problem } from './findings.ts';
 import { userDataChangesOf } from './user-data.ts';
 
-/** The setting on Linux and Windows, and on Bottlerocket. */
+/**
+ * The setting that makes the agent wait: `ECS_WARM_POOLS_CHECK` on Linux and Windows, `should-wait` on Bottlerocket.
+ */
 const WAITS_FOR_SERVICE = /(?:ECS_WARM_POOLS_CHECK|should-wait)\W+true/i;
 /** As many instance IDs as fit one ECS filter. */
 const SAMPLE_SIZE = 50;

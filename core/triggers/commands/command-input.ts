@@ -1,5 +1,5 @@
-// Validates a command's input. It uses no schema library, because loading one would slow the HTTP function's cold
-// start.
+// Validates the input of an operator's command, such as `start` or `rollback`. It uses no schema library, because
+// loading one would slow the cold start of the Lambda function that serves Slack and the webhook.
 
 import { findFleet } from '../../config/find-fleet.ts';
 import { isTime } from '../../config/time.ts';
@@ -13,6 +13,7 @@ type Field = Exclude<keyof CommandInput, 'action'>;
 const MAX_REASON_CHARS = 500;
 
 const START_FIELDS: Field[] = ['fleet', 'imageId', 'keepImage', 'version', 'force', 'ignoreQuarantine', 'reason'];
+/** The fields that each action accepts. Any other field is rejected. */
 const FIELDS: Record<CommandAction, Field[]> = {
   start: [...START_FIELDS, 'awaitTurn'],
   try: [...START_FIELDS, 'awaitTurn'],
@@ -73,8 +74,8 @@ export function readAction(value: unknown): CommandAction {
 /** Throws an InputError that names the field and the fix. */
 export function parseCommandInput(value: unknown, deployment: Deployment): CommandInput {
   const action = readAction(value);
-  const order = value as CommandInput;
-  for (const [key, given] of Object.entries(order)) {
+  const input = value as CommandInput;
+  for (const [key, given] of Object.entries(input)) {
     if (key === 'action' || given === undefined) continue;
     const field = FIELDS[action].find((field) => field === key);
     if (!field) throw new InputError(`${action} takes no ${quoted(key)}. ${suggest(key, FIELDS[action])}`);
@@ -82,12 +83,12 @@ export function parseCommandInput(value: unknown, deployment: Deployment): Comma
       throw new InputError(`${field}: expected ${FIELD_RULES[field].wanted}, but got ${quoted(given)}.`);
     }
   }
-  if (action === 'rollback' && order.imageId && order.runId)
+  if (action === 'rollback' && input.imageId && input.runId)
     throw new InputError('A rollback goes to an AMI, or undoes one refresh. Name only one of them.');
   if (action === 'quarantine') {
-    if (!order.imageId) throw new InputError('imageId: missing. Name the AMI to quarantine.');
-    if (order.rollback && order.lift) throw new InputError('quarantine takes either rollback or lift. Keep one.');
-  } else if (order.fleet !== undefined) findFleet(deployment, order.fleet);
+    if (!input.imageId) throw new InputError('imageId: missing. Name the AMI to quarantine.');
+    if (input.rollback && input.lift) throw new InputError('quarantine takes either rollback or lift. Keep one.');
+  } else if (input.fleet !== undefined) findFleet(deployment, input.fleet);
   else if (!mayMeanEveryFleet(action)) throw new InputError(`fleet: missing. Name the fleet to ${action}.`);
-  return order;
+  return input;
 }

@@ -55,9 +55,11 @@ export function describeFleet(status: FleetStatus): string[] {
 
 function describeGroup({ name, images, drift, overdue, barred = [] }: GroupStatus): string[] {
   const notes = [...(overdue ? ['overdue'] : []), ...drift.map((reason) => DRIFTS[reason])];
-  const members = images.flatMap(({ imageId, instanceIds }) =>
-    instanceIds.length > 0 ? `  ${images.length > 1 ? `${imageId}: ` : ''}${abridgedList(instanceIds)}` : [],
-  );
+  const members = images.flatMap(({ imageId, instanceIds }) => {
+    const label = images.length > 1 ? `${imageId}: ` : '';
+    return instanceIds.length > 0 ? `  ${label}${abridgedList(instanceIds)}` : [];
+  });
+  // `barred` lists the quarantined, withdrawn or excluded AMIs. `use` is the verb: "runs" or "launches".
   const faults = barred.map(({ use, imageId, message }) => `  It ${use} ${imageId}, and should not: ${message}`);
   return [
     [`${name}: ${images.map(describeCount).join(', ') || 'no instances'}`, ...notes].join('; '),
@@ -99,6 +101,7 @@ export function summarizeFleet(status: FleetStatus): string[] {
   return [fleet, runs || '-', [...notes].join(', ') || '-', nextStep];
 }
 
+/** Drops the fraction of a second from an ISO 8601 time. */
 function withoutFraction(time: string): string {
   return time.replace(/\.\d+/, '');
 }

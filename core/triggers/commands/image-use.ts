@@ -50,7 +50,7 @@ export async function findImageUse(
 
 const iso = (time: number): string => new Date(time).toISOString();
 
-/** Every stored fact about the AMI, oldest first. A ban applies to all fleets, so its `fleet` is null. */
+/** Every stored fact about the AMI, oldest first. A ban is a quarantine for all fleets, so its `fleet` is null. */
 export function standingsOf({ ledgers, bans }: Pick<State, 'ledgers' | 'bans'>, imageId: string): StandingStatus[] {
   const row = (
     fleet: string | null,
@@ -66,6 +66,7 @@ export function standingsOf({ ledgers, bans }: Pick<State, 'ledgers' | 'bans'>, 
   const ofFleet = ([fleet, ledger]: [string, Ledger]): StandingStatus[] => {
     const proof = proofOf(ledger, bans, imageId);
     const attempt = ledger.attempts.findLast((it) => it.imageId === imageId);
+    // A quarantine with the scope `settings` blames the user data or template version, so it says nothing of the AMI.
     const quarantines = ledger.quarantines.filter((it) => it.imageId === imageId && it.scope !== 'settings');
     return [
       ...(attempt ? [{ fleet, standing: 'tried', at: iso(attempt.endedAt), reason: attempt.outcome } as const] : []),

@@ -15,6 +15,7 @@ const KEEP_RECEIPT_MS = 30 * 24 * 3_600_000;
 
 /** Stored under the request's ID, so that a repeated request returns the first result and does not act again. */
 interface Receipt {
+  /** The command's input: its action and options. */
   order: CommandInput;
   result?: CommandResult;
 }
@@ -33,7 +34,7 @@ export async function runCommand(service: RefreshService, command: Command, repl
   if (command.order.action === 'status') return answer(service, command, reply);
 
   // The receipt is stored first and gets its result last. If this function dies in between, the retry runs the stored
-  // input.
+  // input. `table.update` writes nothing when its callback returns undefined, so the first receipt always stays.
   const key = { pk: `request#${command.requestId}`, sk: 'receipt' };
   const expiresAt = Date.now() + KEEP_RECEIPT_MS;
   const first = await bindToRun(service, command.order);
@@ -51,8 +52,8 @@ export async function runCommand(service: RefreshService, command: Command, repl
 }
 
 /**
- * Fixes which refresh an approve, reject or cancel is for when it first arrives, so that a retry cannot hit a later
- * one.
+ * Adds the ID of the refresh that is under way to an `approve`, `reject` or `cancel` that names none. The ID is stored
+ * with the input, so a retry of the command cannot act on a later refresh.
  */
 async function bindToRun({ table }: RefreshService, order: CommandInput): Promise<CommandInput> {
   const { action, fleet = '', runId } = order;

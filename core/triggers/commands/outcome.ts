@@ -39,15 +39,20 @@ function keepsImage({ imageId, previousImageId }: RefreshRecord): boolean {
   return imageId !== null && imageId === previousImageId;
 }
 
-/** A record of version 0.1.0 only lists the instances that were added, whichever version they run. */
+/**
+ * Whether new-version instances stayed in service. Records of fleet-refresh 0.1.0 lack that field, so there any added
+ * instance counts, whichever version it runs.
+ */
 const keptNewInstances = (record: RefreshRecord): boolean =>
   record.keptNewInstances ?? Boolean(record.instances?.added.length);
 
+/** One sentence on what the fleet runs now, and how the refresh ended. */
 export function whatHappened(record: RefreshRecord): string {
   const { fleet, outcome, imageId, previousImageId } = record;
   const kind = kindOf(record);
   const changes = abridgedList(record.changes ?? []);
-  const work = `the ${keepsImage(record) ? `${kind}${changes && ` of ${changes}`}` : describeWork(record)}`;
+  const settingsChange = changes ? `${kind} of ${changes}` : kind;
+  const work = `the ${keepsImage(record) ? settingsChange : describeWork(record)}`;
   const before = keepsImage(record) ? 'its earlier launch settings' : (previousImageId ?? 'what it ran before');
   switch (outcome) {
     case 'succeeded':
@@ -66,6 +71,7 @@ export function whatHappened(record: RefreshRecord): string {
       if (!keptNewInstances(record)) return `${fleet} is still on ${before}: ${work} was cancelled.`;
       return `${fleet} keeps the new instances that were already in service: ${work} was cancelled.`;
     case 'rolled-back':
+      // The stored cause code `ordered` means that a person asked for the rollback.
       if (record.cause?.code === 'ordered') return `${fleet} is back on ${before}: ${work} was rolled back on request.`;
       return `${fleet} is back on ${before}: ${work} did not work, and was undone.`;
     case 'failed':
@@ -107,6 +113,7 @@ export function whatToDo(record: RefreshRecord, commandLine: CommandLine): strin
         : `${kind === 'try' ? 'try' : 'start'} ${fleet}${flags}${force}`,
     );
   if (outcome === 'trial-passed') return `To roll it now: ${commandLine(`start ${fleet}${image}${version}${force}`)}`;
+  // The stored cause code `ordered` means that a person asked for the rollback.
   if (record.cause?.code === 'ordered') {
     const lift = commandLine(`quarantine ${imageId} --lift`);
     if (record.quarantined) return `The change is quarantined for ${fleet}. To let it be tried again: ${lift}`;

@@ -1,4 +1,5 @@
-// The `pause` and `resume` commands.
+// The `pause` and `resume` commands, which stop and restart a fleet's automatic refreshes. A command's `order` is its
+// input.
 import type { Table } from '../../store/table.ts';
 import { ALL_FLEETS, type Pauses, pauseOf, updatePauses } from '../../workflow/documents/fleet-state.ts';
 import type { Command, Declined, Done } from './types.ts';

@@ -1,5 +1,6 @@
 // The `quarantine AMI` command. It stores a ban, which is a quarantine for every fleet of the stack. With `rollback` it
-// also takes the fleets off the AMI, and with `lift` it ends the AMI's quarantines and withdrawals.
+// also takes the fleets off the AMI, and with `lift` it ends the AMI's quarantines and withdrawals. A command's `order`
+// is its input.
 import { forEachCall } from '../../aws/batches.ts';
 import { startExecution } from '../../aws/executions.ts';
 import { abridgedList } from '../../config/wording.ts';
@@ -73,7 +74,8 @@ async function rollBackRefreshesTo(
 }
 
 /**
- * Starts one rollback execution for each fleet. Each waits for its own fleet and cluster, so the caller need not stay.
+ * Starts one rollback execution for each fleet. Each execution waits until its fleet and cluster are free, so the
+ * command can return at once.
  */
 function startRollbacks(
   { aws, address }: RefreshService,
@@ -107,6 +109,7 @@ function describeUse({ fleets, instances }: ImageUse, imageId: string, rollsBack
 async function lift(service: RefreshService, { by, order }: Command, imageId: string): Promise<Done> {
   const state = await readState(service.table);
   const wasBanned = imageId in state.bans;
+  // `withLift` returns the same ledger object if that ledger has no quarantine or withdrawal of the AMI.
   const affected = [...state.ledgers].filter(([, ledger]) => withLift(ledger, imageId, {}) !== ledger);
   if (!wasBanned && affected.length === 0)
     return { result: 'done', message: `${imageId} is neither quarantined nor withdrawn, so nothing was changed.` };

@@ -19,11 +19,12 @@ export function restrictedImagesIn(
     const message = `${imageId} is listed in image.exclude`;
     return fleet.image.exclude.includes(imageId) ? [{ imageId, use, standing: 'excluded', message }] : [];
   };
-  // A quarantine of an AMI with certain settings normally counts against the whole AMI. During a rollout it does not,
-  // because the refresh may be trying that AMI with other settings.
+  // A quarantine of an AMI with certain settings normally counts against the whole AMI, which is what `isPicked` asks
+  // for. During a rollout it does not, because the refresh may be trying that AMI with other settings.
   const isRolling = locks[fleet.name]?.rolling === true;
   const restrictionOnRunning = (imageId: string): Restriction | undefined =>
     restrictionOn(ledger, bans, { imageId, isPicked: !isRolling }) ?? restrictionOnRunningVersions(imageId);
+  // Finds a quarantine of template versions that some instance of the group was launched from.
   const restrictionOnRunningVersions = (imageId: string): Restriction | undefined => {
     const isRun = (numbers: Record<string, number> = {}): boolean =>
       Object.entries(numbers).some(([templateId, number]) => sources.includes(`${templateId}:${number}`));

@@ -1,4 +1,5 @@
-// The commands that signal a refresh that is under way: `approve`, `reject` and `cancel`.
+// The commands that signal a refresh that is under way: `approve`, `reject` and `cancel`. A signal is stored in the
+// table, where the refresh's execution reads it. A command's `order` is its input.
 import { wakeTask } from '../../aws/executions.ts';
 import { readLocks } from '../../workflow/documents/fleet-state.ts';
 import { type Run, readRun, readSignals, type Signals, updateSignals } from '../../workflow/documents/runs.ts';

@@ -1,4 +1,4 @@
-// The commands that start an execution: `start`, `try`, `plan` and `rollback`.
+// The commands that start an execution: `start`, `try`, `plan` and `rollback`. A command's `order` is its input.
 import { startExecution } from '../../aws/executions.ts';
 import type { ExecutionInput } from '../../model/request.ts';
 import { readLocks } from '../../workflow/documents/fleet-state.ts';
@@ -9,7 +9,9 @@ import { executionName } from '../dispatch/names.ts';
 import { describePlace } from './outcome.ts';
 import type { Command, Declined, Started } from './types.ts';
 
-/** Leaves the checks to the execution, so that a refusal is recorded in the history. */
+/**
+ * Starts the execution without checking the fleet. The execution does that, so that a refusal gets into the history.
+ */
 export async function start(service: RefreshService, command: Command, fleet: string): Promise<Started | Declined> {
   // `until` and `lift` belong to other commands, and are not part of an execution's input.
   const { action, runId: undoes, until: _, lift: __, ...options } = command.order;
@@ -22,6 +24,7 @@ export async function start(service: RefreshService, command: Command, fleet: st
     ...(action === 'plan' && { dryRun: true }),
     ...(action === 'rollback' && { rollback: true, undoes }),
   };
+  // A plain rollback names no AMI or refresh to go back to, so it applies to the refresh that is under way, if any.
   const rollingBack = isPlainRollback(input) ? await rollBackRunningRefresh(service, command, fleet) : undefined;
   if (rollingBack) return rollingBack;
   const destination = input.rollback ? await describeRollbackTarget(service, input) : '';

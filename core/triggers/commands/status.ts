@@ -33,19 +33,21 @@ export async function status(service: RefreshService, { fleet: name, imageId }: 
   const found = await forEachCall(fleetSnapshots, async (fleetSnapshot) => {
     const lock = snapshot.locks[fleetSnapshot.fleet.name];
     const run = lock && (await readRun(table, lock.runId))?.body;
-    const [last, backTo] = await Promise.all([
+    const [last, rollbackImageId] = await Promise.all([
       lastOf(service, fleetSnapshot.fleet.name),
       rollbackImageOf(service, snapshot, fleetSnapshot, run),
     ]);
-    return { status: { ...fleetStatus(snapshot, fleetSnapshot, run), last }, backTo };
+    return { status: { ...fleetStatus(snapshot, fleetSnapshot, run), last }, rollbackImageId };
   });
   const images = await imagesById(
     aws,
-    found.flatMap(({ backTo }) => backTo ?? []),
+    found.flatMap(({ rollbackImageId }) => rollbackImageId ?? []),
   );
-  const fleets = found.map(({ status, backTo }) => ({
+  const fleets = found.map(({ status, rollbackImageId }) => ({
     ...status,
-    rollback: backTo ? { imageId: backTo, available: !whyNotLaunchable(images.get(backTo)) } : undefined,
+    rollback: rollbackImageId
+      ? { imageId: rollbackImageId, available: !whyNotLaunchable(images.get(rollbackImageId)) }
+      : undefined,
   }));
 
   const busy = fleets.filter((fleet) => fleet.run).length;
@@ -191,11 +193,13 @@ function groupStatus(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot, grou
       };
     }),
     drift: driftOf(snapshot, fleetSnapshot, group),
+    // The AMIs that the group should not run or launch. Released command lines read them under this name.
     barred: restrictedImagesIn(snapshot, fleetSnapshot, group),
     overdue: isOverdue(snapshot, { fleet: fleetSnapshot.fleet, groups: [group] }),
   };
 }
 
+/** The ways in which a group differs from what its fleet should run. */
 function driftOf(
   snapshot: StackSnapshot,
   fleetSnapshot: FleetSnapshot,
@@ -205,7 +209,7 @@ function driftOf(
   const [newest] = candidates;
   const inUse = [...images.keys(), ...(launches ? [launches] : [])];
   const last = snapshot.locks[fleet.name] ? undefined : ledger.attempts.at(-1);
-  const holds: Record<Drift, boolean> = {
+  const applies: Record<Drift, boolean> = {
     behind: newest !== undefined && [...images.keys()].some((imageId) => isOlder(snapshot, imageId, newest)),
     'behind-version': latest?.behind.includes(name) === true && !runsLatest(fleetSnapshot),
     unpinned: fleet.follow !== undefined && isOnAlias,
@@ -213,7 +217,7 @@ function driftOf(
     'launches-other': launches !== undefined && !images.has(launches),
     reverted: last?.outcome === 'succeeded' && inUse.some((id) => id !== last.imageId),
   };
-  return (Object.keys(holds) as Drift[]).filter((drift) => holds[drift]);
+  return (Object.keys(applies) as Drift[]).filter((drift) => applies[drift]);
 }
 
 function runStatus(run: Run): RunStatus {

@@ -1,4 +1,5 @@
-// What the command function takes and returns. Times are ISO 8601, so that a result can be printed as it is.
+// What the Lambda function that runs operators' commands takes and returns. Times are ISO 8601, so that a result can be
+// printed as it is.
 import type { CommandAction } from '../../model/fleet.ts';
 import type { RefreshRecord, Trigger } from '../../model/record.ts';
 import type { RunView } from '../../rollout/view.ts';
@@ -15,17 +16,20 @@ export interface CommandInput {
   imageId?: string;
   /** Limits `approve`, `reject`, `cancel` and `rollback` to the refresh that the person was shown. */
   runId?: string;
+  /** Roll out the other changes on the AMI that the fleet already runs. */
   keepImage?: boolean;
   /** The version of the group's launch template to build on. */
   version?: number;
+  /** Replace every instance, even those that are up to date. */
   force?: boolean;
   ignoreQuarantine?: boolean;
   /** Queue until the fleet's cluster and a `maxConcurrent` slot are free, instead of being refused as busy. */
   awaitTurn?: boolean;
   /** For `rollback`: check it, and change nothing. */
   dryRun?: boolean;
-  /** For `quarantine`: also take every fleet off the AMI, or else end its quarantines and withdrawals. */
+  /** For `quarantine`: also take every fleet off the AMI. */
   rollback?: boolean;
+  /** For `quarantine`: end the AMI's quarantines and withdrawals instead. */
   lift?: boolean;
   /** When a pause ends by itself. */
   until?: string;
@@ -116,6 +120,7 @@ export interface InstanceStatus {
 export interface FleetStatus {
   fleet: string;
   groups: GroupStatus[];
+  /** The fleet runs an AMI that is older than `image.maxAge`. */
   overdue: boolean;
   /** The fleets that it comes after. */
   after?: string[];
@@ -141,6 +146,7 @@ export interface GroupStatus {
   /** Most instances first. An empty group lists what it would launch, with 0 instances. */
   images: ImageStatus[];
   drift: Drift[];
+  /** The quarantined, withdrawn or excluded AMIs that the group runs or would launch. */
   barred: RestrictedImage[];
   /** An AMI is older than `image.maxAge`. */
   overdue: boolean;
@@ -184,20 +190,26 @@ export interface Blocker {
     | 'up-to-date'
     | 'no-group'
     | 'no-image'
+    /** Something that the decision depends on could not be read. */
     | 'unknown'
     | 'busy'
+    /** The change has been attempted, and is not repeated automatically. */
     | 'tried'
     | 'quarantined'
     | 'withdrawn'
+    /** Image Builder's tests of the AMI have failed, or are still running. */
     | 'untested'
+    /** The last refresh could not launch instances, and waits for its retry. */
     | 'capacity'
     | 'retry'
     | 'manual'
     | 'paused'
     | 'min-age'
+    /** An earlier fleet or environment has not proven the AMI. */
     | 'after'
     | 'soak'
     | 'window'
+    /** Another refresh holds the fleet's cluster, or `maxConcurrent` refreshes are under way. */
     | 'turn'
     | 'refused';
   /** A phrase, such as "the window is closed". */

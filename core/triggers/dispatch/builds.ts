@@ -9,13 +9,16 @@ import type { FleetSnapshot } from './types.ts';
 
 /**
  * Returns the stored results plus those of builds that have finished since. A build that is still running gets no
- * result. If a build cannot be read, the fleets that are offered its AMI are marked `unknown`.
+ * result. If a build cannot be read, the fleets that are offered its AMI get the error in their
+ * `unknown` field, which keeps them from starting a refresh.
  */
 export async function readBuilds(
   aws: Aws,
   fleets: FleetSnapshot[],
   firstSeen: FirstSeen,
 ): Promise<FirstSeen['builds']> {
+  // `firstSeen` is the stored cache of AMI dates and build results. A build is read only if it has no result there, and
+  // its AMI is newer than the oldest that the fleet runs.
   const pending = fleets.flatMap((fleetSnapshot) => {
     const running = runningImages(fleetSnapshot);
     const oldest = Math.min(...running.map((imageId) => firstSeen.images[imageId]?.createdAt ?? 0));

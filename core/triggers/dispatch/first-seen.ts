@@ -1,5 +1,6 @@
-// Maintains the first-seen document: AMI dates, parameter values and build results that are lost or costly to read
-// later.
+// Maintains the first-seen document, the dispatcher's cache of facts that are lost or costly to read later. Its fields
+// are `images` (each AMI's name and date), `offered` (the AMI that each fleet's SSM parameter last held), `builds`
+// (Image Builder's results) and `settled` (proofs that fleet-refresh 0.1.0 stored here and not in the ledgers).
 import { isDeepStrictEqual } from 'node:util';
 import type { Image } from '../../aws/images.ts';
 import type { Table } from '../../store/table.ts';
@@ -7,22 +8,22 @@ import { type FirstSeen, updateFirstSeen } from '../../workflow/documents/first-
 import { relevantImages } from './running.ts';
 import type { FleetSnapshot } from './types.ts';
 
-/** Dispatchers run concurrently, so each writes only the difference between what it `read` and what it has `now`. */
-export async function writeFirstSeen(table: Table, read: FirstSeen, now: FirstSeen): Promise<void> {
-  if (isDeepStrictEqual(read, now)) return;
+/** Dispatchers run concurrently, so each writes only the difference between what it `read` and its `updated` copy. */
+export async function writeFirstSeen(table: Table, read: FirstSeen, updated: FirstSeen): Promise<void> {
+  if (isDeepStrictEqual(read, updated)) return;
   await updateFirstSeen(table, (stored) => ({
-    images: merge(stored.images, read.images, now.images),
-    offered: merge(stored.offered, read.offered, now.offered),
-    builds: merge(stored.builds, read.builds, now.builds),
-    settled: merge(stored.settled, read.settled, now.settled),
+    images: merge(stored.images, read.images, updated.images),
+    offered: merge(stored.offered, read.offered, updated.offered),
+    builds: merge(stored.builds, read.builds, updated.builds),
+    settled: merge(stored.settled, read.settled, updated.settled),
   }));
 }
 
 type Entries<Value> = Record<string, Value>;
 
-function merge<Value>(stored: Entries<Value>, read: Entries<Value>, now: Entries<Value>): Entries<Value> {
-  const kept = Object.entries(stored).filter(([key]) => key in now || !(key in read));
-  const changed = Object.entries(now).filter(([key, value]) => !isDeepStrictEqual(value, read[key]));
+function merge<Value>(stored: Entries<Value>, read: Entries<Value>, updated: Entries<Value>): Entries<Value> {
+  const kept = Object.entries(stored).filter(([key]) => key in updated || !(key in read));
+  const changed = Object.entries(updated).filter(([key, value]) => !isDeepStrictEqual(value, read[key]));
   return Object.fromEntries([...kept, ...changed]);
 }
 

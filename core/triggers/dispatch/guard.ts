@@ -13,7 +13,9 @@ import { grantsOf, isGranted, rightsToPlan, rightsToRoll } from './rights.ts';
 export interface Served {
   fleets: readonly string[];
   table: string;
-  /** From `grantsOf`. Missing when CloudFormation rolls back to a stack of version 0.1.0. */
+  /**
+   * A hash of each permission that the fleets need. Missing when CloudFormation rolls back to a stack of version 0.1.0.
+   */
   grants?: readonly string[];
   permissionsBoundary?: string;
 }
@@ -27,7 +29,7 @@ export function servedBy({ fleets, permissionsBoundary }: Deployment, table: str
 
 /**
  * Throws if going from `deployed` to `next` would leave a refresh unable to finish. Its lifecycle hook would then block
- * every launch of its group. Only a run that holds a lock can have changes to undo, so the locks are enough to go by.
+ * every launch of its group. Only a refresh that holds a lock can have changes to undo, so only those are checked.
  */
 export async function refuseIfRefreshWouldBreak(aws: Aws, deployed: Deployed, next: Served): Promise<void> {
   if (next.table !== deployed.table) {
@@ -65,6 +67,7 @@ export function refuseToRemove(aws: Aws, { table }: Deployed): Promise<void> {
  */
 function rightsLostBy(run: Run | undefined, deployed: Deployed, { grants, permissionsBoundary }: Served): string[] {
   if (!run || !grants) return [];
+  // `run.launch` is set once the refresh has created its template versions. Until then it may still have to plan.
   const needed = [...rightsToRoll(run.fleet), ...(run.launch ? [] : rightsToPlan(run.fleet))];
   const lost = needed.filter((right) => !isGranted(right, grants)).map((right) => `the right to ${right}`);
   // The boundary's policy is not read, so any new boundary counts as a loss. Version 0.1.0 did not store its boundary.

@@ -1,4 +1,4 @@
-// Reads the EventBridge event that invoked the dispatcher.
+// Reads the EventBridge event that invoked the dispatcher, to learn which fleets need a look.
 import { type Image, readImages } from '../../aws/images.ts';
 import { readParameters } from '../../aws/parameters.ts';
 import type { RefreshService } from '../../workflow/service.ts';
@@ -40,8 +40,8 @@ function fleetIn(input?: string | null): string | undefined {
 }
 
 /**
- * Throws if EC2 does not list the event's AMI yet, since its Describe calls are eventually consistent. Lambda then
- * delivers the event again, one and three minutes later.
+ * Returns the AMI that the event is about, if any. Throws if EC2 does not list it yet, since EC2's Describe calls are
+ * eventually consistent. Lambda then delivers the event again, one and three minutes later.
  */
 export async function requireVisible(
   { aws, deployment }: RefreshService,

@@ -40,6 +40,7 @@ async function onSchedule(service: RefreshService, failures: ErrorCollector): Pr
   const { table, deployment } = service;
   const asOf = Date.now();
   const state = await readState(table);
+  // `SilentLocks` counts the locks whose refresh has died or has stopped reporting.
   service.metric('SilentLocks', await sweepLocks(service, state.locks, failures), 'Count');
   const original = await failures.attempt('read the fleets', () => readSnapshot(service, state));
   if (!original) return;
@@ -68,7 +69,8 @@ async function onEnd(service: RefreshService, ended: string, failures: ErrorColl
   await sweepLocks(service, Object.fromEntries(Object.entries(locks).filter(([name]) => name === ended)), failures);
   await failures.attempt('publish proofs', () => publishProofsOf(service, ended));
 
-  // An ended refresh frees only one slot, so read the waiting fleets in small, growing batches until no slot is left.
+  // An ended refresh frees only one of the `maxConcurrent` slots, so read the waiting fleets in small, growing batches
+  // until no slot is left.
   let waiting = fleetsWaitingOn(deployment, ended);
   for (let size = 2; ; size *= 2) {
     waiting = waiting.filter((fleet) => fleet.automatic && hasFreeSlot({ ...deployment, locks }, fleet));
@@ -88,6 +90,7 @@ async function dispatchFleets(
   failures: ErrorCollector,
 ): Promise<Locks> {
   const { table, deployment } = service;
+  // The fleets that the targets come `after` are read too, because their proofs decide what the targets may take.
   const fleets = withUpstream(deployment.fleets, targets);
   const snapshot = await failures.attempt('read the fleets', async () => {
     const names = fleets.map(({ name }) => name);

@@ -12,12 +12,12 @@ import { nameForTick } from './names.ts';
  * A run that has not written for this long has stopped reporting. It also covers the time for which Step Functions may
  * not list a new execution.
  */
-const SILENCE_MS = 15 * 60_000;
+const MAX_SILENCE_MS = 15 * 60_000;
 
 /**
- * A stopped or timed-out execution runs no Catch, so each lock that one left behind gets a new execution that ends its
- * run. Returns the `SilentLocks` metric: how many locks were left behind, could not be checked, or belong to a rollout
- * that has stopped reporting.
+ * Step Functions runs no Catch for an execution that is stopped or times out, so its lock stays. For each such lock
+ * this starts a takeover, an execution that cleans up and ends the refresh. Returns the `SilentLocks` metric: how many
+ * locks were left behind, could not be checked, or belong to a rollout that has stopped reporting.
  */
 export async function sweepLocks(service: ServiceConnection, locks: Locks, failures: ErrorCollector): Promise<number> {
   const silent = await forEachCall(Object.entries(locks), async ([fleet, lock]) => {
@@ -30,10 +30,12 @@ export async function sweepLocks(service: ServiceConnection, locks: Locks, failu
 async function sweep({ aws, table, address, log }: ServiceConnection, fleet: string, lock: Lock): Promise<boolean> {
   const now = Date.now();
   const status = (await readExecution(aws, lock.execution))?.status;
-  if (status === undefined && now - lock.since < SILENCE_MS) return false;
+  if (status === undefined && now - lock.since < MAX_SILENCE_MS) return false;
   if (status === 'RUNNING') {
+    // Only a refresh that is changing the fleet writes at every poll. One that waits for approval may be quiet for
+    // days.
     const run = lock.rolling ? (await readRun(table, lock.runId))?.body : undefined;
-    return run?.stage === 'changing' && now - run.updatedAt > SILENCE_MS;
+    return run?.stage === 'changing' && now - run.updatedAt > MAX_SILENCE_MS;
   }
   // The execution may have released its lock and ended normally since the locks were read.
   if ((await readLocks(table))[fleet]?.execution !== lock.execution) return false;

@@ -1,5 +1,5 @@
-// Reads the latest launch template versions for fleets with `follow`. No event announces a new
-// version, so the schedule finds it.
+// Reads the latest launch template versions for fleets with `follow`. No event announces a new version, so the
+// dispatcher finds it on its five-minute schedule.
 
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
@@ -89,12 +89,12 @@ function latestOf(groups: Group[], byId: Map<string, TemplateVersion>): Latest |
   };
   const override = overridesOf(groups[0]?.setting ?? {}).find(({ ImageId }) => ImageId);
   const imageId = override?.ImageId ?? found[0]?.data.ImageId ?? '';
-  const isAhead = ({ templateId, number }: TemplateVersion): boolean =>
+  const isNewToSomeGroup = ({ templateId, number }: TemplateVersion): boolean =>
     groups
       .flatMap(({ setting }) => templatesOf(setting))
       .some((spec) => spec.LaunchTemplateId === templateId && spec.Version !== String(number));
   const otherImageIds = found
-    .filter(isAhead)
+    .filter(isNewToSomeGroup)
     .flatMap(({ data: { ImageId = imageId } }) => (ImageId === imageId ? [] : ImageId));
   return { imageId, otherImageIds, createdAt: 0, versions, behind: groups.filter(isBehind).map(({ name }) => name) };
 }

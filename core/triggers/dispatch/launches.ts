@@ -34,6 +34,7 @@ export async function readQuarantinedLaunch(
 ): Promise<GroupSnapshot['quarantinedLaunch']> {
   const { setting } = group;
   const hasOneKnownImage = baseImageId !== undefined && !setting.MixedInstancesPolicy;
+  // `bans` holds the quarantines for every fleet. A `settings` quarantine counts only if it names template versions.
   const isOfQuarantine = (imageId: string): boolean =>
     imageId in bans ||
     ledger.quarantines.some((it) => it.imageId === imageId && (it.scope !== 'settings' || it.versions));
@@ -58,6 +59,7 @@ export async function readQuarantinedLaunch(
 export function quarantinedLaunchesOf({ fleet, groups }: FleetSnapshot): QuarantinedLaunch[] {
   return groups.flatMap(({ name, quarantinedLaunch: launch, instances, sources }) => {
     if (!launch) return [];
+    // A quarantine of template versions is compared by the version that each host came from. Any other goes by its AMI.
     const isAboutVersions =
       launch.restriction.kind === 'settings' || (launch.restriction.kind === 'change' && fleet.follow);
     const hasHostOnOtherChange = isAboutVersions

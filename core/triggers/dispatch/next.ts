@@ -1,5 +1,6 @@
 // Decides what automatic triggers start next for a fleet. It makes no calls: the dispatcher acts on the answer, and
-// `status` prints it.
+// `status` prints it. An `Offer` is a change that the fleet could take, and a `Blocker` says why it does not start now.
+// A following fleet is one with `follow: latest`.
 
 import { nextOpening } from '../../config/window.ts';
 import type { Fleet } from '../../model/fleet.ts';
@@ -28,7 +29,10 @@ export interface NextChange extends Partial<Change> {
   blocker?: Blocker;
 }
 
-/** A fleet without a group is still due. The workflow then refuses the refresh, which tells people of the problem. */
+/**
+ * The fleet's next change, and the first thing that blocks it. A fleet with no Auto Scaling group is not blocked here:
+ * its refresh starts and is refused, which tells people of the problem.
+ */
 export function nextFor(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): NextChange {
   const { fleet, unknown, latest } = fleetSnapshot;
   const lock = snapshot.locks[fleet.name];
@@ -95,11 +99,13 @@ function wantedImages(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): Of
   return fleetSnapshot.candidates
     .filter((candidate) => isStepForward(snapshot, fleetSnapshot, candidate))
     .map(
+      // `isPicked` says that no person named the AMI, so a quarantine of it with any settings rules it out.
       (candidate): Offer => ({ ...candidate, tests: testsOf(snapshot, candidate), isNewImage: true, isPicked: true }),
     )
     .filter((offer) => offer.tests !== 'failed' && !restrictionOn(fleetSnapshot.ledger, snapshot.bans, offer));
 }
 
+/** The state of Image Builder's tests of the AMI. Undefined if they have passed, or if it has none. */
 function testsOf({ firstSeen }: StackSnapshot, { imageId, build }: Candidate): Offer['tests'] {
   const result = build ? (firstSeen.builds[imageId] ?? 'running') : 'passed';
   return result === 'passed' ? undefined : result;
@@ -125,7 +131,10 @@ function nextVersion(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot, late
 export function runsLatest({ latest, groups, ledger }: FleetSnapshot): boolean {
   if (!latest || groups.length === 0) return false;
   const attempt = attemptAt(ledger, latest);
-  return latest.behind.length === 0 || (attempt !== undefined && wentWell(attempt) && isDoneWith(ledger, latest, 0));
+  // `isDoneWith` checks that the attempt was at these very version numbers. Its last argument is the time, which only
+  // matters for the retry of a failed attempt.
+  const hasSameContent = attempt !== undefined && wentWell(attempt) && isDoneWith(ledger, latest, 0);
+  return latest.behind.length === 0 || hasSameContent;
 }
 
 /** Whether the candidate is newer than everything that the fleet runs or has attempted, and may still be attempted. */
@@ -230,7 +239,8 @@ function whyEarlierFleetIsBehind(
   if (!latest || snapshot.locks[rule.fleet] || !runsLatest(upstream))
     return { code: 'after', message: `${rule.fleet} has not taken its own latest version` };
   const soaking = whyStillSoaking(attemptAt(ledger, latest)?.endedAt ?? 0, rule.soak, rule.fleet, snapshot.now);
-  // A failure during that version's soak is recorded on the proof of the AMI that the earlier fleet runs.
+  // A failure during that version's soak is recorded on the proof of the AMI that the earlier fleet runs. The proof has
+  // a `hold` while its health check does not pass, and a later `soakingSince` once the soak has restarted.
   const [imageId = ''] = runningImages(upstream);
   const proof = proofOf(ledger, snapshot.bans, imageId);
   const hasFailed = proof !== undefined && (proof.hold !== undefined || proof.soakingSince > proof.at);
@@ -245,6 +255,7 @@ function whyWindowOrQueueBlocks(snapshot: StackSnapshot, fleet: Fleet): Blocker 
   return queueReason === undefined ? undefined : blocked('turn', queueReason);
 }
 
+/** At most `maxConcurrent` refreshes roll at once, and one in each ECS cluster. A slot is the room for one more. */
 type Slots = Pick<StackSnapshot, 'locks' | 'maxConcurrent'>;
 
 /** A refresh that needs approval can start without a free slot. It queues for one after it has been approved. */

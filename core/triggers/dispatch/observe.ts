@@ -20,7 +20,7 @@ export function observedLedgerEdit(snapshot: StackSnapshot, fleetSnapshot: Fleet
   // During a rollout the hosts are in transition, so what they run proves no revert and no health.
   const isStable = !snapshot.locks[name]?.rolling && !fleetSnapshot.areHostsUnknown;
   const edits = [
-    ...proofsFromVersion1(snapshot, fleetSnapshot),
+    ...proofsFromOldRelease(snapshot, fleetSnapshot),
     ...parameterMoves(snapshot, fleetSnapshot),
     ...(isStable ? [...reverts(snapshot, fleetSnapshot), ...endedHolds(fleetSnapshot)] : []),
     ...(isStable && hasLaterFleets ? foundProof(snapshot, fleetSnapshot) : []),
@@ -31,6 +31,10 @@ export function observedLedgerEdit(snapshot: StackSnapshot, fleetSnapshot: Fleet
   return (ledger) => edits.reduce((next, edit) => edit(next), ledger);
 }
 
+/**
+ * A `found` proof says that the fleet was seen healthy on an AMI that no refresh brought. It lets the fleets that come
+ * `after` this one take that AMI. `bans` holds the quarantines for every fleet.
+ */
 function addFoundProof(snapshot: StackSnapshot, imageId: string, at: number): Edit {
   const proof = {
     imageId,
@@ -49,7 +53,7 @@ function foundProof(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): Edit
 }
 
 /** Version 0.1.0 stored these proofs in the first-seen document. This moves them into the ledger. */
-function proofsFromVersion1(snapshot: StackSnapshot, { fleet }: FleetSnapshot): Edit[] {
+function proofsFromOldRelease(snapshot: StackSnapshot, { fleet }: FleetSnapshot): Edit[] {
   return Object.entries(snapshot.firstSeen.settled[fleet.name] ?? {}).map(([imageId, at]) =>
     addFoundProof(snapshot, imageId, at),
   );
@@ -60,6 +64,7 @@ function proofsFromVersion1(snapshot: StackSnapshot, { fleet }: FleetSnapshot): 
  * when the parameter holds it again.
  */
 function parameterMoves(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): Edit[] {
+  // `current` is what the parameter holds now, and `last` is what it held at the previous dispatch.
   const current = snapshot.firstSeen.offered[fleetSnapshot.fleet.name];
   const last = snapshot.storedFirstSeen.offered[fleetSnapshot.fleet.name];
   if (!current) return [];
@@ -106,8 +111,9 @@ function reverts(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): Edit[] 
 }
 
 /**
- * Clears an inconclusive hold from the proof of an AMI that the fleet no longer runs, because no health check could
- * clear it any more. A failed hold stays.
+ * A proof has a `hold`, and does not count, while the fleet's health check fails or is inconclusive. This clears an
+ * inconclusive hold for an AMI that the fleet no longer runs, because no health check could clear it any more. A failed
+ * hold stays.
  */
 function endedHolds({ groups, ledger }: FleetSnapshot): Edit[] {
   const [watched] = groups.some(({ desired }) => desired > 0) ? runningImages({ groups }) : [];

@@ -1,4 +1,5 @@
-// Copies the fleets' proofs to where later environments read them, and writes a heartbeat that shows they are current.
+// Copies the fleets' proofs, the AMIs that each has run well, to the table items that later environments read. It also
+// writes a heartbeat, from which those environments can tell that the proofs are current.
 import { isDeepStrictEqual } from 'node:util';
 import { forEachCall } from '../../aws/batches.ts';
 import { EMPTY_LEDGER } from '../../workflow/documents/ledger.ts';

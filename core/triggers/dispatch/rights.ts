@@ -40,6 +40,7 @@ export function grantsOf(fleets: readonly Fleet[]): string[] {
   return [...new Set(rights.map(digestOf))].sort();
 }
 
+/** Whether `grants` holds the right. The right to change any launch template includes those to change certain ones. */
 export function isGranted(right: Right, grants: readonly string[]): boolean {
   const isCovered = right.startsWith(TEMPLATE_PREFIX) && grants.includes(digestOf(ANY_TEMPLATE));
   return isCovered || grants.includes(digestOf(right));

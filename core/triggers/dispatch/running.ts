@@ -1,4 +1,4 @@
-// What a fleet runs, and how old that is.
+// Works out, from the dispatcher's snapshot of the account, which AMIs a fleet runs and how old they are.
 import type { FleetSnapshot, StackSnapshot } from './types.ts';
 
 /** The AMIs that the fleet runs, the one with the most instances first. */

@@ -18,8 +18,9 @@ export function fleetsOfParameter(fleets: readonly Fleet[], name: string): Fleet
 }
 
 /**
- * The fleet whose refresh ended, and those that may have waited for its proof, its cluster or its slot. Fleets start in
- * the order of the fleet file, so those after the ended one are the likeliest to be due, and come first.
+ * The fleet whose refresh ended, and those that may have waited for its proof, its cluster or its place among the
+ * `maxConcurrent` refreshes. Fleets start in the order of the fleet file, so those after the ended one are the
+ * likeliest to be due, and come first.
  */
 export function fleetsWaitingOn({ fleets, maxConcurrent }: Deployment, name: string): Fleet[] {
   const at = fleets.findIndex((fleet) => fleet.name === name);

@@ -1,4 +1,5 @@
-// Reads the snapshot from which a dispatch or a status is worked out. The fleets share the AWS calls, to keep them few.
+// Reads the snapshot that the dispatcher and `status` work from: each fleet's groups, the AMIs that they run, and the
+// AMIs or template versions that they could take. The fleets share the AWS calls, to keep them few.
 
 import { forEachCall } from '../../aws/batches.ts';
 import { readGroups } from '../../aws/groups.ts';
@@ -59,7 +60,7 @@ export async function readSnapshot(
   );
 
   const fleets = await forEachCall(members, async ({ fleet, groups }): Promise<FleetSnapshot> => {
-    const unlisted = groups.find(
+    const groupUnknownToEc2 = groups.find(
       (group) => remainingInstances(group).length > 0 && !remainingInstances(group).some(({ id }) => running.has(id)),
     );
     const latest = followed.get(fleet.name);
@@ -83,12 +84,13 @@ export async function readSnapshot(
       candidates: catalog.candidates(fleet),
       parameterValue: value && { imageId: value.id, createdAt: value.createdAt },
       latest: latest instanceof Error ? undefined : latest,
-      unknown: failure?.message ?? (unlisted && `EC2 lists no instance of ${unlisted.name}`),
-      areHostsUnknown: unlisted !== undefined,
+      unknown: failure?.message ?? (groupUnknownToEc2 && `EC2 lists no instance of ${groupUnknownToEc2.name}`),
+      areHostsUnknown: groupUnknownToEc2 !== undefined,
     };
   });
 
   const upstream = await readUpstreamProofs(aws, wanted);
+  // `settled` holds the proofs that fleet-refresh 0.1.0 stored, by fleet and AMI. Those AMIs need dates too.
   const settled = wanted.flatMap(({ name }) => Object.keys(before.settled[name] ?? {}));
   const undated = [...fleets.flatMap(relevantImages), ...settled].filter((imageId) => !before.images[imageId]);
   const dated = addFirstSeen(before, fleets, await readImages(aws, undated));

@@ -1,5 +1,6 @@
-// Starts the executions that are due: refreshes, and the runs that pin a group or point it back from a quarantined
-// change.
+// Starts the executions that are due. Besides refreshes there are two kinds, which replace no host. A pin moves a group
+// from `$Latest` or `$Default` to a version number. A point-back moves a group off a quarantined change that another
+// tool has pointed it at.
 import { readExecution, startExecution } from '../../aws/executions.ts';
 import { type Fleet, IMAGE_ID } from '../../model/fleet.ts';
 import type { ExecutionInput } from '../../model/request.ts';
@@ -21,7 +22,7 @@ const BURST_STARTS = 5;
 const SPACING_MS = 500;
 /** The starts are spread over at most this long, to fit in the function's two-minute timeout. */
 const MAX_SPREAD_MS = 100_000;
-/** Two ticks of the schedule. A refusal that is this old has missed its regular check. */
+/** The five-minute schedule retries a refused refresh. A refusal that is this old has missed that retry. */
 const RECHECK_OVERDUE_MS = 10 * 60_000;
 
 /** An execution to start. `label` and `key` give it its name. */
@@ -48,8 +49,9 @@ export async function startWhatIsDue(
     .flatMap(({ name }) => snapshot.fleets.get(name) ?? [])
     .sort((a, b) => Number(!b.ledger.refusal) - Number(!a.ledger.refusal));
 
-  const spacing = Math.min(SPACING_MS, MAX_SPREAD_MS / queue.length);
-  let nextAt = snapshot.now - (BURST_STARTS - 1) * spacing;
+  const spacingMs = Math.min(SPACING_MS, MAX_SPREAD_MS / queue.length);
+  // The first start is dated in the past, so that `BURST_STARTS` executions start without a wait.
+  let nextAt = snapshot.now - (BURST_STARTS - 1) * spacingMs;
 
   for (const fleetSnapshot of queue) {
     const { name: fleet, cluster } = fleetSnapshot.fleet;
@@ -61,7 +63,7 @@ export async function startWhatIsDue(
       ];
       for (const { label, key = '', input, rolling } of due) {
         if (nextAt > Date.now()) await new Promise((resolve) => setTimeout(resolve, nextAt - Date.now()));
-        nextAt += spacing;
+        nextAt += spacingMs;
         const runId = nameForTick(`${fleet}-${label}`, key, snapshot.now);
         const execution = await startExecution(aws, address.refreshMachine, runId, { fleet, ...input, trigger });
         // The name may belong to an execution that has already ended in this five-minute period. That one holds no
@@ -89,7 +91,8 @@ function dueRefreshOrPin(
   const { imageId = '', versions, blocker } = nextFor(snapshot, fleetSnapshot);
   if (blocker?.code === 'unknown') log('WARN', blocker.message, { fleet: fleet.name });
   const key = versions?.digest;
-  // The schedule repeats a refused refresh. If every tick goes to a point-back instead, the end of that run does it.
+  // Normally only the schedule repeats a refused refresh. If each scheduled dispatch starts a point-back instead, the
+  // retry becomes overdue, and the event at the end of that point-back starts it.
   const refusedAt = fleetSnapshot.ledger.refusal?.triedAt ?? snapshot.now;
   const isRecheckDue = trigger === 'schedule' || snapshot.now - refusedAt >= RECHECK_OVERDUE_MS;
   if (blocker && !(blocker.code === 'refused' && isRecheckDue))
@@ -101,8 +104,8 @@ function dueRefreshOrPin(
 }
 
 /**
- * Returns a point-back execution if a group would launch a quarantined change. That run announces what it does. If no run can
- * start, the alert is sent from here.
+ * Returns a point-back execution if a group would launch a quarantined change. That execution announces what it does.
+ * If none can start, the alert is sent from here.
  */
 async function duePointBack(
   service: RefreshService,

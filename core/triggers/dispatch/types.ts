@@ -11,7 +11,7 @@ import type { Latest } from './latest.ts';
 export interface GroupSnapshot {
   name: string;
   desired: number;
-  /** Instances by AMI, most first. An empty group has the AMI that it would launch, with 0. */
+  /** The number of instances of each AMI, most first. An empty group has the AMI that it would launch, with 0. */
   images: Map<string, number>;
   /** The AMI of each instance, by ID. */
   instances: Map<string, string | undefined>;
@@ -54,6 +54,7 @@ export interface StackSnapshot extends Pick<State, 'locks' | 'pauses' | 'bans'> 
   fleets: Map<string, FleetSnapshot>;
   /** The proofs of the earlier environments that the fleets wait for. */
   upstream: UpstreamProofs;
+  /** The cached AMI dates, parameter values and Image Builder results, including those that this snapshot read. */
   firstSeen: FirstSeen;
   /** `firstSeen` as the table held it, before this snapshot added to it. */
   storedFirstSeen: FirstSeen;

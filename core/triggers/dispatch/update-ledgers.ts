@@ -63,6 +63,7 @@ async function updateFleetLedger(
   return imageId ? watchFleet(service, fleetSnapshot, imageId, snapshot.now + MAX_WATCH_MS) : fleetSnapshot.ledger;
 }
 
+/** Puts a `hold` on each proof, in memory only, so that later fleets do not rely on a ledger that is out of date. */
 function withEveryProofHeld(ledger: Ledger): Ledger {
   const hold = { is: 'inconclusive', why: 'its ledger could not be written' } as const;
   return { ...ledger, proofs: ledger.proofs.map((proof) => ({ ...proof, hold: proof.hold ?? hold })) };
@@ -75,6 +76,7 @@ function withEveryProofHeld(ledger: Ledger): Ledger {
 async function announceWithdrawals(service: RefreshService, fleetSnapshot: FleetSnapshot): Promise<Ledger> {
   const fleet = fleetSnapshot.fleet.name;
   const running = runningImages(fleetSnapshot);
+  // `unpublished` means that the fleet's SSM parameter was set back to an older AMI.
   const isDue = ({ cause, isAnnounced, imageId }: Withdrawal): boolean =>
     cause === 'unpublished' && !isAnnounced && running.includes(imageId);
   const due = fleetSnapshot.ledger.withdrawals.filter(isDue);

@@ -35,6 +35,10 @@ export interface SoakAssessment {
   isNewFailure?: boolean;
 }
 
+/**
+ * Judges one health check. A `Watch` is what each check stores for the next: `before` comes from the last check, and
+ * the result has the new one. Its `since` is when the fleet took the AMI, and `lookedAt` is the time of its check.
+ */
 export function assessSoak(
   fleet: Fleet,
   before: Watch,

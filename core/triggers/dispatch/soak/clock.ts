@@ -20,6 +20,10 @@ export function withAssessment(ledger: Ledger, { health, watch }: SoakAssessment
   return withProof(watched, { imageId, source: 'watch', at: now, by: SERVICE, reason: "the fleet's work ran well" });
 }
 
+/**
+ * A proof with a `hold` does not count for later fleets. The soak runs from `soakingSince`: a failure restarts it, and
+ * an inconclusive check does not.
+ */
 function advanceSoak(proof: ImageProof, health: Health, now: number): ImageProof {
   const hasFailed = proof.hold?.is === 'failed';
   switch (health.is) {

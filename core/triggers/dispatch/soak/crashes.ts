@@ -6,7 +6,7 @@ import type { CrashRate, Watch } from '../../../workflow/documents/ledger.ts';
 const MINUTE_MS = 60_000;
 /** ECS lists the tasks that stopped in the last hour. */
 export const STOPPED_TASK_RETENTION_MS = 60 * MINUTE_MS;
-/** A burst of crashes would be diluted by a calm hour, so the last ten minutes are also judged alone. */
+/** An hour with few other crashes would hide a burst of them, so the last ten minutes are also judged alone. */
 const WINDOWS_MS = [10 * MINUTE_MS, STOPPED_TASK_RETENTION_MS];
 /** Fewer crashes than this never fail a soak, however unlikely they are. */
 const MIN_CRASHES = 3;
@@ -18,7 +18,7 @@ const P_VALUE_WITHOUT_EARLIER_CRASHES = 0.01;
 const P_VALUE_WITH_EARLIER_CRASHES = 0.0001;
 /** A task must have run this long to show that its task definition revision works. */
 const ESTABLISHED_MS = 2 * MINUTE_MS;
-const REVISIONS_KEPT = 500;
+const MAX_REVISIONS_KEPT = 500;
 
 function secondsRun({ startedAt, stoppedAt }: EcsTask, from: number, to: number): number {
   if (startedAt === undefined) return 0;
@@ -53,8 +53,8 @@ export function measureCrashRates(tasks: EcsTask[], now: number): Record<string,
 }
 
 /**
- * The task definition revisions that are known to work: those that ran when the fleet took the AMI, and later ones that
- * have run for an hour without a crash.
+ * The task definition revisions that are known to work: those that ran when the fleet took the AMI (`since`), and later
+ * ones that have run for an hour without a crash.
  */
 export function goodRevisionsOf({ since, goodRevisions = [] }: Watch, tasks: EcsTask[], now: number): string[] {
   const crashing = new Set(tasks.flatMap(({ crashed, revision }) => (crashed ? revision : [])));
@@ -63,7 +63,7 @@ export function goodRevisionsOf({ since, goodRevisions = [] }: Watch, tasks: Ecs
     const hasLasted = stoppedAt - startedAt >= STOPPED_TASK_RETENTION_MS && !crashing.has(revision);
     return service !== undefined && (ranAtStart || hasLasted);
   });
-  return [...new Set([...goodRevisions, ...good.map(({ revision }) => revision)])].slice(-REVISIONS_KEPT);
+  return [...new Set([...goodRevisions, ...good.map(({ revision }) => revision)])].slice(-MAX_REVISIONS_KEPT);
 }
 
 /** The first service whose crashes after `since` are more than its stored rate can explain. */
@@ -86,8 +86,10 @@ export function findCrashingService(
 /** Whether a service crashed more often in `seen` than chance explains, given its rate `before`. */
 export function isClearlyWorse(seen: CrashRate, before: CrashRate = { crashes: 0, taskSeconds: 0 }): boolean {
   if (seen.crashes < MIN_CRASHES) return false;
-  // A service that was not running then is taken to have had one calm hour.
+  // A service that ran for less than an hour before, or not at all, is taken to have run for one hour.
   const secondsBefore = Math.max(before.taskSeconds, STOPPED_TASK_RETENTION_MS / 1000);
+  // If the crash rate has not changed, each crash falls in the `seen` period with a chance equal to that period's share
+  // of all task time. `chanceOfAtLeast` gives the binomial chance that this many crashes, or more, fall there.
   const share = seen.taskSeconds / (seen.taskSeconds + secondsBefore);
   const limit = before.crashes === 0 ? P_VALUE_WITHOUT_EARLIER_CRASHES : P_VALUE_WITH_EARLIER_CRASHES;
   return share === 0 || chanceOfAtLeast(seen.crashes, before.crashes, share) < limit;

@@ -10,7 +10,7 @@ import { readTargets } from '../../../aws/targets.ts';
 import { describeTasks, type EcsTask, listTaskIds } from '../../../aws/tasks.ts';
 import type { FleetSnapshot, GroupSnapshot } from '../types.ts';
 
-/** A host in service that cannot work. One that `mayBeBooting` gets the fleet's `readyTimeout`. */
+/** A host in service that cannot work. One that `mayBeBooting` fails the soak only after the fleet's `readyTimeout`. */
 export interface DegradedHost {
   id: string;
   /** What is wrong, as a phrase that follows the host's ID, such as "has lost its ECS agent". */
@@ -90,14 +90,14 @@ async function readCluster(
   query: HealthQuery,
 ): Promise<Pick<HealthReading, 'degraded' | 'tasks' | 'services'>> {
   const registered = await readContainerInstances(aws, cluster, hosts);
-  const holders = registered.map(({ id, taskCount }) => ({ id, hadTasks: taskCount > 0 }));
+  const taskHosts = registered.map(({ id, taskCount }) => ({ id, hadTasks: taskCount > 0 }));
   const lists = await forEachCall(['RUNNING', 'STOPPED'] as const, (status) =>
-    listTaskIds(aws, cluster, status, holders),
+    listTaskIds(aws, cluster, status, taskHosts),
   );
-  const holderIds = new Set(holders.map(({ id }) => id));
+  const taskHostIds = new Set(taskHosts.map(({ id }) => id));
   const described = await describeTasks(aws, cluster, [...new Set(lists.flat())]);
-  const tasks = described.filter(({ containerInstanceId }) => holderIds.has(containerInstanceId));
-  if (tasks.length === 0 && holders.some(({ hadTasks }) => hadTasks))
+  const tasks = described.filter(({ containerInstanceId }) => taskHostIds.has(containerInstanceId));
+  if (tasks.length === 0 && taskHosts.some(({ hadTasks }) => hadTasks))
     throw new Error('ECS counts tasks on the hosts, and lists none.');
 
   const names = new Set([...query.services, ...tasks.flatMap(({ service }) => service ?? [])]);
@@ -105,6 +105,7 @@ async function readCluster(
   return { degraded: degradedAmong(hosts, registered, cluster), tasks, services };
 }
 
+/** The hosts that are not registered in the ECS cluster, or whose agent is disconnected. */
 export function degradedAmong(hosts: string[], registered: ContainerInstance[], cluster: string): DegradedHost[] {
   const known = new Set(registered.map(({ instanceId }) => instanceId));
   const connected = new Set(registered.flatMap(({ instanceId, connected }) => (connected ? instanceId : [])));
