@@ -177,6 +177,14 @@ function costOfFlaw(facts: Facts): number {
 /** Not by a scale-out either, nor in a group whose turn has not come. */
 export function admitsNoBrokenHost(facts: Facts): void {
   if (!facts.isBroken || facts.flaw?.shows !== 'at the gate' || facts.did('deletes the launch hook')) return;
-  const [first] = facts.admissions;
+  // A rejected host whose tasks have nowhere to go passes through service, since only that makes Auto Scaling launch
+  // a host for them. It stays closed to tasks, and is on its way out again at once.
+  const onlyPassesThrough = ({ id, at }: { id: string; at: number }) => {
+    const drain = facts.trace.rows('drain').findLast((row) => row.id === id);
+    const isEmpty = facts.trace.rows('empty').some((row) => row.id === id && row.at <= at);
+    const exit = facts.instances.find((row) => row.id === id && row.state.startsWith('Terminating'));
+    return drain?.draining && drain.at < at && !isEmpty && exit !== undefined && exit.at - at < 60;
+  };
+  const first = facts.admissions.find((admission) => !onlyPassesThrough(admission));
   assert.ok(!first, `${first?.id} went into service in ${first?.group} at second ${first?.at}`);
 }
