@@ -55,7 +55,7 @@ export function viewOf({ stage, plan, progress }: Viewed): RunView {
   if (!progress)
     return { phase: stage === 'changing' ? 'starting' : stage, replaced: 0, total, hosts: [], samples: [] };
   const hosts = Object.values(progress.hosts).map(viewOfHost);
-  const slowest = hosts.find((host) => host.note && (host.status === 'booting' || host.status === 'draining'));
+  const awaitedHost = Object.values(progress.hosts).find((host) => isBootingOrLeaving(host) && waitingFor(host));
   const [failingCall] = progress.troubles;
   return {
     phase: stage === 'ended' ? stage : phaseOf(progress),
@@ -64,7 +64,7 @@ export function viewOf({ stage, plan, progress }: Viewed): RunView {
     total: Math.max(total, progress.replaced),
     waitingFor:
       progress.waitingFor ??
-      (slowest && `${slowest.note} on ${slowest.id}`) ??
+      (awaitedHost && `${waitingFor(awaitedHost)} on ${awaitedHost.id}`) ??
       (failingCall && `a failing call (${failingCall.what})`),
     hosts,
     samples: progress.samples,
@@ -96,6 +96,10 @@ function viewOfHost(host: Host): HostView {
     drainingAt: state.is === 'serving' ? undefined : times.draining,
     goneAt: times.gone,
   };
+}
+
+function isBootingOrLeaving({ state }: Host): boolean {
+  return state.is === 'proving' || state.is === 'released' || (state.is === 'draining' && state.why !== 'trial');
 }
 
 function waitingFor({ state, lifecycle }: Host): string | undefined {
