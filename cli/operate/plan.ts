@@ -3,7 +3,7 @@ import type { Aws } from '../../core/aws/connection.ts';
 import { isDenied, unless } from '../../core/aws/errors.ts';
 import { chooseDeployment } from '../../core/config/choose-environment.ts';
 import { findFleet } from '../../core/config/find-fleet.ts';
-import { type Problem, Refusal } from '../../core/model/errors.ts';
+import { Refusal } from '../../core/model/errors.ts';
 import type { Deployment, Fleet } from '../../core/model/fleet.ts';
 import { batchesOf } from '../../core/planning/batches.ts';
 import { loadDeployments } from '../../core/planning/deployment.ts';
@@ -18,7 +18,6 @@ import { connectAsOperator } from '../connect.ts';
 import { EXIT_FAILED } from '../failure.ts';
 import type { CommandOptions } from '../options.ts';
 import { printJson, printLines } from '../output.ts';
-import { notingDenials } from './denials.ts';
 import { describeFields } from './plan-fields.ts';
 import { type DeployedLedger, findLedger } from './plan-ledger.ts';
 import { describePlan, type FleetPlan } from './plan-text.ts';
@@ -51,8 +50,7 @@ export async function plan(name: string | undefined, options: Options): Promise<
   const ledger = await findLedger(operator);
   const plans: FleetPlan[] = [];
   for (const fleet of fleets) {
-    const { aws, denials } = notingDenials(operator);
-    const planned = withoutDenials(await planFleet(aws, deployment, ledger, fleet, options), denials);
+    const planned = withoutDenials(await planFleet(operator, deployment, ledger, fleet, options));
     if (!options.json) printLines([...(plans.length > 0 ? [''] : []), ...describePlan(fleet, planned)]);
     plans.push(planned);
   }
@@ -116,19 +114,11 @@ async function planFleet(
  * credentials are the operator's, and may be read-only. A denied dry run becomes a warning, and any other denial that
  * caused a problem is thrown.
  */
-function withoutDenials(planned: FleetPlan, denials: Map<string, Error>): FleetPlan {
+function withoutDenials(planned: FleetPlan): FleetPlan {
   const { problems, change } = planned;
-  const quotes = ({ code, message }: Problem, denial: Error): boolean =>
-    code === 'access-denied' && message.includes(denial.message.split('. ')[0] ?? '');
-  const dryRun = denials.get('RunInstancesCommand');
-  const fatal = [...denials.values()].find(
-    (each) => each !== dryRun && problems.some((problem) => quotes(problem, each)),
-  );
-  if (fatal) throw fatal;
-  if (!dryRun || !change) return planned;
-  return {
-    ...planned,
-    problems: problems.filter((problem) => !quotes(problem, dryRun)),
-    change: { ...change, warnings: [...change.warnings, NO_DRY_RUN] },
-  };
+  const deniedRead = problems.find(({ denial }) => denial?.of === 'read')?.denial;
+  if (deniedRead) throw deniedRead.error;
+  const others = problems.filter(({ denial }) => !denial);
+  if (!change || others.length === problems.length) return planned;
+  return { ...planned, problems: others, change: { ...change, warnings: [...change.warnings, NO_DRY_RUN] } };
 }

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { isMapping, type Mistake, type Path, valueAt } from './mistake.ts';
 import { type FleetFile, fleetFileSchema } from './schema.ts';
+import { EXPECTS_DURATION } from './values.ts';
 import { quoted, suggest } from './wording.ts';
 
 type Issue = z.core.$ZodIssue;
@@ -53,7 +54,7 @@ function quotingHint(issue: Issue, given: unknown): string {
   if (issue.code !== 'invalid_type' || typeof given === 'object') return '';
   if (issue.expected !== 'string')
     return /^(?:\d+|true|false)$/.test(String(given)) && typeof given === 'string' ? ' Remove the quotes.' : '';
-  return issue.message.includes('duration') ? ' Add the unit.' : ' Put it in quotes.';
+  return issue.message === EXPECTS_DURATION ? ' Add the unit.' : ' Put it in quotes.';
 }
 
 function explain(issue: Issue, parent: Path, root: unknown): Mistake[] {

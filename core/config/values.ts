@@ -26,7 +26,9 @@ export function wholeNumber(min: number, max: number): z.ZodInt {
   return z.int({ error }).min(min, { error }).max(max, { error });
 }
 
-export const duration: Text = matching(DURATION, 'a duration such as 90s, 10m, 2h or 3d');
+/** Zod's issues do not say which schema raised them, so `shape.ts` knows a duration by this constant. */
+export const EXPECTS_DURATION = 'a duration such as 90s, 10m, 2h or 3d';
+export const duration: Text = matching(DURATION, EXPECTS_DURATION);
 
 export function durationBetween(min: number, max: number): Text {
   const fits = (text: string): boolean => {

@@ -8,7 +8,10 @@ export class InputError extends Error {
 }
 
 /** One reason to refuse a refresh: a code for programs, and a message for people. */
-export type Problem = Cause<RefusalCode>;
+export interface Problem extends Cause<RefusalCode> {
+  /** Set if the problem is that AWS denied one of planning's own calls: a read, or the dry run of a launch. */
+  denial?: { of: 'read' | 'dry-run'; error: unknown };
+}
 
 /** One or more checks failed before any change. The first problem gives the cause code. */
 export class Refusal extends Error {

@@ -91,7 +91,7 @@ it('refuses a denied lookup as access-denied', async () => {
   const work = onBench(scenarioWith(), (bench) =>
     discover(connectAs(bench, denying('elasticfilesystem:*')), bench.fleet),
   );
-  expect(await refusalOf(work)).toEqual([
+  expect(await refusalOf(work)).toMatchObject([
     { code: 'access-denied', message: expect.stringContaining('DescribeFileSystems') },
   ]);
 });

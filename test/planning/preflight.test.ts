@@ -273,7 +273,9 @@ describe('a denied call', () => {
       inspectOn({ ...bench, aws: connectAs(bench, denying(action)) }),
     );
     expect(problems).toHaveLength(2);
-    expect(problems).toContainEqual({ code: 'access-denied', message: expect.stringContaining(text) });
+    expect(problems).toContainEqual(
+      expect.objectContaining({ code: 'access-denied', message: expect.stringContaining(text) }),
+    );
   });
 
   it('that everything else depends on is refused alone', async () => {

@@ -21,7 +21,7 @@ export function problemsIn(error: unknown): readonly Problem[] {
   const message =
     `AWS denied a call that planning needs: ${messageOf(error)} Deploy the stack from the current fleet file, ` +
     "and check the permissions boundary and the organization's policies.";
-  return [{ code: 'access-denied', message }];
+  return [{ code: 'access-denied', message, denial: { of: 'read', error } }];
 }
 
 /** An error handler for a read that every other check depends on: a denial refuses the refresh at once. */
@@ -35,7 +35,8 @@ export async function gather(checks: (Promise<Finding[]> | Finding[])[]): Promis
   const findings = (await Promise.allSettled(checks)).flatMap((result) =>
     result.status === 'fulfilled' ? result.value : problemsIn(result.reason).map((problem) => ({ problem })),
   );
-  return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];
+  const messageIn = (finding: Finding): string => ('problem' in finding ? finding.problem : finding.warning).message;
+  return [...new Map(findings.map((finding) => [messageIn(finding), finding])).values()];
 }
 
 export function problemsOf(findings: Finding[]): Problem[] {

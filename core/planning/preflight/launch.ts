@@ -77,11 +77,10 @@ function explain(error: Error, where: string, fleet: Fleet, profile: string | un
   const evidence = `${error.name}: ${error.message.replace(/\s*Encoded authorization failure message.*/s, '')}`;
   if (isDenied(error)) {
     const role = `the role of instance profile ${profile} is in instanceRole (now ${fleet.instanceRoles.join(', ')}), that `;
-    return problem(
-      'access-denied',
+    const message =
       `${where}, which the service is not allowed to launch (${evidence}). Check that ${profile ? role : ''}` +
-        "the stack is deployed from the current fleet file, and that no boundary or organization's policy forbids it.",
-    );
+      "the stack is deployed from the current fleet file, and that no boundary or organization's policy forbids it.";
+    return { problem: { code: 'access-denied', message, denial: { of: 'dry-run', error } } };
   }
   if (error.name.startsWith('InvalidAMIID.'))
     return problem(
