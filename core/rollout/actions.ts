@@ -3,15 +3,24 @@ import type { RefreshTerms } from '../aws/refreshes.ts';
 import type { LaunchSetting } from '../model/group.ts';
 import type { Hook } from '../model/hooks.ts';
 
+/** The Auto Scaling processes that a rollout may suspend. */
 export type Process = 'AlarmNotification' | 'InstanceRefresh';
 
+/** What a job runs for a host: an SSM command, a Lambda function or an ECS task. `timeout` is in seconds. */
 export type Work = { name: string; when: string; timeout: number } & (
   | { run: string }
   | { invoke: string }
   | { task: string }
 );
 
-/** Actions are carried out in this order. The function can die between any two, so stopping anywhere must be safe. */
+/**
+ * Actions are carried out in this order. The Lambda function can die between any two, so stopping anywhere must be
+ * safe. These names are not AWS's own:
+ *
+ * `point-forward` and `point-back` set the group to launch the new version, or the old one. `activate` ends a host's
+ * drain, and `remove` deregisters it from ECS. `evict` terminates a host that has failed in service. `admit` and
+ * `abandon` complete the launch hook with CONTINUE or ABANDON, and `release` completes the termination hook.
+ */
 export const ACTION_ORDER = [
   'heartbeat',
   'put-hooks',

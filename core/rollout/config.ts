@@ -7,6 +7,7 @@ import type { RefreshRequest } from '../model/request.ts';
 
 export interface GroupConfig extends Partial<Pick<GroupPlan, 'proofs' | 'duties'>> {
   name: string;
+  /** The new version, and the old one to which a failed refresh returns. */
   forward: Destination;
   back: Destination;
   /** What the group launched before the refresh: as it was written, and with `$Latest` or `$Default` resolved. */
@@ -14,9 +15,11 @@ export interface GroupConfig extends Partial<Pick<GroupPlan, 'proofs' | 'duties'
 }
 
 export interface TrialConfig {
+  /** The least number of old hosts whose tasks the trial moves. 0 switches the trial off. */
   hosts: number | '100%';
   /** In seconds. */
   duration: number;
+  /** The services that need not be proven. */
   except: string[];
   /** A service that cannot be tried ends the refresh. */
   required: boolean;
@@ -31,8 +34,11 @@ export interface RolloutConfig extends RolloutRule, Pick<Fleet, 'cluster' | 'ste
   trial: TrialConfig;
   /** The services that an earlier try of this change had to prove, wherever they run now. */
   owedServices: string[];
-  /** False where one more host could upset the group, as it can a quorum. */
+  /** Whether an extra host may be launched as the control. False where that could upset the group, such as a quorum. */
   mayLaunchControl: boolean;
+  /**
+   * True for the `rollback` command, whose `forward` version is the earlier one. A refresh that fails does not set it.
+   */
   isRollback: boolean;
   runId: string;
   fleet: string;
@@ -44,6 +50,7 @@ export interface RolloutConfig extends RolloutRule, Pick<Fleet, 'cluster' | 'ste
   trialOnly: boolean;
 }
 
+/** The fields of a stored refresh that its rollout's settings are made from. */
 interface Planned {
   id: string;
   fleet: Fleet;
@@ -56,6 +63,7 @@ interface Planned {
 
 const READY_TIMEOUT_SECONDS: Record<Platform, number> = { linux: 600, bottlerocket: 600, windows: 1800 };
 
+/** The default `maxFailures` is this many hosts, or the share below of the fleet's hosts if that is more. */
 const LEAST_FAILURES_ALLOWED = 2;
 const SHARE_OF_FAILURES_ALLOWED = 0.05;
 
@@ -79,7 +87,7 @@ export function configOf({
   const hosts = plan.groups.reduce((sum, { desired }) => sum + desired, 0);
   return {
     ...rollout,
-    ...proofFor(request, rollout),
+    ...trialSettingsFor(request, rollout),
     maxFailures: rollout.maxFailures ?? Math.max(LEAST_FAILURES_ALLOWED, Math.floor(hosts * SHARE_OF_FAILURES_ALLOWED)),
     owedServices: request.rollback ? [] : owedServices,
     mayLaunchControl: rollout.minHealthyPercentage >= 100 && !steps.some(({ when }) => when === 'batch'),
@@ -96,13 +104,15 @@ export function configOf({
   };
 }
 
-function proofFor(
+/** The trial's settings, and the other settings that a rollback or a required trial overrides. */
+function trialSettingsFor(
   request: RefreshRequest,
   rollout: RolloutRule,
 ): Partial<RolloutConfig> & Pick<RolloutConfig, 'trial'> {
   const { hosts, duration, required, except = [] } = rollout.trial;
   const noTrial = { hosts: 0, duration: 0, except, required: false, requiresWork: false };
-  // A rollback is urgent and goes to a version that has run before: each launch is proven, and no more.
+  // A rollback is urgent, and goes to a version that has run before. Its hosts are checked, but it has no trial, alarms
+  // or bake.
   if (request.rollback) return { trial: noTrial, alarms: [], bakeTime: 0 };
   if (request.trialOnly || required) {
     const trial = { hosts: hosts || 1, duration, except, required: true, requiresWork: required === true };

@@ -1,4 +1,6 @@
-// What a rule is given: the configuration, this poll's reads, and the rollout as the rules before it have left it.
+// Each poll of a rollout decides what to do by running a list of rules, which are pure functions. This is what a rule
+// is given: the settings, this poll's reads of AWS (`snapshot`), and the stored state as the rules before it have left
+// it (`rollout`).
 import { type Group, type Instance, sourcesOf } from '../model/group.ts';
 import { entryOf, ifKnown, NOT_READ, type Read } from '../model/read.ts';
 import type { Node, Task } from '../orchestrators/types.ts';
@@ -8,6 +10,9 @@ import type { GroupReads, Snapshot } from './snapshot.ts';
 import type { Host } from './state/host.ts';
 import type { GroupProgress, Rollout } from './state/rollout.ts';
 
+/**
+ * One group's settings and reads. `group` is what Auto Scaling describes, and `progress` what the rollout has stored.
+ */
 export interface GroupContext extends GroupConfig, GroupReads {
   group: Group;
   progress: GroupProgress;
@@ -60,6 +65,7 @@ export function seesEveryGroup({ rollout, groups }: Context): boolean {
 
 /** The seconds from `since` to this poll. */
 export const ageOf = ({ now }: Pick<Context, 'now'>, since: number): number => secondsBetween(since, now);
+/** The host as ECS sees it: its container instance. */
 export const nodeOf = ({ snapshot }: Context, { id }: Host): Read<Node> => entryOf(snapshot.workload.nodes, id);
 export const tasksOf = ({ snapshot }: Context, { id }: Host): Read<Task[]> => entryOf(snapshot.workload.tasks, id);
 
@@ -74,7 +80,10 @@ export function instancesOf({ group }: GroupContext): Map<string, Instance> {
   return new Map(group.instances.map((instance) => [instance.id, instance]));
 }
 
-/** Whether the host runs the new version. That includes hosts that an interrupted refresh left on it. */
+/**
+ * Whether the host runs the new version. That includes hosts that an interrupted refresh left on it, unless they are
+ * marked to be replaced all the same (`doomed`).
+ */
 export function runsChange({ forward }: GroupContext, host: Host): boolean {
   return host.side === 'new' || (!host.doomed && sourcesOf(forward.setting).includes(host.source ?? ''));
 }

@@ -1,22 +1,25 @@
+// What a poll of the rollout is given by the Lambda function or the command that runs it.
 import { createHash } from 'node:crypto';
 import type { Aws } from '../aws/connection.ts';
 import type { RolloutConfig } from './config.ts';
 import type { CancelRequest } from './snapshot.ts';
 import type { Job, Rollout } from './state/rollout.ts';
 
-/** What a poll needs from the workflow around it. */
 export interface PollDependencies {
   aws: Aws;
   config: RolloutConfig;
   /** The ARN of the state machine that calls an `invoke` step's function. */
   stepMachine: string;
   readCancel(): Promise<CancelRequest | undefined>;
-  /** Throws if the run has changed hands. */
+  /** Stores the rollout's state. Throws if another execution or an operator has taken the refresh over. */
   save(rollout: Rollout): Promise<void>;
   log(level: 'INFO' | 'WARN', message: string, fields: Record<string, unknown>): void;
 }
 
-/** A job's token is the same before it starts and after, so the job can be found if the reply to its start is lost. */
+/**
+ * Identifies one start of a job: a command, function call or task for a host. It can be worked out before the start and
+ * after it, so the job can be found even if AWS's reply is lost.
+ */
 export function tokenOf(
   { config }: Pick<PollDependencies, 'config'>,
   { key, askedAt }: Pick<Job, 'key' | 'askedAt'>,

@@ -1,4 +1,6 @@
-// A rule changes nothing itself. It returns these, and `apply` makes the next state from them.
+// What a rule can ask for. Rules are the pure functions with which each poll of a rollout decides what to do. A rule
+// changes nothing itself: it returns effects, from which the poll makes its next stored state, its AWS calls and its
+// wait. A "survey" is a poll that reads every host and task.
 
 import type { Cause, CauseCode, Control, Warning } from '../model/record.ts';
 import type { Action, GroupAction, HostOperation } from './actions.ts';
@@ -11,14 +13,20 @@ export type Effect =
   | { type: 'group'; name: string; change: Partial<GroupProgress> }
   | { type: 'rollout'; change: Partial<Rollout> }
   | { type: 'phase'; phase: Phase }
+  /** The decision to stop going forward, which starts a rollback or a cancel. */
   | { type: 'verdict'; verdict: Verdict }
   | { type: 'control'; control: Control }
-  /** A job is kept only while some rule names it at each poll. */
+  /**
+   * A job is a command, function call or task for one host. It is forgotten at the first poll that does not return it.
+   */
   | { type: 'job'; job: Job }
   | { type: 'warn'; warning: Warning }
   | { type: 'wait'; what: string }
   | { type: 'wake'; seconds: number; survey: boolean }
-  /** For pacing the polls: a host has been on its way to the milestone since `since`, or has now reached it. */
+  /**
+   * For timing the polls: a host has been on its way to the milestone since `since`, or has now `reached` it. `online`
+   * is the moment at which its SSM agent can take commands.
+   */
   | { type: 'expect'; milestone: Milestone | 'online'; since: number }
   | { type: 'reached'; milestone: Milestone; since: number };
 
@@ -45,6 +53,7 @@ export const wakeIn = (seconds: number): Effect => ({ type: 'wake', seconds, sur
 /** Like `wakeIn`, and that poll reads every host and task. */
 export const surveyIn = (seconds: number): Effect => ({ type: 'wake', seconds, survey: true });
 
+/** Rolls the refresh back. The change is not quarantined, unless `more` sets `blamesImage`. */
 export function goBack(cause: Cause, more: Partial<Verdict> = {}): Effect {
   return { type: 'verdict', verdict: { outcome: 'rolled-back', cause, blamesImage: false, ...more } };
 }

@@ -1,4 +1,6 @@
-// Keeps track of the reads and actions that keep failing, so that the rollout neither trusts them nor waits for ever.
+// Keeps track of the AWS reads and actions that keep failing from poll to poll, so that the rollout neither trusts them
+// nor waits for ever. The list is stored as `Rollout.troubles`. Each entry has failed at every try from `since` to
+// `at`.
 
 import { type ActionType, DISPENSABLE } from './actions.ts';
 import type { CallOutcome } from './snapshot.ts';
@@ -35,13 +37,15 @@ export function secondsWithoutProgress({ clock, phase }: Rollout, now: number): 
  */
 export function whatBlocksCleanup(rollout: Rollout, now: number): FailingCall | TemporaryChange[] | undefined {
   const { phase, undo } = rollout;
-  const still = secondsWithoutProgress(rollout, now);
-  if ((phase.is !== 'stopping' && phase.is !== 'closing') || still < FAILING_CALL_LIMIT_SECONDS) return undefined;
-  // ECS can refuse to update a host, or leave it out, in a reply that succeeds.
+  const stalledSeconds = secondsWithoutProgress(rollout, now);
+  if ((phase.is !== 'stopping' && phase.is !== 'closing') || stalledSeconds < FAILING_CALL_LIMIT_SECONDS)
+    return undefined;
+  // `undo` lists the temporary changes that are still in place. ECS can refuse to update a host, or leave it out, in a
+  // reply that succeeds, so a change can stay there although no call fails.
   const isUnconfirmed = phase.is === 'closing' && undo.length > 0 && undo.every(({ of }) => of !== 'hooks');
   return (
     longFailingCalls(rollout).find(isEssential) ??
-    (isUnconfirmed && still >= 2 * FAILING_CALL_LIMIT_SECONDS ? undo : undefined)
+    (isUnconfirmed && stalledSeconds >= 2 * FAILING_CALL_LIMIT_SECONDS ? undo : undefined)
   );
 }
 

@@ -9,7 +9,10 @@ import { whatBlocksCleanup } from './failing-calls.ts';
 import { observe } from './observe/index.ts';
 import { newRollout, type Rollout } from './state/rollout.ts';
 
-/** No action starts later than this. The rest of the function's 60 seconds is for calls under way and the last save. */
+/**
+ * No action starts later than this into the poll. The rest of the Lambda function's 60 seconds is for calls under way
+ * and the last save.
+ */
 const ACT_WITHIN_MS = 48_000;
 const TRY_AGAIN_IN_SECONDS = 3;
 
@@ -34,7 +37,8 @@ export async function poll(dependencies: PollDependencies, stored: Rollout | und
     snapshot,
   );
 
-  // Saving first journals each change before it is made, and stops an execution that no longer owns the run.
+  // The state is saved before any action. That records each temporary change before it is made, so that it can be
+  // undone, and stops an execution from which the refresh has been taken over.
   const isDone = rollout.phase.is === 'done';
   await dependencies.save(isDone ? { ...rollout, orchestrator: undefined } : rollout);
   if (isDone) return undefined;
@@ -50,7 +54,7 @@ export async function poll(dependencies: PollDependencies, stored: Rollout | und
   if (acted.rollout !== rollout) await dependencies.save(acted.rollout);
   throwIfCleanupIsBlocked(acted.rollout);
   const isIncomplete = acted.isIncomplete || snapshot.attempts.some(({ failure }) => failure);
-  // A failed call is retried soon, and less often the longer it has been failing.
+  // A failed call is retried soon, and less often the longer it has been failing. `troubles` lists those calls.
   const failingForSeconds = Math.min(...acted.rollout.troubles.map(({ since, at }) => (at - since) / 1000));
   return isIncomplete ? Math.min(waitSeconds, Math.ceil(TRY_AGAIN_IN_SECONDS + failingForSeconds / 10)) : waitSeconds;
 }

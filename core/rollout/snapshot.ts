@@ -1,4 +1,5 @@
-// What one poll read. A map lacks the entries that it could not learn.
+// What one poll of a rollout plans to read from AWS (`ReadPlan`), and what it has read (`Snapshot`). The poll decides
+// what to do from the snapshot alone. A map lacks the entries that could not be read.
 
 import type { Alarm } from '../aws/alarms.ts';
 import type { FailedLaunch, Interruption, TerminationCause } from '../aws/evidence.ts';
@@ -26,13 +27,15 @@ export interface GroupListing {
   warmPools: Map<string, Read<Instance[]>>;
 }
 
-/** What a poll must read after the groups. The lists hold instance IDs, but for `targetGroups`. */
+/**
+ * What a poll must read after the groups. `targetGroups` holds ARNs, and the other lists of strings hold instance IDs.
+ */
 export interface ReadPlan {
   groups: GroupReadPlan[];
   workload: ClusterReadPlan;
   ssmAgents: string[];
   statusChecks: string[];
-  /** Hosts whose boot only their console can tell of. */
+  /** Hosts whose boot is judged from their console output, because SSM cannot reach them. */
   consoles: string[];
   targetGroups: string[];
   /**
@@ -60,12 +63,15 @@ export interface GroupReads {
   oldImageGone: Read<boolean>;
 }
 
+/** How a job stands: an SSM command, function call or ECS task that runs for one host. `ref` is its ID in AWS. */
 export type JobResult =
-  /** A search by its token found nothing. */
+  /** The reply to the job's start was lost, and AWS does not list the job. */
   | { status: 'missing' }
   | { status: 'running' | 'passed'; ref: string; report?: HostReport }
   | { status: 'failed'; output?: string }
-  /** The job was interrupted before it gave a result. `ours` is true if the fault was this service's. */
+  /**
+   * The job was interrupted before it gave a result. `ours` is true if the fault was fleet-refresh's, not the host's.
+   */
   | { status: 'cut-off'; why: string; ours: boolean };
 
 export interface Diagnostics {

@@ -1,4 +1,6 @@
-// What a rollout has shown, for its record.
+// Sums up a rollout's stored state for the record of the refresh: what it proved, what it cost, and which instances it
+// added and removed. A host's `side` is `new` if it runs the change. `times.launched` is unset if it ran at the start,
+// and `times.served` is when it entered service.
 
 import { abridgedList } from '../config/wording.ts';
 import type { Fleet } from '../model/fleet.ts';
@@ -14,6 +16,7 @@ import { awaitedControl, verdictOf } from './state/rollout.ts';
 export function hasRunWork({ services, hasRunJob }: Rollout['evidence']): boolean {
   const replicas = services.filter(({ isDaemon }) => !isDaemon);
   if (replicas.some(({ hasPassed }) => hasPassed)) return true;
+  // `hasRunJob` means that a standalone task has exited with 0 on a new host.
   if (hasRunJob && !replicas.some(({ mustPass }) => mustPass)) return true;
   return replicas.length === 0 && services.some(({ hasPassed }) => hasPassed);
 }
@@ -64,13 +67,16 @@ export function instanceChangesOf({ hosts, forgotten }: Rollout): NonNullable<Re
   };
 }
 
+/** Whether a new host that was launched during this refresh has entered service. */
 export function hasServedNew({ hosts }: Rollout): boolean {
   return Object.values(hosts).some(
     ({ side, times }) => side === 'new' && times.served !== undefined && times.launched !== undefined,
   );
 }
 
-/** Groups whose launch setting must be left as it is now. */
+/**
+ * The groups whose launch setting must stay as it is, because someone else chose it or the old one cannot be restored.
+ */
 export function groupsLeftAlone({ groups }: Rollout): string[] {
   return groups.flatMap(({ name, launch }) => (launch.is === 'left' ? name : []));
 }

@@ -1,3 +1,4 @@
+// Turns a refresh's stored state into the progress that people see: in Slack, in `watch` and on the HTML page.
 import type { Plan } from '../model/plan.ts';
 import { type Host, isCandidate } from './state/host.ts';
 import { currentGroup, type Rollout, verdictOf } from './state/rollout.ts';
@@ -43,13 +44,14 @@ export interface RunView {
   samples: { at: number; inService: number; tasks?: number }[];
 }
 
+/** The fields of a stored refresh that the view is made from. `progress` is unset until the rollout begins. */
 interface Viewed {
   stage: 'planning' | 'awaiting-approval' | 'awaiting-turn' | 'changing' | 'ended';
   plan?: Plan;
   progress?: Rollout;
 }
 
-/** A run as people see it: in chat, in `watch` and on the HTML page. */
+/** The phase, the counts and each host's status, as of the last poll. */
 export function viewOf({ stage, plan, progress }: Viewed): RunView {
   const total = plan?.groups.reduce((sum, group) => sum + group.outdated, 0) ?? 0;
   if (!progress)
@@ -104,6 +106,7 @@ function isBootingOrLeaving({ state }: Host): boolean {
 
 function waitingFor({ state, lifecycle }: Host): string | undefined {
   if ('waitingFor' in state) return state.waitingFor;
+  // We have completed our own lifecycle action, so a host that still waits is held by someone else's hook.
   return 'answeredAt' in state && lifecycle.endsWith(':Wait') ? "the group's own lifecycle hook" : undefined;
 }
 

@@ -1,4 +1,5 @@
-// The AWS calls behind each action.
+// The AWS call behind each action that a poll of the rollout can decide on. A "job" is an SSM command, Lambda function
+// or ECS task that checks or prepares one host. It is started here, and later polls read its result.
 import { INSTANCES_PER_COMMAND, sendCommand } from '../../aws/commands.ts';
 import { isDenied, isNamed } from '../../aws/errors.ts';
 import { startExecution } from '../../aws/executions.ts';
@@ -91,8 +92,9 @@ function call(
 }
 
 /**
- * A refusal is noted as a setback, and the job is tried again until its timeout. After any other error the job may have
- * started, so the error is thrown and the next poll looks for the job.
+ * Returns what to store of the job: its ID in AWS (`ref`), or why AWS refused to start it (`setback`). A refused job is
+ * tried again until its timeout, and `ours` keeps the failure from being held against the host. After any other error
+ * the job may have started, so the error is thrown and the next poll looks for the job.
  */
 async function startJob(
   dependencies: PollDependencies,
@@ -136,6 +138,7 @@ async function start(
     const task = await orchestrator.startTask(host, work.task, token);
     return 'id' in task ? { ref: task.id } : { refused: `The cluster would not start ${work.task}: ${task.refused}` };
   }
+  // The user's function is called through a state machine, so that it can run for longer than one poll.
   const payload = {
     refreshId: config.runId,
     fleet: config.fleet,

@@ -1,4 +1,5 @@
-// Carries out a decision. Actions fail one by one, and a failure stops only those that need it.
+// The last part of a poll: it makes the AWS calls that the poll has decided on, in order. Actions fail one by one, and
+// a failure stops only those that depend on it. A "receipt" is the result of a call that succeeded.
 
 import { forEachCall } from '../../aws/batches.ts';
 import type { Orchestrator } from '../../orchestrators/types.ts';
@@ -26,18 +27,19 @@ export async function carryOutActions(
   actions: Action[],
   deadline: number,
 ): Promise<ActionsOutcome> {
+  // Once the refresh is going back, it stops waiting for dispensable actions that have been failing for a long time.
   const givenUp = verdictOf(before) ? longFailingCalls(before).map(actionOf) : [];
-  const undone: Action[] = [];
+  const notDone: Action[] = [];
   const attempts: CallOutcome[] = [];
   let rollout = before;
   for (const action of actions) {
-    const blockers = undone.filter(({ type }) => !(DISPENSABLE.includes(type) && givenUp.includes(type)));
+    const blockers = notDone.filter(({ type }) => !(DISPENSABLE.includes(type) && givenUp.includes(type)));
     const results = await forEachCall(callsOf(action), async (call): Promise<Result> => {
       const isBlocked = Date.now() > deadline || blockers.some((other) => needs(call, other));
       return isBlocked ? { call } : attempt(dependencies, orchestrator, call);
     });
     const receipts = results.flatMap(({ receipt }) => receipt ?? []);
-    undone.push(...results.flatMap(({ call, receipt }) => (receipt ? [] : call)));
+    notDone.push(...results.flatMap(({ call, receipt }) => (receipt ? [] : call)));
     rollout = merge(receipts).reduce(noteReceipt, rollout);
 
     const named = callOf(action.type, action.group);
@@ -50,10 +52,11 @@ export async function carryOutActions(
     if (failure || receipts.length > 0) attempts.push({ ...named, failure: receipts.length > 0 ? undefined : failure });
   }
   // One timestamp covers all hosts' heartbeats. If any was not sent, it is put back, so the next poll sends them again.
-  if (undone.some(({ type }) => type === 'heartbeat')) rollout = { ...rollout, clock: before.clock };
+  if (notDone.some(({ type }) => type === 'heartbeat')) rollout = { ...rollout, clock: before.clock };
+  // `troubles` is the stored list of the calls that keep failing.
   const failingCalls = noteAttempts(rollout.troubles, attempts, Date.now());
   const isSame = failingCalls.length === 0 && rollout.troubles.length === 0;
-  return { rollout: isSame ? rollout : { ...rollout, troubles: failingCalls }, isIncomplete: undone.length > 0 };
+  return { rollout: isSame ? rollout : { ...rollout, troubles: failingCalls }, isIncomplete: notDone.length > 0 };
 }
 
 /** Whether `call` must be skipped because `other` was not carried out. */

@@ -1,4 +1,5 @@
-// Records in the rollout what only the success of an action can tell, such as the ID of a new instance refresh.
+// After a poll's AWS calls, this stores what only their success can tell, such as the ID of a new instance refresh.
+// `rollout.undo` is the journal of the temporary changes that the refresh must undo before it ends.
 import type { Action } from '../actions.ts';
 import { longFailingCalls } from '../failing-calls.ts';
 import type { Host } from '../state/host.ts';

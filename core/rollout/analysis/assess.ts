@@ -1,5 +1,8 @@
 // Says whether the change has passed, has failed, or is still inconclusive. The trial, each batch and the bake all ask
-// this.
+// this before they go on.
+//
+// A rollout has a "verdict" once it has decided to go back. The hosts that it launches after that are `restored` ones,
+// of the old version. A "survey" is a poll that reads every host and task.
 
 import type { Context, Rule } from '../context.ts';
 import { newImageOf } from '../context.ts';
@@ -43,7 +46,8 @@ export function openRequirement(context: Context): Requirement | undefined {
   const { rollout, hosts } = context;
   const own = hosts.filter(({ side }) => side === (verdictOf(rollout) ? 'restored' : 'new'));
   const awaitsDiagnosis = ({ failure }: Host): boolean => failure !== undefined && failure.diagnosis === undefined;
-  // A degraded host holds up the trial even at the gate, because the trial's tasks may be running on it.
+  // A host that has passed its checks is degraded while it has a health problem (`unwellSince`). That holds up the
+  // trial even while the host is at the gate, because the trial's tasks may be running on it.
   const isDegradedOnTrial = (host: Host): boolean => rollout.phase.is === 'trial' && host.unwellSince !== undefined;
   const degraded = own.find(
     (host) => (countsAsCapacity(host) && !isHealthy(host)) || awaitsDiagnosis(host) || isDegradedOnTrial(host),

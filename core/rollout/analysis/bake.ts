@@ -1,4 +1,6 @@
-// The bake: the time for which new hosts are watched, because some faults take a while to show.
+// The bake is the time for which new hosts are watched, because some faults take a while to show. This works out how
+// long it still lasts, and what it has proven. A `bakeTime` from the fleet file counts from the end of the
+// replacements. The default one counts from when the new hosts first did work, so it may be over by then.
 
 import { DEFAULT_BAKE_SECONDS } from '../../model/fleet.ts';
 import type { RolloutConfig } from '../config.ts';
@@ -30,6 +32,7 @@ export function evidenceAfterBake(context: Context): Evidence {
   if (seconds === 0) return rollout.evidence;
   const services = statisticsOf(context).map(({ record, service }) => {
     if (service?.desired === 0 && record.healthySeconds < seconds) return { ...record, hasPassed: false };
+    // `mostOnNew` is the most tasks that it has had on new hosts, and `old.seconds` its running time on old ones.
     const ranOnlyOnNewHosts = record.mostOnNew > 0 && record.old.seconds === 0 && record.old.crashes.length === 0;
     return ranOnlyOnNewHosts && service?.desired && !record.hasPassed ? { ...record, mustPass: true } : record;
   });

@@ -1,5 +1,5 @@
-// Finds placement constraints that no new host can meet. A constraint is the service's own choice, so the AMI is not
-// blamed.
+// Finds ECS placement constraints that no new host can meet, so that the refresh rolls back before it drains an old
+// host. A constraint is the service's own choice, so the AMI is not blamed.
 import { attributesNamedIn, type HostFacts, rulesOut } from '../../model/constraint.ts';
 import { templatesOf } from '../../model/group.ts';
 import { ifKnown } from '../../model/read.ts';
@@ -40,9 +40,8 @@ export function constraintsOf(
     if (name === ARCHITECTURE) return otherTypes?.length !== 0;
     return PLACEMENT_ATTRIBUTES.includes(name) || differs(name);
   };
-  // The services that the refresh must prove on a new host.
-  const owed = services.filter(({ name }) => !context.config.trial.except.includes(name));
-  return owed.flatMap(({ name: service, constraints = [] }) =>
+  const servicesToProve = services.filter(({ name }) => !context.config.trial.except.includes(name));
+  return servicesToProve.flatMap(({ name: service, constraints = [] }) =>
     constraints.map((expression) => {
       const varying = attributesNamedIn(expression).filter(varies);
       return { service, expression, varying, otherTypes: otherTypes ?? [] };

@@ -1,4 +1,6 @@
-// The control: does the old version fail the check that the change failed? If it does, the change is not the cause.
+// Judges the control: after a failed refresh, does the old version fail the check that the change failed? If it does,
+// the change is not the cause, and is not quarantined. A `restored` host is one of the old version that was launched
+// after the failure.
 import { ifKnown } from '../../model/read.ts';
 import type { Control } from '../../model/record.ts';
 import type { Context, GroupContext } from '../context.ts';
@@ -17,9 +19,12 @@ import { type ServiceStatistics, statisticsOf } from './services/statistics.ts';
 const CRASHES_THAT_FAIL = 2;
 /** An old host that Auto Scaling replaced this long before the refresh stopped may have had the same cause. */
 const RECENT_SECONDS = 600;
-/** Health problems of old hosts count only for this long after the refresh has stopped, which allows for one survey. */
+/**
+ * Health problems of old hosts count only for this long after the refresh has stopped. That is time to read each once.
+ */
 const AT_THE_STOP_SECONDS = 20;
 
+/** A `fault` means that the host failed for a reason outside itself, such as a Spot reclaim, so it shows nothing. */
 const isFresh = ({ side, failure, skippedCheck, fromWarmPool }: Host): boolean =>
   side === 'restored' && !failure?.fault && !skippedCheck && !fromWarmPool;
 
@@ -39,7 +44,8 @@ export function resultOfFreshHosts(context: Context, failed: FailedCheck): Contr
 function resultAmong(context: Context, fresh: Host[], failed: FailedCheck): Control | undefined {
   const failing = failedAmong(fresh).filter(({ failure }) => failure.check === failed.check);
   const passing = fresh.filter((host) => hasPassed(context, host, failed));
-  // Going back may launch many hosts. One bad boot among them does not excuse a change of which no host worked.
+  // Going back may launch many hosts, and one bad boot among them does not excuse a change of which no host worked. So
+  // the old version fails only if its share of failed hosts is at least half that of the new one.
   const failsAsOften = failing.length / (failing.length + passing.length) >= failed.failedShare / 2;
   const [host] = failsAsOften ? failing : passing;
   return host && { result: failsAsOften ? 'failed' : 'passed', instanceId: host.id };
@@ -59,6 +65,7 @@ export function oldHostThatFails(context: Context, group: GroupContext, failed: 
   const old = group.hosts.filter((host) => host.side === 'old' && isInService(host));
   const failing = old.filter((host) => ifKnown(healthProblemOf(host, observationOf(host)))?.code === code);
   if (failing.length > old.length / 2) return failing[0]?.id;
+  // `takenBy` is the host's termination cause.
   const wasReplacedAlike = (host: Host): boolean =>
     host.side === 'old' &&
     host.group === group.name &&
@@ -71,6 +78,7 @@ export function failedServices(context: Context, { services = [] }: FailedCheck)
   return statisticsOf(context).filter(({ record }) => services.includes(record.name));
 }
 
+/** A host of the old version on which the failed services also crash early, or never start. */
 function hostWithFailingTasks(context: Context, failed: FailedCheck): string | undefined {
   const { hosts, evidence } = context.rollout;
   const runsOldVersion = (id: string): boolean => hosts[id] !== undefined && hosts[id].side !== 'new';

@@ -1,4 +1,6 @@
-// Decides when failed hosts are reason enough to stop. A single failed host is replaced, and the refresh goes on.
+// Decides when failed hosts are reason enough to stop a refresh. A single failed host is replaced, and the refresh goes
+// on. A failure's `fault` is set if the host is not to blame: `ours` for a failed call of fleet-refresh, and `outside`
+// for a Spot reclaim or a person. A `proving` host is still going through its checks.
 import { type Context, tasksOf } from '../context.ts';
 import type { Failure, Host } from '../state/host.ts';
 import { newHostsOf } from '../state/rollout.ts';
@@ -48,8 +50,9 @@ function mayPass(context: Context, peer: Host, { failure, times }: FailedHost): 
 }
 
 /**
- * The restored host whose failure shows that the group cannot go back, if there is one. There is no better version to
- * fall back on, so only failures since the last launch that passed are counted.
+ * In a rollback, the freshly launched (`restored`) host whose failure shows that the old version does not work either,
+ * if there is one. There is no better version to fall back on, so only failures since the last launch that passed are
+ * counted.
  */
 export function failureOfWayBack(context: Context, group: string): FailedHost | undefined {
   const hosts = Object.values(context.rollout.hosts).filter((host) => host.side === 'restored' && host.group === group);

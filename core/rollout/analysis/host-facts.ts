@@ -1,4 +1,5 @@
-// What the code that judges a single host is given: this poll's reads of the host, and the facts about its group.
+// The input of the code that checks, watches or drains a single host during a rollout: this poll's reads of the host,
+// and the facts about its group. A host's "report" is the output of an SSM command that describes its boot and mounts.
 import type { Target } from '../../aws/targets.ts';
 import type { HostReport } from '../../host-report/report.ts';
 import type { Instance } from '../../model/group.ts';
@@ -20,6 +21,7 @@ export interface HostObservation {
   now: number;
   /** The host as its group lists it. Unset in the warm pool. */
   instance?: Instance;
+  /** The host as ECS sees it: its container instance. */
   node: Read<Node>;
   tasks: Read<Task[]>;
   services: Read<ClusterService[]>;
@@ -30,12 +32,14 @@ export interface HostObservation {
   console: Read<HostReport | null>;
   /** Its health in each of `GroupFacts.targetGroups`. The target is undefined where it is not registered. */
   targets: Read<[arn: string, target: Target | undefined][]>;
+  /** The commands, function calls and ECS tasks that are being run for the host. */
   jobs: { job: Job; result: Read<JobResult> }[];
 }
 
 /** What holds for every host of a group. */
 export interface GroupFacts {
   config: RolloutConfig;
+  /** The refresh has failed or was cancelled, and is undoing its changes. */
   goingBack: boolean;
   /** A person has asked for a cancel or a rollback, which nothing may hold up for long. */
   isStopRequested?: boolean;
@@ -43,12 +47,13 @@ export interface GroupFacts {
   gated: boolean;
   /** Whether a launched host is asked for its report. Unset until the current hosts have answered. */
   bootCheck?: boolean;
+  /** The boot problems and mounts of the old hosts, with which a launched host is compared. */
   bootBaseline?: BootBaseline;
   /** The old hosts gave no answer, and `bootCheck` is being settled without them. */
   hasAskedOldHosts?: boolean;
   /** A host that this refresh launched in the group has passed its checks. */
   hasProvenHost?: boolean;
-  /** Unset until the old hosts' work is known. */
+  /** The attributes and resources that the old hosts' tasks need. Unset until all those tasks have been read. */
   needs?: HostRequirements;
   /** The ARNs of the target groups in which the host itself must be healthy. */
   targetGroups: string[];

@@ -1,4 +1,6 @@
 // Runs jobs: the SSM commands, function calls and ECS tasks that check or prepare a host. A job spans several polls.
+// Its `since` is when it was first wanted, `askedAt` when it was sent, `ref` its ID in AWS, and `setback` why the last
+// try gave no result. `ours` marks a failure of fleet-refresh, which is not held against the host.
 import { formatDuration } from '../../config/duration.ts';
 import type { Step } from '../../model/fleet.ts';
 import { ifKnown } from '../../model/read.ts';
@@ -79,6 +81,9 @@ function waiting(job: Job, ...effects: Effect[]): JobProgress {
   return { is: 'waiting', job, effects: [{ type: 'job', job }, ...effects] };
 }
 
+/**
+ * How far a host has got with the user's own steps from the fleet file. `passed` holds the keys of those that are over.
+ */
 export interface StepsRun {
   passed: string[];
   effects: Effect[];

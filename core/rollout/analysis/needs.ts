@@ -1,4 +1,5 @@
-// Learns once, from a group's old hosts, what its work needs of a new one.
+// Learns what a group's ECS tasks need of a host, from its old hosts: attributes, GPUs, memory, CPU and placement
+// constraints. This is stored once for each group, and each new host is checked against it before it is admitted.
 import { ifKnown } from '../../model/read.ts';
 import type { Node, Resources, Task } from '../../orchestrators/types.ts';
 import { forEachGroup, instancesOf, nodeOf, tasksOf } from '../context.ts';
@@ -10,6 +11,9 @@ import { seesAllWork } from './services/note.ts';
 
 const NOTHING: Resources = { cpu: 0, memory: 0, gpus: 0 };
 
+/**
+ * One old host: its instance type, what it registered with ECS (`offers`), and what its tasks have reserved (`uses`).
+ */
 interface Sample {
   type: string;
   offers: NonNullable<Node['offers']>;
@@ -44,10 +48,15 @@ export const noteNeeds = forEachGroup((context, group) => {
   return [setGroup(group, { needs: { types, isMixed, constraints } })];
 });
 
+/**
+ * What the old hosts of one instance type need. `required` maps each attribute to a service that requires it. In the
+ * result, `holds` is the most that any one host's tasks reserve, and `service` is named in messages.
+ */
 function needsOf(samples: Sample[], required: Map<string, string>): Omit<HostRequirements['types'][number], 'type'> {
   const busy = samples.filter(({ tasks }) => tasks.length > 0);
   const most = (resource: keyof Resources): number => Math.max(0, ...busy.map(({ uses }) => uses[resource]));
-  const { tasks = [] } = busy.toSorted((a, b) => b.uses.gpus - a.uses.gpus || b.uses.memory - a.uses.memory)[0] ?? {};
+  const [busiest] = busy.toSorted((a, b) => b.uses.gpus - a.uses.gpus || b.uses.memory - a.uses.memory);
+  const tasks = busiest?.tasks ?? [];
   return {
     // An attribute that only some old hosts have was put there by hand, so no new host can be expected to have it.
     attributes: [...required].filter(([name]) => samples.every(({ offers }) => offers.attributes.includes(name))),

@@ -1,4 +1,5 @@
-// A fault can take a while to show. Only a host or a task that has lasted longer than that shows that it is free of it.
+// When a new host or a task on it fails after running for a while, the fault may strike every one at that age. So the
+// rollout waits until another has lasted longer. This says how long.
 import { DEFAULT_BAKE_SECONDS } from '../../model/fleet.ts';
 import type { RolloutConfig } from '../config.ts';
 

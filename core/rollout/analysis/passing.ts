@@ -1,4 +1,5 @@
-// Whether a host has passed the check that another one failed. The stop rule and the control both ask this.
+// Whether a host has passed the check that another one failed. That decides whether a failure was one bad host or stops
+// the refresh, and afterwards whether the control has passed.
 
 import { type Context, tasksOf } from '../context.ts';
 import { secondsBetween } from '../effects.ts';
@@ -8,6 +9,10 @@ import { secondsToOutlive } from './outlive.ts';
 
 type Failed = Pick<Failure, 'check' | 'afterSeconds' | 'services'>;
 
+/**
+ * Most checks are passed once, at launch. `tasks` and `health` go on for as long as a host is watched, so a host passes
+ * those only by lasting longer than the failed one did (`afterSeconds`).
+ */
 export function hasPassed(context: Context, host: Host, { check, afterSeconds = 0, services = [] }: Failed): boolean {
   const { state, times } = host;
   if (host.failure?.check === check || host.skippedCheck) return false;
@@ -20,7 +25,8 @@ export function hasPassed(context: Context, host: Host, { check, afterSeconds = 
 }
 
 /**
- * How long the host has been healthy: from passing its checks until now, or until it degraded, failed or terminated.
+ * How long the host has been healthy: from passing its checks (`times.proven`) until now, or until it became degraded
+ * (`unwellSince`), failed or terminated.
  */
 export function secondsHealthy({ now }: Pick<Context, 'now'>, host: Host): number {
   const { times, unwellSince, failure } = host;

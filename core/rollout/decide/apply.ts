@@ -1,9 +1,13 @@
+// A poll decides by running rules: pure functions that return effects. This applies the effects that change the
+// rollout's stored state. The others, such as AWS calls and waits, are collected at the end of the poll. A "verdict" is
+// the decision to stop going forward.
 import type { Warning } from '../../model/record.ts';
 import type { Effect } from '../effects.ts';
 import type { Host } from '../state/host.ts';
 import type { Rollout } from '../state/rollout.ts';
 import { endControl, turnBack } from '../state/turn-back.ts';
 
+/** For each warning code. */
 const WARNINGS_KEPT = 20;
 
 /**

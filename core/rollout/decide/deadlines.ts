@@ -1,5 +1,6 @@
 // How long the rollout as a whole waits for anything. A host's own checks and drain have `readyTimeout` and
-// `drainTimeout`. A missed deadline rolls back without blaming the change, since missing evidence is not a failure.
+// `drainTimeout`. A missed deadline rolls back without blaming the change, since missing evidence is not a failure. A
+// "requirement" is something that the change has yet to show, and a "survey" is a poll that reads every host and task.
 
 import { assess } from '../analysis/assess.ts';
 import { bakeSecondsOf } from '../analysis/bake.ts';
@@ -74,7 +75,7 @@ function controlOverdue(context: Context): Effect[] | undefined {
 const hasOwnDeadline = (host: Host): boolean =>
   isLeaving(host) || isDraining(host, 'rejected') || host.state.is === 'proving' || host.state.is === 'admitted';
 
-/** The deadline of every wait that has no other. */
+/** The deadline of every wait that has no other. It counts from the rollout's last progress (`clock.movedAt`). */
 function standstill(context: Context): Effect[] | undefined {
   const { rollout, config } = context;
   const { phase, clock, inconclusive, waitingFor = 'Auto Scaling' } = rollout;

@@ -1,4 +1,5 @@
-// Advances every host of every group, and lets other rules move a host to a new state.
+// At each poll, takes every host through its own states: its checks, the wait at the gate, service, its drain and its
+// release. The decisions about a whole group, such as admitting a batch, use `moveToState` to move a host on.
 
 import { ifKnown } from '../../model/read.ts';
 import type { GroupFacts } from '../analysis/host-facts.ts';
@@ -18,12 +19,12 @@ export const advanceHosts = forEachGroup((context, group) => advanceAll(context,
 /** Puts the hosts in a new state, and advances them from there at once, so that their actions need not wait a poll. */
 export function moveToState(context: Context, group: GroupContext, hosts: Host[], state: HostState): Effect[] {
   const milestone = { admitted: 'admitted', draining: 'draining' }[state.is as string];
-  const ordered = hosts.map((host) => ({
+  const moved = hosts.map((host) => ({
     ...host,
     state,
     times: milestone ? { ...host.times, [milestone]: context.now } : host.times,
   }));
-  return hosts.length > 0 ? advanceAll(context, group, ordered, true) : [];
+  return hosts.length > 0 ? advanceAll(context, group, moved, true) : [];
 }
 
 function advanceAll(context: Context, group: GroupContext, hosts: Host[], isChanged: boolean): Effect[] {
@@ -60,6 +61,7 @@ function groupFactsOf(context: Context, group: GroupContext): GroupFacts {
 function areTasksMoving(context: Context): boolean {
   const { evidence, hosts } = context.rollout;
   const isRecent = (at: number): boolean => ageOf(context, at) < PLACED_WITHIN_SECONDS;
+  // A `victim` is a host that Auto Scaling is terminating. `times.busy` is set for a host that has had a task.
   const isGivingUpTasks = (host: Host): boolean =>
     host.state.is === 'released'
       ? isRecent(host.state.since)

@@ -42,8 +42,9 @@ import { requireProof } from './verdicts/weak-proof.ts';
 const SAMPLES_KEPT = 400;
 
 /**
- * The rules run in this order, and each sees the effects of those before it. So no host is admitted in a poll that
- * finds a reason to go back.
+ * Each rule is a pure function that returns effects: changes to the stored rollout, AWS calls, or a wish for the next
+ * poll. The rules run in this order, and each sees the changes of those before it. So no host is admitted in a poll
+ * that finds a reason to go back.
  */
 const RULES: Rule[] = [
   // Take in what this poll read.
@@ -108,7 +109,8 @@ export function decide(config: RolloutConfig, before: Rollout, snapshot: Snapsho
   }
   const { clock, waitSeconds } = pace(context, effects);
   const named = effects.flatMap((effect) => (effect.type === 'job' ? effect.job : []));
-  // A job is dropped once no rule names it. But no rule ran for a group that was not read, so all jobs are then kept.
+  // A job (a command, function call or task for a host) is dropped once no rule returns it. But no rule ran for a group
+  // that was not read, so all jobs are then kept.
   const jobs = new Map([...(seesEveryGroup(context) ? [] : before.jobs), ...named].map((job) => [jobId(job), job]));
   const waitingFor = effects.find((effect) => effect.type === 'wait')?.what;
   const rollout = { ...context.rollout, clock, jobs: [...jobs.values()], waitingFor, samples: samplesOf(context) };

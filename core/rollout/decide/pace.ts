@@ -23,12 +23,20 @@ const COMMAND_SECONDS = 7;
 const BACK_OFF_SHARE: Record<Milestone, number> = { proven: 0.04, drained: 0.08 };
 const BACK_OFF_SHARE_WHILE_BOOTING = 0.15;
 const BACK_OFF_SHARE_WHILE_IDLE = 0.2;
-/** A survey reads every host and task, and ECS allows 20 calls a second, so large fleets are surveyed less often. */
+/**
+ * A survey is a poll that reads every host and task. ECS allows 20 calls a second, so large fleets are surveyed less
+ * often. https://docs.aws.amazon.com/AmazonECS/latest/developerguide/request-throttling.html
+ */
 const SURVEY_EVERY_SECONDS = 14;
 const HOSTS_SURVEYED_A_SECOND = 45;
 
+/** For each milestone: the fastest host so far took more than `notBefore` seconds to reach it, and at most `by`. */
 type Timings = Clock['timings'];
 
+/**
+ * Returns the shortest wait that anything in this poll needs, and the clock with the time of the next survey. The
+ * rules' `effects` say which hosts are on their way to a milestone (`expect`), and ask for polls of their own (`wake`).
+ */
 export function pace(context: Context, effects: Effect[]): { clock: Clock; waitSeconds: number } {
   const { now, rollout, snapshot } = context;
   const timings = effects.reduce(

@@ -1,4 +1,5 @@
-// What a poll must read, once it has listed the groups. Between surveys it asks only about the hosts that are changing.
+// Chooses what a poll must read from AWS, once it has listed the groups. Every so often a poll is a "survey", and reads
+// every host and task. To save calls, the others ask only about the hosts that are changing.
 import type { Group } from '../../model/group.ts';
 import { ifKnown } from '../../model/read.ts';
 import type { ClusterReadPlan } from '../../orchestrators/types.ts';
@@ -14,6 +15,7 @@ import { consoleSampleOf, oldHostsOf } from './group/boot-baseline.ts';
 import { unexpectedTerminationsOf } from './verdicts/gate-bypassed.ts';
 import { lostOf } from './verdicts/health-checks.ts';
 
+/** A host that has not passed its checks by this age is late. If it has not registered, other clusters are searched. */
 const LATE_AFTER_MS = 120_000;
 const SURVEY_TOLERANCE_MS = 500;
 /** A host that terminated this recently without entering service is a reason to read the group's failed launches. */
@@ -74,11 +76,13 @@ function planGroupReads({ config, rollout, survey, now }: Planning, { group, pro
     refreshes: isCurrent || progress.refresh !== undefined || hosts.some(({ state }) => state.is === 'failed'),
     hooks: isGated && (isCurrent || survey),
     failedLaunchesSince: mayFailToLaunch ? (progress.refresh?.firstAt ?? canarySince) : undefined,
+    // `takenBy` is a host's termination cause, which is read only once.
     terminated: [...new Set(left.flatMap((host) => (host.takenBy || host.group !== name ? [] : host.id)))],
     oldImageId: mayPointBack ? config.groups.find((each) => each.name === name)?.back.imageId : undefined,
   };
 }
 
+/** True unless the host is at rest, in service, in the warm pool or in standby (`aside`), with no health problem. */
 function isChanging({ state, unwellSince }: Host): boolean {
   return unwellSince !== undefined || !['serving', 'pooled', 'aside'].includes(state.is);
 }
@@ -110,6 +114,10 @@ function clusterReadPlanOf(
   };
 }
 
+/**
+ * The hosts whose SSM agent must be looked up: those with a command to send, and old ones that may be asked about their
+ * boot.
+ */
 function awaitingSsm({ rollout, now }: Planning, listed: Listed[]): string[] {
   const unsent = rollout.jobs.filter(({ kind, ref, since }) => kind === 'run' && ref === undefined && since <= now);
   const undecided = listed.filter(({ progress }) => progress.bootCheck === undefined);
@@ -117,6 +125,7 @@ function awaitingSsm({ rollout, now }: Planning, listed: Listed[]): string[] {
   return [...new Set([...unsent.map(({ host }) => host), ...candidates.map(({ id }) => id)])];
 }
 
+/** The hosts whose boot is read from their console output, in a group that SSM cannot reach. */
 function awaitingConsole({ survey }: Planning, { progress, hosts }: Listed): string[] {
   if (progress.bootSearch?.among === 'consoles') return consoleSampleOf(hosts).map(({ id }) => id);
   if (!survey || !progress.bootBaseline?.readsConsole) return [];

@@ -1,5 +1,5 @@
-// Turns a symptom and its evidence into one message: what happened, the lines that show it, and the next step.
-// A "sign" is a known error line, with what it means and what to do about it.
+// Writes the message for a failed host, launch or drain: what happened, the lines of output that show it, and the next
+// step. A "sign" is a known error line, with what it means and what to do about it.
 import { formatDuration } from '../../config/duration.ts';
 import type { CauseCode } from '../../model/record.ts';
 import type { Symptom } from '../state/host.ts';

@@ -1,4 +1,5 @@
-// Output from instances and AWS, made fit to store and to show.
+// Prepares output from instances and AWS for quoting in messages: it masks secrets, drops control characters and limits
+// the length. The result is stored in the table, and sent to Slack and SNS.
 import { stripVTControlCharacters } from 'node:util';
 import { maskSecrets } from '../../user-data/secrets/index.ts';
 

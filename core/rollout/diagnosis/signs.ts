@@ -1,5 +1,5 @@
-// Known error lines in consoles, logs and scaling activities, with what each means and what to do. The first match
-// wins.
+// Known error lines in consoles, logs and scaling activities. When a host or a launch fails, its output is searched for
+// these, so that the message can say what went wrong (`meaning`) and what to do (`next`). The first match wins.
 import { NO_CAPACITY_WORDS, REJECTED_BY_HOOK_WORDS } from '../../aws/errors.ts';
 
 export interface Sign {

@@ -1,3 +1,5 @@
+// Reads how hosts booted from their EC2 console output. A rollout does this only where SSM cannot reach the hosts. A
+// host's entry is null until its console shows that cloud-init has ended.
 import { forEachCall } from '../../aws/batches.ts';
 import { isNamed, unless } from '../../aws/errors.ts';
 import { readConsole } from '../../aws/evidence.ts';

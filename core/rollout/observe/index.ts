@@ -1,4 +1,5 @@
-// The reads of one poll. Each succeeds or fails by itself.
+// The first part of each poll of a rollout: it reads AWS, and returns a snapshot from which the poll decides what to
+// do. Each read succeeds or fails by itself, and one that fails leaves only its own part of the snapshot unknown.
 
 import { readAlarms } from '../../aws/alarms.ts';
 import { forEachCall } from '../../aws/batches.ts';
@@ -28,6 +29,7 @@ import { withoutSecrets } from './secrets.ts';
 /** Reads end by this time, which leaves the rest of the function's 60 seconds for acting. */
 const READ_WITHIN_MS = 36_000;
 const HOSTS_DIAGNOSED_PER_POLL = 10;
+/** Marks a read without which even a rollback cannot go on. */
 const ESSENTIAL = true;
 
 /** Reads the groups, asks `planReads` what else this poll needs, and reads that. */

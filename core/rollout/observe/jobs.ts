@@ -1,4 +1,6 @@
-// Reads the results of jobs: the SSM commands, function calls and ECS tasks that run for a host.
+// Reads the results of jobs: the SSM commands, function calls and ECS tasks that check or prepare a host during a
+// rollout. A job's `askedAt` is when it was sent, and its `ref` is its ID in AWS. If the reply with that ID was lost,
+// the job is found by its token. A `cut-off` job was interrupted, and will be run again.
 import { forEachCall } from '../../aws/batches.ts';
 import { findCommand, readCommandOutput, readInvocations } from '../../aws/commands.ts';
 import { type Execution, executionArn, readExecution } from '../../aws/executions.ts';

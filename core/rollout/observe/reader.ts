@@ -1,3 +1,5 @@
+// Wraps each AWS read of a poll. An error or a timeout becomes an unknown value instead of failing the poll, and is
+// listed in `attempts`, so that the rollout can tell how long a call has been failing.
 import { isDenied, isInvalid } from '../../aws/errors.ts';
 import { messageOf } from '../../model/errors.ts';
 import { known, type Reader, unknown } from '../../model/read.ts';

@@ -1,4 +1,6 @@
-// Lifts the progress of a run in stored format 1. What that format did not keep is read again at the next survey.
+// A refresh can be running while a new release is deployed. This converts a rollout's state from stored format 1 to
+// format 2. What format 1 did not keep is read from AWS again at the next poll. In format 1, the `leg` is the work on
+// the current group, in the current direction.
 
 import type { Hook } from '../../model/hooks.ts';
 import type { Warning } from '../../model/record.ts';

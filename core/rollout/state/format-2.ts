@@ -1,4 +1,5 @@
-// Lifts the progress of a run in stored format 2, which had no control and kept no clock for each service.
+// A refresh can be running while a new release is deployed. This converts a rollout's state from stored format 2 to
+// format 3. Format 2 had no control, and did not measure how long each service had been healthy on new hosts.
 import { ACTION_ORDER } from '../actions.ts';
 import type { CheckName, Failure, Host } from './host.ts';
 import type { FailingCall, Phase, Rollout, ServiceRecord, Trial } from './rollout.ts';
@@ -15,6 +16,7 @@ export interface ProgressV2 extends Omit<Rollout, 'phase' | 'hosts' | 'evidence'
   phase: PhaseV2;
   hosts: Record<string, HostV2>;
   evidence: Omit<Rollout['evidence'], 'services'> & { services: ServiceV2[] };
+  /** Format 2's name for `inconclusive`: the rollout was waiting for evidence. */
   doubt?: { since: number };
 }
 

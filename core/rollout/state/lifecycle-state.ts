@@ -1,24 +1,27 @@
-// Updates a host's state when Auto Scaling reports a new lifecycle state for it. A host's "place" is that lifecycle
-// state simplified: `in` is InService, `pooled` is in the warm pool, and `aside` is in standby, detached or retained.
-// A `proving` host is going through its checks. `unwellSince` is when a host that had passed them became degraded.
+// Updates a host's stored state when a poll finds that Auto Scaling reports a new lifecycle state for it. A host's
+// "place" is that lifecycle state simplified: `in` is InService, `pooled` is in the warm pool, and `aside` is in
+// standby, detached or retained.
+//
+// A `proving` host is going through its checks, and `times.proven` is when it passed them. `times.served` is when it
+// entered service, and `unwellSince` when it became degraded.
 import { type Host, type HostState, isDraining, isWarm, placeOf } from './host.ts';
 
 export function withLifecycleState(before: Host, lifecycle: string, now: number): Host {
   const host = { ...before, lifecycle };
   const place = placeOf(host);
   // Leaving the warm pool is a second launch, so the host goes through its checks again.
-  const isPromoted = isWarm(before) && !isWarm(host);
+  const hasLeftWarmPool = isWarm(before) && !isWarm(host);
   const proving: HostState = { is: 'proving', since: now, passed: [] };
   const { times } = host;
   switch (place) {
     case 'launching':
-      if (placeOf(before) === 'launching' && !isPromoted) return host;
+      if (placeOf(before) === 'launching' && !hasLeftWarmPool) return host;
       // A host that comes back from standby has served before, and only has to be let through the launch hook.
       if (before.state.is === 'aside' && times.served !== undefined)
         return { ...host, state: { is: 'admitted', since: now } };
       return { ...host, state: host.failure ? { is: 'failed' } : proving, times: { launched: now } };
     case 'in': {
-      const entered = isPromoted ? { ...host, state: proving, times: { launched: now } } : host;
+      const entered = hasLeftWarmPool ? { ...host, state: proving, times: { launched: now } } : host;
       const admitted = entered.times.admitted ?? (placeOf(before) === 'launching' ? now : undefined);
       return { ...entered, state: stateInService(entered, now), times: { ...entered.times, admitted, served: now } };
     }

@@ -20,9 +20,13 @@ export interface FailedCheck extends Pick<Failure, 'check' | 'code' | 'afterSeco
 
 /** Something that the change has yet to show. `seconds` is the time that showing it takes. */
 export type Requirement =
+  /** A survey must read every new host and its tasks. */
   | { of: 'cluster-read' }
+  /** A degraded host must recover, or a failed one must be replaced. */
   | { of: 'host-health' | 'replacement'; host: string }
+  /** Another new host must stay healthy for longer than this failed one did. */
   | { of: 'outlive'; host: string; seconds: number }
+  /** A task of the service must stay healthy on a new host. */
   | { of: 'service'; service: string; seconds: number; secondsLeft: number }
   | { of: 'no-crash'; service: string }
   | { of: 'alarm-data'; alarm: string };
@@ -108,6 +112,7 @@ export type LaunchSwitch =
 
 /** The Auto Scaling instance refresh that we have asked for on a group. */
 export interface OurRefresh {
+  /** The preferences that it was started with. */
   terms: RefreshTerms;
   requestedAt: number;
   /** When the first of a series of restarted instance refreshes was requested. */
@@ -193,8 +198,11 @@ export interface GroupProgress {
 }
 
 /** A temporary change. It is saved before it is made, and undoing it restores only that field. */
-export type TemporaryChange = { group: string } & (
+export type TemporaryChange = {
+  group: string;
+} /** `made`: our call to put the hooks on has succeeded. `seen`: a read has listed them. */ & (
   | { of: 'hooks'; made?: boolean; seen?: boolean }
+  /** `from` is the MaxSize to restore, and `to` holds every value that we have set. */
   | { of: 'max-size'; from: number; to: number[] }
   | { of: 'process'; name: Process }
   | { of: 'protection'; host: string; from: boolean }
@@ -220,6 +228,7 @@ export interface Job {
   setback?: { why: string; at: number; ours: boolean; denied?: boolean };
 }
 
+/** What the rollout has learned of one ECS service. */
 export interface ServiceRecord {
   name: string;
   isDaemon: boolean;
@@ -260,6 +269,7 @@ export interface ServiceRecord {
   recoveredAt?: number;
 }
 
+/** What the rollout has seen for and against the change. */
 export interface Evidence {
   /** When a survey last counted the services' tasks. Unset until one has seen every host in service. */
   countedAt?: number;
@@ -268,7 +278,7 @@ export interface Evidence {
   services: ServiceRecord[];
   /** The latest crashes on all hosts, oldest first. */
   crashes: Crash[];
-  /** A host on the new version has passed its proof. */
+  /** A host on the new version has passed its checks. */
   hostProven: boolean;
   /** A standalone task has exited with 0 on a new host. */
   hasRunJob?: boolean;
@@ -293,6 +303,7 @@ export interface FailingCall extends Call {
   kind: 'denied' | 'invalid' | 'other';
 }
 
+/** A host has passed its checks (`proven`), or has no task left (`drained`). */
 export type Milestone = 'proven' | 'drained';
 
 export interface Clock {
@@ -308,7 +319,7 @@ export interface Clock {
   bakeRestartedAt?: number;
   /** When the bake ended. Only the removal of a canary comes after that. */
   bakedAt?: number;
-  /** How long AWS took to show a refresh, in seconds. */
+  /** How many seconds AWS took to list an instance refresh that we had started. */
   readLag: number;
   /**
    * How many seconds hosts take to reach each milestone: more than `notBefore`, and at most `by`. This paces the polls.

@@ -1,4 +1,5 @@
-// Brings the record of hosts in line with what Auto Scaling lists.
+// At the start of each poll, brings the rollout's stored hosts in line with what Auto Scaling lists. It adds new
+// instances, notes changes of lifecycle state, and marks as terminated those that are no longer listed.
 import { type Group, type Instance, sourcesOf } from '../../model/group.ts';
 import { entryOf, ifKnown } from '../../model/read.ts';
 import type { GroupConfig, RolloutConfig } from '../config.ts';
@@ -62,8 +63,11 @@ function firstRecordOf(
   const { name: group, forward, back } = own;
   const { desired, launch } = rollout.groups.find(({ name }) => name === group) ?? {};
   const host: Host = { id, group, side: 'old', source, lifecycle: '', state: { is: 'aside' }, times: {} };
+  // A forced refresh, or one without skip matching, replaces even the hosts that have the right version.
   const doomed = config.force || !forward.skipMatching || undefined;
   const isOf = ({ setting }: typeof back): boolean => sourcesOf(setting).includes(source ?? '');
+  // `desired` is unset until the group has been read once. A host in that first read was not launched during the
+  // refresh.
   const recorded = desired ? { ...host, times: { launched: now } } : host;
   if (!desired || launch?.is === 'untouched') {
     // A host that an earlier refresh left on the change is judged with the new ones, and is no baseline for them.

@@ -1,10 +1,13 @@
+// Records a "verdict" in the rollout's stored state: the decision to stop going forward, with its cause. The `stopping`
+// phase follows, which cancels the instance refresh and restores the launch settings. The control's result is added to
+// the verdict later.
 import type { Control } from '../../model/record.ts';
 import { explainControl } from '../diagnosis/explain.ts';
 import { currentGroup, type Rollout, type Verdict, verdictOf } from './rollout.ts';
 
 /**
- * Turns the rollout round. A verdict that comes while it is already going back means that it cannot get back:
- * the group then keeps its working hosts, and the first cause is kept in the message.
+ * A second verdict, while the rollout is already going back, means that it cannot get back. The group then keeps its
+ * working hosts, and the first cause is kept in the message.
  */
 export function turnBack(rollout: Rollout, verdict: Verdict, now: number): Rollout {
   const first = verdictOf(rollout);
@@ -27,6 +30,7 @@ export function turnBack(rollout: Rollout, verdict: Verdict, now: number): Rollo
   };
 }
 
+/** Turns the verdict into a failed rollback, whose message gives both `why` and the first cause. */
 export function cannotGoBack(first: Verdict, why: string): Verdict {
   const because = first.cause?.message ?? 'its trial had passed.';
   const message = first.outcome === 'failed' ? `${because}\n${why}` : `${why}\nIt was going back because: ${because}`;

@@ -1,4 +1,5 @@
-// Watches the CloudWatch alarms that the fleet names in `rollout.alarms`.
+// Watches the CloudWatch alarms that the fleet names in `rollout.alarms`. One that goes off rolls the refresh back, and
+// one without data delays the next batch. They are ignored once the refresh has decided to go back (its "verdict").
 import { ifKnown } from '../../../model/read.ts';
 import { ageOf, type Context, type Rule } from '../../context.ts';
 import { setRollout, warn } from '../../effects.ts';

@@ -1,5 +1,9 @@
-// The boot check: a host must have run its user data without error. The ECS agent registers even after user data has
-// failed, so registration does not show this.
+// The boot check: a launched host must have run its user data without error before it is admitted. The ECS agent
+// registers even after user data has failed, so registration does not show this.
+//
+// The host is asked by an SSM command, whose output is its "report". `bootCheck` says whether the group's hosts can be
+// asked, and `bootBaseline` holds what the old ones answered. An answer's `late` is the failure that the host gets if
+// it is still waiting at `readyTimeout`.
 import { bootProblemsOf } from '../../../host-report/judge.ts';
 import type { HostReport } from '../../../host-report/report.ts';
 import { ifKnown } from '../../../model/read.ts';
@@ -45,7 +49,7 @@ function judgeConsole(input: CheckInput): Answer {
   const silent = failed(
     `did not show the end of cloud-init on its console ${withinReadyTimeout(groupFacts.config)}, as the current instances do`,
   );
-  // Consoles are read only at a survey. One that cannot be read is a failing call, which has its own deadline.
+  // A console that cannot be read does not fail the host. That is a failing call of ours, which has its own deadline.
   const late = observed.console.known ? silent : undefined;
   return { is: 'waiting', what: 'cloud-init to end', late, effects: [wakeIn(CONSOLE_READ_EVERY_SECONDS)] };
 }

@@ -1,4 +1,6 @@
-// The fit check: a new host must have the attributes, GPUs, memory and CPU that the old hosts' tasks need.
+// The fit check: before it is admitted, a new host must have the attributes, GPUs, memory and CPU that the old hosts'
+// tasks need. `offers` is what the host registered with ECS. `needs` was learned from the old hosts, for each of their
+// instance types.
 
 import type { Node } from '../../../orchestrators/types.ts';
 import { secondsBetween } from '../../effects.ts';
@@ -29,7 +31,9 @@ function whyUnfit(
     const user = sameType.service && `, for the service ${sameType.service}`;
     return `has ${offers.gpus} GPUs, where the old ${sameType.type} hosts have ${sameType.gpus}${user}`;
   }
+  // With a mixed instances policy, a type that no old host has may be smaller on purpose.
   if (!sameType && needs.isMixed) return undefined;
+  // `holds` is the most that the tasks of one old host reserve.
   const shortfalls = references.map(({ holds, service }) => {
     const lacking = (['gpus', 'memory', 'cpu'] as const).find((resource) => offers[resource] < holds[resource]);
     const tasks = `the tasks of one old host, such as those of the service ${service}`;
@@ -42,10 +46,12 @@ export const fits: Check = ({ host, since, observed, groupFacts: { needs } }) =>
   if (host.side !== 'new') return PASSED;
   if (!observed.node.known) return { is: 'unknown', what: 'its resources', why: observed.node.why };
   const { offers, standing } = observed.node.value;
+  // The fleet has no ECS cluster.
   if (standing === 'unmanaged') return PASSED;
   if (!needs) return { is: 'unknown', what: "the old hosts' work", why: 'no survey has seen all of it' };
   if (!offers) return { is: 'unknown', what: 'its resources', why: 'it has left the cluster' };
   const unmet = findUnmetConstraint(host.id, offers, needs);
+  // The host only waits here. A separate rule rolls the refresh back for the constraint, without blaming the AMI.
   if (unmet) return { is: 'waiting', what: `the placement constraint of the service ${unmet.service}` };
   const symptom = whyUnfit(offers, observed.instance?.instanceType, needs);
   if (!symptom) return PASSED;

@@ -1,4 +1,5 @@
-// Whether a host that has passed its checks is still healthy.
+// The health check: whether a host that has passed its launch checks is still healthy in Auto Scaling, ECS and its
+// target groups. It is repeated until the refresh ends, and a problem that lasts fails the host.
 
 import type { TerminationCause } from '../../../aws/evidence.ts';
 import { ifKnown, known, type Read } from '../../../model/read.ts';
@@ -14,6 +15,7 @@ export function healthProblemOf(host: Host, { instance, node, targets }: HostObs
   const { disconnected, problem, standing } = ifKnown(node) ?? {};
   if (disconnected || problem)
     return known({ code: 'agent-disconnected', symptom: 'registered, but its agent was disconnected' });
+  // `closed` is DRAINING in ECS. We never drain a host that waits to be admitted, so someone else did.
   if (standing === 'closed' && host.state.is === 'held')
     return known({ code: 'launch-failed', symptom: 'was kept draining by someone else', fault: 'outside' });
   const [arn, target] = ifKnown(targets)?.find(([, each]) => each?.state === 'unhealthy') ?? [];
@@ -27,5 +29,5 @@ const SYMPTOMS: Partial<Record<TerminationCause | 'unhealthy', Symptom>> = {
   'status-check': { code: 'boot-failed', symptom: "was replaced for failing EC2's instance status checks" },
 };
 
-/** The health check for which Auto Scaling replaced the host, if that was its termination cause. */
+/** The health check for which Auto Scaling replaced the host, if that was its termination cause (`takenBy`). */
 export const failedHealthCheck = ({ takenBy }: Host): Symptom | undefined => takenBy && SYMPTOMS[takenBy];

@@ -1,4 +1,6 @@
-// A host must have its network file systems. Without one, its tasks write to the local disk, and that data is lost.
+// The mounts check: before it is admitted, a launched host must have mounted its network file systems. Without one, its
+// tasks write to the local disk, and that data is lost. The mounts come from the host's "report", the output of an SSM
+// command.
 import { missingMountsOf, mountProblemOf } from '../../../host-report/judge.ts';
 import { excerpt } from '../../diagnosis/quote.ts';
 import { secondsBetween } from '../../effects.ts';

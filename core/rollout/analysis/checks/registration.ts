@@ -1,4 +1,6 @@
-// A host must be in the cluster, with its agent connected.
+// The `join` check: before it is admitted, a launched host must be in the ECS cluster, with its agent connected. While
+// it is not, an SSM command asks the host whether its agent has failed, so that a broken AMI is found before
+// `readyTimeout`.
 import { AGENT_FAILED } from '../../../host-report/judge.ts';
 import { excerpt } from '../../diagnosis/quote.ts';
 import type { Symptom } from '../../state/host.ts';

@@ -1,4 +1,10 @@
-// Finds the launched hosts on which services do clearly worse than on the old ones: their tasks crash, or never start.
+// The `tasks` check: finds the hosts, among those launched during the refresh, on which ECS services do clearly worse
+// than on the old ones. Their tasks crash, or never start. It runs at each "survey", a poll that reads every host and
+// task.
+//
+// A service's `baseline` is its crashes and running time on the old hosts. Its `trusted` task definition revisions are
+// those that have been healthy there. A crash's `ranFor` is the seconds that the task ran, and `lived` the seconds
+// since its creation.
 import { formatDuration } from '../../../config/duration.ts';
 import { abridgedList } from '../../../config/wording.ts';
 import type { Crash } from '../../../orchestrators/types.ts';
@@ -61,6 +67,7 @@ function hasRecovered(context: Context, all: ServiceStatistics[], host: Host, cr
   return last !== undefined && healthyFor >= secondsToOutlive(context.config, last.ranFor);
 }
 
+/** Whether the host is not an old one, has not failed, and is either in service or on its way there. */
 function isJudged({ side, state, failure }: Host): boolean {
   return side !== 'old' && !failure && ['proving', 'held', 'admitted', 'serving'].includes(state.is);
 }

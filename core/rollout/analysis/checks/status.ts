@@ -1,4 +1,4 @@
-// EC2's own status checks.
+// The `status` check: a launched host must pass EC2's own status checks before it is admitted.
 
 import { type Host, isWarm, type Symptom } from '../../state/host.ts';
 import type { GroupFacts } from '../host-facts.ts';
@@ -16,6 +16,10 @@ export const passesStatusChecks: Check = ({ host, observed: { passesStatusChecks
   return passesStatusChecks.value ? PASSED : { is: 'waiting', what, late };
 };
 
+/**
+ * True if the host cannot be asked about its boot over SSM (`bootCheck` is false), and no cluster, target group or
+ * launch step will show that it works. None of those three is used for a host in the warm pool.
+ */
 export function needsStatusChecks(
   host: Host,
   groupFacts: Pick<GroupFacts, 'config' | 'bootCheck' | 'targetGroups'>,

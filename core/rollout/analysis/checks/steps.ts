@@ -1,4 +1,5 @@
-// The fleet's own `launch` steps.
+// The `steps` check: before it is admitted, a launched host must pass the user's own `launch` steps from the fleet
+// file.
 
 import { runSteps } from '../jobs.ts';
 import type { Check } from './types.ts';

@@ -18,6 +18,7 @@ export const turnsHealthy: Check = ({ host, since, observed: { targets }, groupF
   const symptom = `was still ${describeTarget(arn, target)} after ${formatDuration(groupFacts.config.readyTimeout)}`;
   // If the host is not even registered, our own call has failed, and the host is not to blame.
   const late: Symptom = { code: 'target-unhealthy', symptom, fault: target ? undefined : 'ours' };
+  // The host has `readyTimeout` from the start of this check (`times.targeted`), and then fails with `late`.
   return { is: 'waiting', what, late, since: host.times.targeted ?? since, effects, targeted: true };
 };
 

@@ -1,4 +1,5 @@
-// The shape of a check that a launched host must pass before it may take an old one's place.
+// The shape of a check that a launched host must pass before it may take an old one's place. A check is a pure
+// function. It is called at each poll until it passes or fails, and returns the AWS calls that it needs as `effects`.
 
 import { formatDuration } from '../../../config/duration.ts';
 import type { RolloutConfig } from '../../config.ts';
@@ -14,7 +15,8 @@ export type Answer = { effects?: Effect[]; passed?: string[]; targeted?: boolean
   | { is: 'passed' }
   | { is: 'failed'; symptom: Symptom }
   /**
-   * `what` is awaited. `late` becomes the failure `readyTimeout` after `since`, which defaults to the host's launch.
+   * `what` names the thing that is waited for. If the host is still waiting `readyTimeout` after `since`, it fails with
+   * `late`. `since` defaults to the host's launch.
    */
   | { is: 'waiting'; what: string; late?: Symptom; since?: number }
   /** A read failed, which neither passes nor fails the host. */
@@ -25,6 +27,7 @@ export interface CheckInput {
   host: Host;
   /** When the host passed the previous check. */
   since: number;
+  /** The checks that the host has passed, and the parts of this one. */
   passed: string[];
   observed: HostObservation;
   groupFacts: GroupFacts;
@@ -34,4 +37,5 @@ export type Check = (input: CheckInput) => Answer;
 
 export const PASSED: Answer = { is: 'passed' };
 
+/** A phrase for messages, such as "within 10m". */
 export const withinReadyTimeout = ({ readyTimeout }: RolloutConfig): string => `within ${formatDuration(readyTimeout)}`;

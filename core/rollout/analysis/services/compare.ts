@@ -1,4 +1,5 @@
-// Tests whether crashes on new hosts are more than the old hosts' crash rate would explain.
+// Tests whether an ECS service's tasks crash more on new hosts than its crash rate on the old hosts would explain. If
+// they clearly do, those hosts fail.
 //
 // If new hosts are no worse, crashes fall on old and new hosts in proportion to how long tasks ran on each, measured in
 // task-seconds. A one-sided binomial test gives the chance that the new hosts would get so many of them anyway.
@@ -20,7 +21,7 @@ export interface Baseline {
 export const LEAST_CRASHES = 3;
 /** New hosts are clearly worse if their crashes have less than this chance, and the old hosts had none. */
 const CHANCE_LIMIT_IF_OLD_NEVER_CRASH = 0.01;
-/** Where tasks crash anyway, the test runs at every survey and would fail by luck in the end, so it is stricter. */
+/** Where tasks crash anyway, the test is repeated many times and would fail by luck in the end, so it is stricter. */
 const CHANCE_LIMIT_IF_OLD_CRASH = 0.0001;
 /** Crashes with less than this chance are inconclusive, and the next batch waits. */
 const CHANCE_LIMIT_FOR_WAITING = 0.05;

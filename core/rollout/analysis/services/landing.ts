@@ -1,4 +1,5 @@
-// Whether the tasks that a batch moved have "landed": they run on other hosts, and are healthy again.
+// Whether the ECS tasks that a batch moved off its old hosts have "landed": they run on other hosts, and are healthy
+// again. The next batch waits for that.
 import { ifKnown } from '../../../model/read.ts';
 import type { Context } from '../../context.ts';
 import type { Batch } from '../../state/rollout.ts';
@@ -11,6 +12,7 @@ export type Landing = Extract<Batch, { is: 'landing' }>;
  */
 export function healthyTasks(context: Context): Map<string, number> | undefined {
   const services = ifKnown(context.snapshot.workload.services);
+  // `times.busy` is set for a host that has had a task.
   const hosts = context.hosts.filter((host) => host.times.busy !== undefined);
   if (!services || !seesAllWork(context, hosts)) return undefined;
   const placed = tasksByService(context, hosts);
@@ -38,6 +40,7 @@ export function stillLanding(
   const launched = context.hosts.filter(({ side }) => side === 'new');
   const starting = [...tasksByService(context, launched)].flatMap(([name, placed]) => {
     const record = records.get(name);
+    // Only a `trusted` revision is waited for: one that has been healthy on an old host. Any other may be a bad deploy.
     const isStarting = placed.some(
       ({ task }) => task.kind === 'replica' && task.state.is === 'starting' && record?.trusted.includes(task.revision),
     );

@@ -1,4 +1,9 @@
-// Keeps count of how each service does on old hosts and on new ones.
+// Keeps count of how each ECS service does on old hosts and on new ones. These counts are the rollout's stored
+// `evidence`, from which it decides whether the change is proven or makes tasks crash.
+//
+// Tasks are counted at each "survey", a poll that reads every host and task. The first count is the "baseline". A
+// service's `trusted` task definition revisions are those that have been healthy on an old host, and `mustPass` means
+// that the change is not proven until the service has run well on a new one.
 import { ifKnown } from '../../../model/read.ts';
 import type { Crash, Task } from '../../../orchestrators/types.ts';
 import { ageOf, type Context, nodeOf, type Rule, runsChange, tasksOf } from '../../context.ts';
@@ -173,6 +178,7 @@ function withOldWork(context: Context, record: ServiceRecord, all: PlacedTask[])
   };
 }
 
+/** Notes whether a host of the change has worked, and whether a standalone task has succeeded on one (`hasRunJob`). */
 function withHosts(context: Context, evidence: Evidence): Evidence {
   const works = (host: Host): boolean => {
     const node = ifKnown(nodeOf(context, host));

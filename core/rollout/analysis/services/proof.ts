@@ -1,4 +1,8 @@
-// What each service must show: a task of it healthy on a new host for long enough, with no crash in between.
+// Decides when an ECS service has passed on the new hosts: a task of it must stay healthy there for long enough, with
+// no crash in between. The trial, the batches and the bake wait for the services that have not.
+//
+// A service's `baseline` is its crashes and running time on the old hosts. `mustPass` marks one that was healthy before
+// the refresh, and `mostOnNew` is the most tasks that it has had on launched hosts at once.
 import type { Crash } from '../../../orchestrators/types.ts';
 import { ageOf, type Context, type Rule } from '../../context.ts';
 import { setRollout } from '../../effects.ts';
@@ -26,7 +30,7 @@ function secondsToPass(context: Context, statistics: ServiceStatistics): number 
   return Math.round(Math.min(Math.max(config.trial.duration, ...toOutlive), usualLife / 2));
 }
 
-/** Adds to each service's healthy time on new hosts. It runs only in a poll whose survey has counted the tasks. */
+/** Adds to each service's healthy time on new hosts. It runs only in a poll that has read and counted every task. */
 export const noteServiceProof: Rule = (context) => {
   const { rollout, snapshot, now } = context;
   const { evidence, clock } = rollout;
@@ -83,6 +87,7 @@ function mayRepeat(context: Context, { at, lived }: Crash, mostSeconds: number):
   return ageOf(context, at) < Math.min(secondsToOutlive(context.config, lived), mostSeconds) + REPLACED_WITHIN_SECONDS;
 }
 
+/** Whether the service has crashed on new hosts several times, and more often than its rate on old ones explains. */
 function wasRunOfCrashes(context: Context, statistics: ServiceStatistics): boolean {
   const crashes = crashesOnNewHosts(context, statistics);
   const { record, baseline } = statistics;
@@ -91,11 +96,11 @@ function wasRunOfCrashes(context: Context, statistics: ServiceStatistics): boole
 
 /** The services that the change must prove and has not. One that is scaled to zero or deleted holds nothing up. */
 export function unprovenServices(context: Context): ServiceStatistics[] {
-  return statisticsOf(context).filter((each) => isOwed(context, each) && !each.record.hasPassed);
+  return statisticsOf(context).filter((each) => mustBeProven(context, each) && !each.record.hasPassed);
 }
 
 /** Whether the change has to prove this service. */
-function isOwed({ config }: Context, { record, service }: ServiceStatistics): boolean {
+function mustBeProven({ config }: Context, { record, service }: ServiceStatistics): boolean {
   return record.mustPass && !config.trial.except.includes(record.name) && Boolean(service?.desired);
 }
 
@@ -104,10 +109,10 @@ function isOwed({ config }: Context, { record, service }: ServiceStatistics): bo
  * crashed. A service with no task on a new host, and none on the way, is not waited for. It needs a trial instead.
  */
 export function serviceRequirement(context: Context): Requirement | undefined {
-  const owed = statisticsOf(context).filter((each) => isOwed(context, each));
+  const toProve = statisticsOf(context).filter((each) => mustBeProven(context, each));
   // With the trial switched off, a batch waits only for a service that has crashed. The bake still waits for each.
   const waitsForEach = context.config.trial.hosts !== 0 || context.rollout.phase.is === 'baking';
-  const clocks = owed
+  const clocks = toProve
     .filter((each) => !each.record.hasPassed && isUnderWay(each) && (waitsForEach || each.crashes.length > 0))
     .map((each) => {
       const seconds = secondsToPass(context, each);
@@ -115,7 +120,7 @@ export function serviceRequirement(context: Context): Requirement | undefined {
       return { of: 'service', service: each.record.name, seconds, secondsLeft } as const;
     });
   const [slowest] = clocks.sort((a, b) => b.secondsLeft - a.secondsLeft);
-  const crashing = owed.find((each) => hasJustCrashed(context, each));
+  const crashing = toProve.find((each) => hasJustCrashed(context, each));
   return slowest ?? (crashing && { of: 'no-crash', service: crashing.record.name });
 }
 

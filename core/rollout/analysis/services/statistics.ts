@@ -1,4 +1,6 @@
-// How each service is doing on the hosts that run the change, beside how it does on the old ones.
+// Puts together, for each ECS service, how it is doing on the hosts that run the change and how it does on the old
+// ones. The trial, the bake and the search for crash loops all start from this. A `restored` host is one of the old
+// version that a rollback has launched.
 import { ifKnown } from '../../../model/read.ts';
 import type { ClusterService, Crash, Task } from '../../../orchestrators/types.ts';
 import { ageOf, type Context } from '../../context.ts';
@@ -8,6 +10,7 @@ import type { Baseline } from './compare.ts';
 import { type PlacedTask, tasksByService } from './note.ts';
 
 export interface ServiceStatistics {
+  /** What the rollout has stored of the service at earlier polls. */
   record: ServiceRecord;
   /** The service as ECS describes it. Unset if this poll did not read it, or it has been deleted. */
   service?: ClusterService;
@@ -16,6 +19,7 @@ export interface ServiceStatistics {
   /** Its tasks on new and restored hosts, and on the old ones. */
   launched: PlacedTask[];
   old: PlacedTask[];
+  /** Its crashes and running time on the old hosts, with which the new ones are compared. */
   baseline: Baseline;
 }
 
@@ -29,9 +33,11 @@ export function statisticsOf(context: Context): ServiceStatistics[] {
     const isOnOldHost = ({ host }: Crash): boolean => hosts[host]?.side === 'old';
     const counts = (crash: Crash): boolean => {
       const host = hosts[crash.host];
+      // A Spot reclaim or a person ended the host, so its crashes say nothing of the AMI.
       const wasTakenAway = host?.failure?.fault === 'outside';
       return host !== undefined && host.side !== 'old' && !wasTakenAway && crash.at > (record.recoveredAt ?? 0);
     };
+    // A `trusted` revision has been healthy on an old host. Crashes of any other may come from a bad deploy.
     const ofTrustedRevisions = record.old.crashes.filter(([revision]) => record.trusted.includes(revision));
     return {
       record,

@@ -1,4 +1,5 @@
-// Tells a service whose tasks cannot move for lack of room from one whose replacement tasks are failing.
+// For a drain that is stuck during a rollback: tells an ECS service whose tasks cannot move for lack of room from one
+// whose replacement tasks are failing. Only the first kind may have its surplus tasks stopped.
 import { ageOf, type Context, replicasOf } from '../../context.ts';
 
 /** ECS waits up to 27 minutes before it tries again to start a task that keeps failing. */

@@ -1,5 +1,6 @@
 // An empty group has no host to replace. Its desired capacity is raised to 1 for a while, so that the change can be
-// proven on one host: the canary.
+// proven on one host: the canary. That is a temporary change, so it has an entry in the rollout's journal until it is
+// undone. The entry's `lastSet` is the last desired capacity that Auto Scaling accepted from us.
 
 import { isDeepStrictEqual } from 'node:util';
 import { goesBackWithoutReads } from '../../analysis/host-facts.ts';
@@ -47,10 +48,11 @@ export function awaitsFirstHost(context: Context, group: GroupContext): boolean 
 }
 
 /** A canary stays through the bake, and through the control if it failed. */
-export function keepsCanary({ rollout }: Context, { name }: Pick<GroupContext, 'name'>): boolean {
+export function isCanaryStillNeeded({ rollout }: Context, { name }: Pick<GroupContext, 'name'>): boolean {
   return verdictOf(rollout) ? awaitedControl(rollout)?.group === name : rollout.clock.bakedAt === undefined;
 }
 
+/** Launches, keeps or removes the canary. Returning no journal entry (`NOTHING`) leaves the group's size as it is. */
 export function keepCanary(context: Context, group: GroupContext, change: ChangeOf<'canary'> | undefined): ChangePlan {
   const { desired, minSize } = group.group;
   if (!change) {
@@ -64,7 +66,7 @@ export function keepCanary(context: Context, group: GroupContext, change: Change
   if (lastSet && lastSet.desired !== desired)
     return ageOf(context, lastSet.at) < STALE_READ_SECONDS ? keep(change, wakeIn(3)) : NOTHING;
   if (lastSet?.desired === 0) return awaitRemoval(group, change);
-  if (keepsCanary(context, group)) return desired === 0 ? setDesired(change, 1) : keep(change);
+  if (isCanaryStillNeeded(context, group)) return desired === 0 ? setDesired(change, 1) : keep(change);
 
   // The canary has done its job. It is removed, unless tasks have come to depend on it.
   const tasks = group.hosts

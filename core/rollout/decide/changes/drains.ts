@@ -1,4 +1,6 @@
-// Sets hosts to DRAINING in the orchestrator, and back to ACTIVE.
+// At each poll, sets to DRAINING the ECS hosts that should take no task, and sets back to ACTIVE those that we drained
+// and no longer need to. Each drain has an entry in the rollout's journal of temporary changes until it is undone. A
+// host's `standing` is `open` for ACTIVE, and `closed` for DRAINING.
 // https://docs.aws.amazon.com/AmazonECS/latest/developerguide/container-instance-draining.html
 import { ifKnown } from '../../../model/read.ts';
 import { type Context, type GroupContext, hasGate, nodeOf } from '../../context.ts';
@@ -10,7 +12,6 @@ import { type ChangeOf, type ChangePlan, NOTHING, together } from './types.ts';
 /** In a rollback, a failed host stays ACTIVE if its tasks run this long between crashes. They are better than none. */
 const USEFUL_RUN_SECONDS = 120;
 
-/** Drains every host that should take no task, and reactivates those that we drained and no longer need to. */
 export function keepDrains(context: Context, group: GroupContext, journal: ChangeOf<'drain'>[]): ChangePlan {
   const changes = new Map(journal.map((change) => [change.host, change]));
   return together(
@@ -20,6 +21,7 @@ export function keepDrains(context: Context, group: GroupContext, journal: Chang
       if (!isWanted && !change) return NOTHING;
       const node = ifKnown(nodeOf(context, host));
       if (isWanted) {
+        // If ECS could not be read, the drain is sent anyway, but only at a survey (a poll that reads every host).
         const isOpen = node ? node.standing === 'open' : context.snapshot.survey;
         // A terminating host never has to be reactivated, so it needs no journal entry. One returning to the warm pool
         // does.
@@ -36,6 +38,7 @@ export function keepDrains(context: Context, group: GroupContext, journal: Chang
 function takesNoWork(context: Context, group: GroupContext, host: Host): boolean {
   const { state, failure } = host;
   const { phase } = context.rollout;
+  // Auto Scaling is terminating a `victim`. It is drained only once our termination hook holds it.
   if (isDraining(host, 'victim')) return isOnHook(host) && hasGate(context, group);
   if (state.is === 'draining' || state.is === 'released') return true;
   // A failed host is drained. Being the emptiest, it would otherwise attract every moved task, and no drain would end.

@@ -1,5 +1,5 @@
-// The gate: our launch and termination lifecycle hooks. They go on a group before any other change, and come off last,
-// once no host waits on them.
+// Puts the gate on a group and takes it off: our launch and termination lifecycle hooks. They go on before any other
+// change, and come off last, in the `closing` phase, once no host waits on them.
 import { HOOK_NAMES } from '../../../model/hooks.ts';
 import { ifKnown } from '../../../model/read.ts';
 import { ageOf, type Context, type GroupContext, nodeOf } from '../../context.ts';
@@ -12,6 +12,10 @@ import { type ChangeOf, type ChangePlan, NOTHING } from './types.ts';
 /** How long the hooks stay on for Auto Scaling to terminate surplus hosts, so that those are drained first. */
 const SURPLUS_TERMINATED_WITHIN_SECONDS = 300;
 
+/**
+ * `change` is the hooks' entry in the journal of temporary changes: `made` once our call has succeeded, and `seen` once
+ * a read has listed them. `others` are the group's other entries that are still to be undone.
+ */
 export function keepHooks(
   context: Context,
   group: GroupContext,
@@ -19,6 +23,7 @@ export function keepHooks(
   others: TemporaryChange[],
 ): ChangePlan {
   const { phase } = context.rollout;
+  // Only a phase that replaces or tests hosts names a group, and only such a phase needs the hooks.
   if (!change && !('group' in phase)) return NOTHING;
   if (change && phase.is === 'closing' && !holdsAnything(context, group)) {
     const pace = wakeIn(1 + ageOf(context, context.rollout.clock.movedAt) / 10);
@@ -27,7 +32,7 @@ export function keepHooks(
     const isStuck =
       longFailingCalls(context.rollout).some(actionOf) ||
       secondsWithoutProgress(context.rollout, context.now) >= FAILING_CALL_LIMIT_SECONDS;
-    if (!isTrimming(context, group) && (others.length === 0 || isStuck))
+    if (!awaitsScaleIn(context, group) && (others.length === 0 || isStuck))
       return {
         changes: [{ ...change, made: false, seen: false }],
         effects: [act({ type: 'delete-hooks', group: group.name }), wakeIn(1)],
@@ -53,6 +58,10 @@ export function holdsLaunch(context: Context, { hosts }: GroupContext): boolean 
   return hosts.some((host) => isLaunching(host) && (!isEndless || isBusy(host) || hasDrained(host)));
 }
 
+/**
+ * Whether any host still needs one of the hooks. Auto Scaling is terminating a `victim`, and is being asked to
+ * terminate an `evicted` host. `answeredAt` is when we completed a host's lifecycle action.
+ */
 function holdsAnything(context: Context, group: GroupContext): boolean {
   const isUnanswered = ({ state }: Host): boolean => state.is === 'released' && state.answeredAt === undefined;
   const isHeldBack = (host: Host): boolean =>
@@ -60,7 +69,8 @@ function holdsAnything(context: Context, group: GroupContext): boolean {
   return holdsLaunch(context, group) || group.hosts.some((host) => isHeldBack(host) || isDraining(host, 'evicted'));
 }
 
-function isTrimming(context: Context, { group }: GroupContext): boolean {
+/** Whether the group is above its desired capacity, so that Auto Scaling is about to terminate hosts. */
+function awaitsScaleIn(context: Context, { group }: GroupContext): boolean {
   return (
     !group.weighted &&
     group.capacityInService > group.desired &&

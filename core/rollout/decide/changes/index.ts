@@ -6,7 +6,7 @@ import { ageOf, type Context, type Rule } from '../../context.ts';
 import { actOn, setRollout } from '../../effects.ts';
 import { isLaunching, isOnHook } from '../../state/host.ts';
 import type { TemporaryChange } from '../../state/rollout.ts';
-import { keepCanary, keepsCanary } from './canary.ts';
+import { isCanaryStillNeeded, keepCanary } from './canary.ts';
 import { keepDrains } from './drains.ts';
 import { keepHooks } from './hooks.ts';
 import { keepProtection } from './protection.ts';
@@ -46,7 +46,7 @@ export const keepChanges: Rule = (context) => {
 
 /** Every temporary change is undone before the bake, except a canary, which stays to be watched in it. */
 export const staysThroughBake = (context: Context, { of, group }: TemporaryChange): boolean =>
-  of === 'canary' && keepsCanary(context, { name: group });
+  of === 'canary' && isCanaryStillNeeded(context, { name: group });
 
 /**
  * Sends heartbeats for the hosts that our hooks hold. It uses only stored state, so that a failed read cannot let a

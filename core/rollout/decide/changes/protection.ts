@@ -14,6 +14,7 @@ import { outdatedIn } from '../group/replacement.ts';
 import { holdsLaunch } from './hooks.ts';
 import { type ChangeOf, type ChangePlan, NOTHING, together } from './types.ts';
 
+/** `journal` lists the hosts whose protection we have changed, each with the value to restore (`from`). */
 export function keepProtection(context: Context, group: GroupContext, journal: ChangeOf<'protection'>[]): ChangePlan {
   const { phase } = context.rollout;
   const hasOurRefresh = group.progress.refresh !== undefined;

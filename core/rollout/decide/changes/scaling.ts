@@ -1,4 +1,5 @@
 // Raises MaxSize to make room for the surge, and suspends the scaling processes that would get in the refresh's way.
+// Both are temporary changes, which have entries in the rollout's journal until they are undone.
 
 import { surgeSize } from '../../../model/group.ts';
 import { ifKnown } from '../../../model/read.ts';
@@ -11,6 +12,7 @@ import { isAtRest, termsOf } from '../group/refresh.ts';
 import { isCurrent, needsRefresh, workOf } from '../group/replacement.ts';
 import { type ChangeOf, type ChangePlan, NOTHING, together } from './types.ts';
 
+/** The journal's entry holds the MaxSize to restore (`from`), and every value that we have set since (`to`). */
 export function keepMaxSize(
   context: Context,
   own: GroupContext,
@@ -72,8 +74,8 @@ export function keepProcesses(
   // A group at its own maximum has nothing to gain from a scaling policy, which would only take the surge's room.
   const isAtMaximum = maxSize.some((change) => change.of === 'max-size' && group.group.desired >= change.from);
   return together([
-    keep('AlarmNotification', isAtMaximum || misleadsScaling(context, group)),
-    keep('InstanceRefresh', holdsUntried(context, group)),
+    keep('AlarmNotification', isAtMaximum || mustSuspendManagedScaling(context, group)),
+    keep('InstanceRefresh', mustSuspendRefresh(context, group)),
   ]);
 }
 
@@ -82,7 +84,7 @@ export function keepProcesses(
  * old hosts during a trial that may yet fail. It is resumed as soon as a service is short of tasks. Undefined if this
  * poll cannot tell.
  */
-function misleadsScaling(context: Context, group: GroupContext): boolean | undefined {
+function mustSuspendManagedScaling(context: Context, group: GroupContext): boolean | undefined {
   const { phase } = context.rollout;
   const isOnTrial =
     phase.is === 'stopping' || ((phase.is === 'trial' || phase.is === 'control') && isCurrent(context, group));
@@ -91,6 +93,7 @@ function misleadsScaling(context: Context, group: GroupContext): boolean | undef
   if (!services || !context.snapshot.survey) return undefined;
   const daemons = context.rollout.evidence.services.flatMap(({ name, isDaemon }) => (isDaemon ? name : []));
   const hasEveryTask = services.every(({ name, running, desired }) => running >= desired || daemons.includes(name));
+  // `scaled` marks a host that belongs to an ECS capacity provider.
   return hasEveryTask && group.hosts.some((host) => ifKnown(nodeOf(context, host))?.scaled);
 }
 
@@ -98,7 +101,7 @@ function misleadsScaling(context: Context, group: GroupContext): boolean | undef
  * Whether the instance refresh must be suspended. A scale-out admits new hosts before the trial has passed. After a
  * scale-in, the instance refresh would count them as replacements and terminate old hosts. Undefined keeps it as it is.
  */
-function holdsUntried(context: Context, group: GroupContext): boolean | undefined {
+function mustSuspendRefresh(context: Context, group: GroupContext): boolean | undefined {
   const { phase } = context.rollout;
   if (phase.is === 'stopping') return isAtRest(context, group) ? false : undefined;
   const isOfTrial = ({ side, times }: Host): boolean => side === 'new' && (times.launched ?? 0) >= phase.since;

@@ -1,7 +1,13 @@
+// During a rollout, a group has temporary changes, such as our hooks or a raised MaxSize. Each is written to a journal
+// before it is made, and stays there until it has been undone. These types are shared by the code for each kind of
+// change.
 import type { Effect } from '../../effects.ts';
 import type { TemporaryChange } from '../../state/rollout.ts';
 
-/** The journal's entries of one kind for one group, and the actions that make or undo them. */
+/**
+ * The journal's entries of one kind for one group, as they should be after this poll, and the actions that make or undo
+ * them.
+ */
 export interface ChangePlan {
   changes: TemporaryChange[];
   effects: Effect[];

@@ -1,4 +1,5 @@
-// A new host is held only to the target groups in which the current ones are healthy.
+// Decides in which of a group's target groups a new host must turn healthy before it is admitted. It is held only to
+// those in which the current hosts are healthy.
 import { ifKnown, NOT_READ } from '../../../model/read.ts';
 import { targetGroupsOf } from '../../analysis/host-facts.ts';
 import { forEachGroup } from '../../context.ts';

@@ -1,5 +1,5 @@
-// Runs the fleet's `batch` steps, which hold back the next batch until the group is healthy. A step that fails is tried
-// again, in rounds, until its timeout.
+// Runs the user's `batch` steps from the fleet file, which hold back the next batch of new hosts until the group is
+// healthy. A step that fails is tried again, in rounds, until its timeout.
 
 import { formatDuration } from '../../../config/duration.ts';
 import type { Step } from '../../../model/fleet.ts';
@@ -14,11 +14,14 @@ import { type BatchCheck as Check, verdictOf } from '../../state/rollout.ts';
 const BETWEEN_ROUNDS_SECONDS = 15;
 
 interface Outcome {
+  /** Every step is over, so the batch may be admitted. */
   isThrough: boolean;
+  /** How far the steps have got. It is stored, and comes back as `before` at the next poll. */
   check: Check;
   effects: Effect[];
 }
 
+/** `ready` are the new hosts that are waiting to be admitted. */
 export function runBatchSteps(
   context: Context,
   group: GroupContext,

@@ -1,5 +1,9 @@
 // Admits new hosts in batches. This is the one decision that cannot be undone, since Auto Scaling then terminates old
 // hosts. The next batch waits until the tasks that the last one moved have "landed": they are healthy again.
+//
+// A batch goes round three states. `open`: hosts are being admitted, and there are `places` for more. `landing`: the
+// moved tasks are not all healthy yet. `clear`: the next batch may begin. A "survey" is a poll that reads every host
+// and task.
 
 import { formatDuration } from '../../../config/duration.ts';
 import { abridgedList } from '../../../config/wording.ts';
@@ -39,6 +43,7 @@ export const followBatch = inBatch((context, group, phase) => {
     return [setPhase({ ...phase, batch: landing, ...(phase.is === 'rolling' && { deferred: undefined }) })];
   }
   if (isMoving(context, group, batch)) return next(landing, ...surveySoon(context, group));
+  // A rollback does not wait for tasks to turn healthy.
   if (verdictOf(context.rollout)) return batch.is === 'clear' ? [] : next({ is: 'clear', healthy: [] });
   const healthy = healthyTasks(context);
   if (!healthy) return batch.is === 'landing' ? surveySoon(context, group) : [];
@@ -95,6 +100,9 @@ function notLanded(context: Context, services: string[], limitSeconds: number): 
   return rollBack('drain-timeout', `${happened}${quoteLines(events?.join('\n'), 4)}\n${next}`);
 }
 
+/**
+ * Admits the next hosts, once the change has passed so far and the last batch, the pause and the batch steps are over.
+ */
 export const admitBatch = inBatch((context, group, phase) => {
   const { batch } = phase;
   const { outdated } = workOf(context, group);

@@ -1,5 +1,9 @@
 // Finds out how a group's hosts can be asked about their boot, and what the old ones answer. It tries the old hosts
 // over SSM, then the new ones, then consoles. No launched host passes its boot check before this is settled.
+//
+// The result is stored with the group. `bootCheck` says whether hosts are asked by an SSM command, whose output is
+// their "report". Until that is settled, it is unset or lists the hosts that are being asked. `bootBaseline` holds the
+// old hosts' boot problems and mounts. A `setback` is the reason why a command gave no report.
 import { BOOT_AGENTS } from '../../../host-report/command.ts';
 import { AGENT_FAILED, bootProblemsOf, lastingMountsOf } from '../../../host-report/judge.ts';
 import type { HostReport } from '../../../host-report/report.ts';
@@ -54,6 +58,7 @@ function moveOn({ now }: Context, group: GroupContext, among: Search['among'], s
 
 /** How long to keep trying SSM. Zero if preflight has already found that SSM cannot reach the hosts. */
 function ssmWaitSecondsOf({ config, rollout }: Context, { name }: GroupContext): number {
+  // `proofs` are the checks that preflight planned. These two need SSM.
   const { proofs = [] } = config.groups.find((group) => group.name === name) ?? {};
   if (!proofs.includes('cloud-init') && !proofs.includes('launch-agent')) return 0;
   return SSM_WAIT_SECONDS[config.isRollback || verdictOf(rollout) ? 'back' : 'forward'];
@@ -71,9 +76,9 @@ function askOldHosts(context: Context, group: GroupContext, search: Search): Eff
   const agents = old.map(({ id }) => entryOf(context.snapshot.online, id));
   const online = old.filter((_, n) => agents[n]?.known && agents[n].value).slice(0, HOSTS_ASKED);
   if (online.length > 0) return collectOldReports(context, group, search, online);
-  const isBelieved =
+  const areAllOffline =
     agents.every(({ known }) => known) && ageOf(context, search.since) >= ssmWaitSecondsOf(context, group);
-  if (!isBelieved) return [setGroup(group, { bootSearch: search }), wakeIn(LOOK_AGAIN_SECONDS)];
+  if (!areAllOffline) return [setGroup(group, { bootSearch: search }), wakeIn(LOOK_AGAIN_SECONDS)];
   // A launch step that runs by SSM shows that the new hosts are meant to have an agent.
   const newHostsNeedSsm = context.config.steps.some((step) => step.when === 'launch' && 'run' in step);
   return moveOn(context, group, newHostsNeedSsm ? 'new-hosts' : 'consoles');
@@ -167,9 +172,9 @@ function giveUp(group: GroupContext, { setback }: Search): Effect[] {
 
 /** A problem counts if every old host has it, and a mount if most do: one host may have been changed by hand. */
 function baselineOf({ config }: Context, { name }: GroupContext, reports: HostReport[]): BootBaseline {
-  const duties = expectationsOfHost({ group: name, side: 'old' }, config);
+  const expectations = expectationsOfHost({ group: name, side: 'old' }, config);
   const problems = reports.map((report) => [
-    ...bootProblemsOf(report, bootAgentOf(config), duties).map(({ id }) => id),
+    ...bootProblemsOf(report, bootAgentOf(config), expectations).map(({ id }) => id),
     ...(report.hasAgentFailed ? [AGENT_FAILED] : []),
   ]);
   const foundIn = (lists: string[][], least: number): string[] =>

@@ -1,5 +1,6 @@
 // Decides what happens to hosts outside of a batch: which launches are rejected at the gate (our launch hook), which
-// are admitted because they cost no old host, and when a host that failed in service is terminated.
+// are admitted because they cost no old host, and when a host that failed in service is terminated. A rollout has a
+// "verdict" once it has decided to go back, and launches `restored` hosts, of the old version, from then on.
 import { healthProblemOf } from '../../analysis/checks/health.ts';
 import { goesBackWithoutReads, hostObserver } from '../../analysis/host-facts.ts';
 import { ageOf, type Context, forEachGroup, type GroupContext, replicasOf } from '../../context.ts';
@@ -53,6 +54,7 @@ export const admit = (context: Context, group: GroupContext, hosts: Host[]): Eff
  */
 function refusedIn({ rollout }: Context, { progress }: GroupContext): (host: Host) => boolean {
   const verdict = verdictOf(rollout);
+  // A `left` setting is one that we will not put back. `wasTakenOut` means that it no longer holds our change.
   if (!verdict || (progress.launch.is === 'left' && !wasTakenOut(progress))) return () => false;
   return ({ side, state }) => side === 'new' && !(verdict.keepsNewHosts && state.is === 'held');
 }
@@ -92,7 +94,10 @@ function launchesByItself(context: Context, group: GroupContext): boolean {
   return group.progress.refresh === undefined && !needsRefresh(context, group) && group.group.desired > 0;
 }
 
-/** The launches of our instance refresh that fill no gap and replace no host. */
+/**
+ * The launches of our instance refresh that fill no gap and replace no host. An `evicted` host has failed in service
+ * and is about to be terminated, so it still needs a replacement.
+ */
 function surplusOf(context: Context, group: GroupContext): Host[] {
   if (launchesByItself(context, group)) return [];
   const { outdated, failedInService } = workOf(context, group);

@@ -1,4 +1,8 @@
-// What each group launches: pointing it at the new version, and putting it back.
+// Points each group at the new version when its turn comes, and puts the old version back once the rollout has decided
+// to go back (its "verdict"). Another tool, such as Terraform, may change the setting meanwhile.
+//
+// `progress.launch` says how far the switch has got: `untouched`, `pointing` (we have asked), `pointed` (Auto Scaling
+// has taken it), or `left` (it stays as it is now). `forward` is the new version, and `back` the old one.
 import { isOnAlias, pointedAt } from '../../../launch/setting.ts';
 import { type LaunchSetting, launchesAlike, sourcesOf, templatesOf } from '../../../model/group.ts';
 import { ifKnown } from '../../../model/read.ts';
@@ -47,6 +51,7 @@ export function isSettled({ progress: { launch } }: GroupContext, to: 'forward' 
   return to === 'back' && launch.is !== 'pointing';
 }
 
+/** Whether reads have shown another setting than the one that we set, for longer than a stale read can explain. */
 function hasStrayed(context: Context, group: GroupContext): boolean {
   const { launch } = group.progress;
   if (launch.is !== 'pointed' || launchesAlike(group.group.setting, group[launch.to].setting)) return false;
@@ -69,6 +74,9 @@ function point(context: Context, group: GroupContext, to: 'forward' | 'back'): E
   ];
 }
 
+/**
+ * Our update of the launch setting, if Auto Scaling keeps rejecting it as invalid. `troubles` lists the failing calls.
+ */
 function rejectionOf({ rollout }: Context, { name }: GroupContext, to: 'forward' | 'back'): FailingCall | undefined {
   return rollout.troubles.find(
     ({ action, kind }) => action?.type === `point-${to}` && action.group === name && kind === 'invalid',
@@ -89,8 +97,9 @@ type Choice =
   | { is: 'unsafe'; why?: string };
 
 /**
- * Another tool's version may be built on ours, and an alias may stand for such a version. The gate stays on while the
- * workflow finds out (`workflow/other-tool.ts`), and until the group launches their change without ours.
+ * Another tool's version may be built on ours, and $Latest or $Default may stand for such a version. So their setting
+ * is stored as `theirs`, and before the next poll the workflow adds `theirs.safe`: the same setting without our change.
+ * The gate stays on until the group launches that.
  */
 function theirChoice(context: Context, group: GroupContext): Choice {
   const { name, back, progress } = group;
@@ -162,6 +171,7 @@ function restore(context: Context, group: GroupContext, verdict: Verdict): Effec
   const newHostsWork = newHosts.some(({ failure }) => !failure);
   const caution = newHostsWork ? '' : ', which has not been proven: any instance that it adds may be broken';
   const staysOnNew = `${name} keeps its working instances and launches ${forward.imageId}${caution}. Start a refresh to an AMI that works.`;
+  // Fresh hosts of the old version have failed too, so a group whose new hosts work stays on the new version.
   if (progress.wayBackFailed && newHostsWork) {
     const isThere =
       launchesAlike(group.group.setting, forward.setting) || isLasting(context, rejectionOf(context, group, 'forward'));

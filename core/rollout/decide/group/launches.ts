@@ -1,10 +1,13 @@
+// Picks out, from a group's scaling activities, the launches that failed before our launch hook could hold them, such
+// as for lack of capacity. The rollout goes back if those keep coming.
 import type { FailedLaunch } from '../../../aws/evidence.ts';
 import { ifKnown } from '../../../model/read.ts';
 import type { Context, GroupContext } from '../../context.ts';
 
-/** Launches that never got as far as the gate, newest first. Undefined if this poll did not read them. */
+/** Newest first. Undefined if this poll did not read the activities. */
 export function failedLaunchesOf({ rollout }: Context, group: GroupContext): FailedLaunch[] | undefined {
-  // A launch that we rejected has been judged already, and one that a scale-in or a Spot reclaim ended is no failure.
+  // Auto Scaling also lists as failed a launch that we rejected, which has been judged already, and one that a scale-in
+  // or a Spot reclaim ended after the instance had appeared. Neither counts.
   const isAccountedFor = ({ instanceId = '', kind }: FailedLaunch): boolean => {
     const host = rollout.hosts[instanceId];
     if (!host) return false;

@@ -1,5 +1,6 @@
 // Starts, restarts and cancels Auto Scaling's own instance refresh, which does the launching and terminating. One runs
-// on a group for as long as the group has hosts to replace.
+// on a group for as long as the group has hosts to replace. Its `terms` are the preferences that it is started with. A
+// rollout has a "verdict" once it has decided to go back.
 // https://docs.aws.amazon.com/autoscaling/ec2/userguide/instance-refresh-overview.html
 
 import { isDeepStrictEqual } from 'node:util';
@@ -13,7 +14,7 @@ import { currentGroup, type OurRefresh, verdictOf } from '../../state/rollout.ts
 import { failedLaunchesOf } from './launches.ts';
 import { boundsOf, candidatesOf, destinationOf, gapTo, isCurrent, needsRefresh, workOf } from './replacement.ts';
 
-/** How often an instance refresh that replaced no host is started again. */
+/** How many times in a row an instance refresh that replaced no host is started again. */
 const FRUITLESS_RESTARTS = 2;
 /**
  * If our hook has held a host for this long, the instance refresh's lack of progress is our doing, and is not counted.
@@ -65,6 +66,7 @@ export const recogniseRefresh = forEachGroup((context, group) => {
   const ours = refreshes.find(isOurs);
   if (ours) return [setGroup(group, { refresh: { ...asked, id: ours.id, seen: true } })];
   const { clock } = context.rollout;
+  // Note how far AWS's reads lag behind our writes. A rollback keeps the hooks on for at least twice as long.
   const readLag = Math.max(clock.readLag, ageOf(context, asked.requestedAt));
   return asked.id ? [setRollout({ clock: { ...clock, readLag } })] : [];
 });

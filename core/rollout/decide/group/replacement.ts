@@ -1,4 +1,9 @@
-// Which of a group's hosts must go, and what that leaves room for.
+// Works out which of a group's hosts a rollout must replace, and how many new ones can be admitted without costing an
+// old one.
+//
+// A rollout has a "verdict" once it has decided to go back. Until then it heads for the new version (`forward`), and
+// after that for the old one (`back`). A host's `side` is `new` if it runs the change, and `restored` if it was
+// launched going back.
 
 import { batchSize, healthyBounds, launchesAlike, leastHealthy, sourcesOf } from '../../../model/group.ts';
 import type { Destination } from '../../../model/plan.ts';
@@ -23,13 +28,19 @@ export function destinationOf({ rollout }: Context, { forward, back }: GroupCont
 export function outdatedIn(context: Context, group: GroupContext): (host: Host) => boolean {
   const verdict = verdictOf(context.rollout);
   const sources = sourcesOf(destinationOf(context, group).setting);
+  // A `doomed` host is replaced whatever its version, because the refresh is forced or cannot use skip matching.
   if (!verdict) return (host) => host.doomed === true || !sources.includes(host.source ?? '');
-  const returns =
+  const replacesNewHosts =
     !verdict.keepsNewHosts && mayGoBack(group) && !launchesAlike(group.forward.setting, group.back.setting);
   // Hosts that ran the change before this refresh are not its to undo, unless the change has failed.
-  return (host) => returns && host.side === 'new' && (host.times.launched !== undefined || verdict.blamesImage);
+  return (host) =>
+    replacesNewHosts && host.side === 'new' && (host.times.launched !== undefined || verdict.blamesImage);
 }
 
+/**
+ * False if the group was never switched, if its setting has to stay as it is (`left`), or if hosts of the old version
+ * have failed too.
+ */
 function mayGoBack({ progress }: GroupContext): boolean {
   return progress.launch.is !== 'left' && progress.launch.is !== 'untouched' && !progress.wayBackFailed;
 }
@@ -52,6 +63,7 @@ export function failedInServiceOf(context: Context, group: GroupContext): Host[]
     : [];
 }
 
+/** Groups roll one at a time. This is true for the one whose turn it is. */
 export const isCurrent = ({ rollout }: Context, { name }: GroupContext): boolean => currentGroup(rollout) === name;
 
 /** The hosts to replace now. Outdated hosts wait until their group is the current one. Failed hosts do not. */
@@ -78,6 +90,7 @@ export function mayLaunchControl(context: Context, group: GroupContext): boolean
   );
 }
 
+/** Whether this is one of the failed services, and can be run on a control without first stopping one of its tasks. */
 const isMovable =
   ({ services = [] }: FailedCheck) =>
   ({ name, isDaemon, stopsFirst }: ServiceRecord): boolean =>
@@ -101,6 +114,7 @@ export function hasWork(context: Context, group: GroupContext): boolean {
   return outdatedOf(context, group).length + failedInServiceOf(context, group).length > 0;
 }
 
+/** The instance refresh's minimum and maximum healthy percentages, and the number of hosts in a batch. */
 export function boundsOf({ config }: Context, { group }: GroupContext): { min: number; max: number; batch: number } {
   const { minHealthyPercentage: min, maxHealthyPercentage: max } = healthyBounds(group.desired, config);
   return { min, max, batch: batchSize(group.desired, config) };
@@ -127,7 +141,10 @@ export function freePlaces(context: Context, group: GroupContext): number {
   return gapTo(isRefreshing ? leastHealthy(desired, boundsOf(context, group).min) : desired, group);
 }
 
-/** The launches that the group may take in, the proven ones first. The warm pool's are no part of its size. */
+/**
+ * The hosts at the gate that may yet be admitted, with those that have passed their checks (`held`) first. Hosts bound
+ * for the warm pool are left out, since they add no capacity.
+ */
 export function candidatesOf({ hosts }: GroupContext): Host[] {
   const candidates = hosts.filter((host) => isCandidate(host) && !isWarm(host));
   return [

@@ -1,3 +1,6 @@
+// Moves one host through its states at each poll. A launched host is `proving` while it goes through its checks, `held`
+// at the launch hook once it has passed them, then `admitted` and `serving`. A departing host is `draining`, and is
+// `released` once it is empty.
 import { ifKnown } from '../../../model/read.ts';
 import type { GroupFacts, HostObservation, HostUpdate } from '../../analysis/host-facts.ts';
 import { actOn, wakeIn } from '../../effects.ts';
@@ -33,6 +36,11 @@ export function advanceHost(before: Host, observed: HostObservation, groupFacts:
   }
 }
 
+/**
+ * What follows a drain depends on its reason. `trial`: the host stays, and only its tasks move. `evicted`: it has
+ * failed in service, so we ask for its termination. `victim`: Auto Scaling is terminating it. `rejected`: its launch is
+ * to be abandoned.
+ */
 function advanceDrain(host: Host, state: Draining, observed: HostObservation, groupFacts: GroupFacts): HostUpdate {
   switch (state.why) {
     case 'trial':
@@ -46,6 +54,7 @@ function advanceDrain(host: Host, state: Draining, observed: HostObservation, gr
   }
 }
 
+/** Notes when the host was first seen with a task (`times.busy`). One that never had any needs less care in a drain. */
 function noteWork(host: Host, { node, tasks, now }: HostObservation): Host {
   const isBusy = Boolean(ifKnown(node)?.load || ifKnown(tasks)?.length);
   return isBusy && host.times.busy === undefined ? { ...host, times: { ...host.times, busy: now } } : host;

@@ -1,4 +1,5 @@
-// Collects the evidence about each host that has failed.
+// Explains why each failed host failed, from its console output and EC2's reason for stopping it. A failure counts
+// against the change only after this, because it may turn out that a Spot reclaim or a person ended the host.
 
 import { failedHealthCheck } from '../../analysis/checks/health.ts';
 import { ageOf, type Rule } from '../../context.ts';
@@ -18,9 +19,9 @@ export const diagnose: Rule = (context) =>
     const diagnostics = context.snapshot.diagnostics.get(id);
     if (!diagnostics && ageOf(context, failure.at) < DIAGNOSTICS_WITHIN_SECONDS) return [wakeIn(1)];
     // EC2 gives Auto Scaling's own terminations the same reason as a person's.
-    const isOwnDoing = failedHealthCheck(host) && diagnostics?.interruption?.by === 'request';
+    const wasReplacedAsUnhealthy = failedHealthCheck(host) && diagnostics?.interruption?.by === 'request';
     const found =
-      diagnostics?.interruption && !isOwnDoing
+      diagnostics?.interruption && !wasReplacedAsUnhealthy
         ? {
             fault: 'outside' as const,
             diagnosis: `${id} was taken away by EC2, which says nothing of its AMI.\n  > ${diagnostics.interruption.message}`,

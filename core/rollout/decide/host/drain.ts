@@ -1,4 +1,8 @@
-// Decides when a draining host is empty. Terminating it sooner would kill tasks.
+// Decides when a draining ECS host is empty, so that the lifecycle hook that holds it can be completed. Terminating it
+// sooner would kill tasks.
+//
+// `node` is the host's container instance. Its `standing` is `open` while it is ACTIVE, and `unmanaged` if the fleet
+// has no cluster. Its `load` is ECS's count of its tasks.
 // https://docs.aws.amazon.com/AmazonECS/latest/developerguide/container-instance-draining.html
 import { ifKnown } from '../../../model/read.ts';
 import type { Task } from '../../../orchestrators/types.ts';
@@ -23,8 +27,10 @@ export interface Drain {
 export function drain(host: Host, before: Draining, observed: HostObservation, groupFacts: GroupFacts): Drain {
   const { now } = observed;
   const node = ifKnown(observed.node);
+  // A `problem` means that the host is not registered in the cluster, so it has no tasks there.
   if (node?.standing === 'unmanaged' || node?.problem) return { isEmpty: true, state: before, effects: [] };
   const tasks = ifKnown(observed.tasks);
+  // `awaySince` is when the host's agent was first seen disconnected.
   const awaySince = startOf(node?.disconnected, before.awaySince, now);
   const isIdle = looksIdle(host, observed);
   const idleSince = startOf(isIdle, before.idleSince, now);
@@ -34,7 +40,9 @@ export function drain(host: Host, before: Draining, observed: HostObservation, g
   const isCertain = node !== undefined && tasks !== undefined;
   const mayGo = (task: Task): boolean => task.state.is !== 'stopping' && idleFor >= DAEMON_GRACE_SECONDS;
   // If the host or its tasks could not be read, the other read must show it idle for ten minutes, for any task to stop.
-  if (idleFor >= 0 && (isCertain ? tasks.every(mayGo) : idleFor >= FAILING_CALL_LIMIT_SECONDS)) {
+  const haveTasksStopped = isCertain ? tasks.every(mayGo) : idleFor >= FAILING_CALL_LIMIT_SECONDS;
+  if (idleFor >= 0 && haveTasksStopped) {
+    // Later polls are timed by how long a drain takes. Only a whole drain of a host that had tasks shows that.
     const isTimed =
       isCertain && !before.hadHeadStart && host.times.busy !== undefined && secondsBetween(before.since, now) > 0;
     return {
@@ -97,8 +105,8 @@ function whyGiveUp(
   // Without an agent no task can be stopped, or even reported as stopped.
   if (observed.node.known && awaySince !== undefined && secondsBetween(awaySince, observed.now) >= AGENT_GRACE_SECONDS)
     return 'could not be drained because its agent was disconnected';
-  const isBlind = groupFacts.goesBackWithoutReads && !observed.tasks.known;
-  return isBlind && isOverdueGoingBack(since, observed, groupFacts)
+  const mustDoWithoutTasks = groupFacts.goesBackWithoutReads && !observed.tasks.known;
+  return mustDoWithoutTasks && isOverdueGoingBack(since, observed, groupFacts)
     ? 'was removed although its tasks could not be read'
     : undefined;
 }

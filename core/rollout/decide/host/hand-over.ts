@@ -1,4 +1,5 @@
-// Runs a leaving host's `terminate` steps. One may hand the host's data over, so the host is kept while it fails.
+// Runs the user's `terminate` steps on a host that the termination hook holds. A step may hand the host's data over, so
+// while one fails, the host is kept and the step is tried again. A host that never entered service runs none.
 
 import { ifKnown } from '../../../model/read.ts';
 import type { GroupFacts, HostObservation } from '../../analysis/host-facts.ts';

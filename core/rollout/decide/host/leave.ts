@@ -1,4 +1,5 @@
-// Lets hosts go: old ones through the termination hook, and rejected ones through the launch hook.
+// Lets hosts go by completing their lifecycle actions: departing ones through the termination hook, and rejected ones
+// through the launch hook. Each is drained first, and is `released` once it is empty.
 import type { Hook } from '../../../model/hooks.ts';
 import { ifKnown } from '../../../model/read.ts';
 import type { GroupFacts, HostObservation, HostUpdate } from '../../analysis/host-facts.ts';
@@ -23,8 +24,9 @@ export function answer(host: Host, state: Answered, { now, node }: HostObservati
   if (!isOnHook(host) || !isDue) return [wakeIn(1 + age / 4)];
   if (state.is === 'admitted') return [actOn(host, { type: 'admit' }), wakeIn(1)];
   const { standing, disconnected = false, load = 0 } = ifKnown(node) ?? {};
-  // Deregister the host first if it is rejected, so that it gets no more tasks, or if its agent is disconnected, since
-  // ECS would then go on listing it after it has terminated.
+  // Deregister the host from ECS first if it is rejected, so that it gets no more tasks, or if its agent is
+  // disconnected, since ECS would then go on listing it after it has terminated. `open` is ACTIVE, and `closed` is
+  // DRAINING.
   const isListed = standing === 'open' || standing === 'closed' || standing === 'joining';
   const remove =
     isListed && (state.hook === 'launch' || disconnected)
@@ -49,6 +51,7 @@ export function releaseTerminating(
   if (!groupFacts.gated) return { host, effects: [] };
   // Before the hook, Auto Scaling waits for load balancers to drain.
   if (!isOnHook(host)) return { host, effects: [wakeIn(2 + secondsBetween(before.since, observed.now) / 10)] };
+  // `passed` lists the terminate steps that are over. It is unset until the hook holds the host, when the drain begins.
   const begun = before.passed ? before : { ...before, since: observed.now, passed: [] };
   const { isEmpty, state, effects } = drain(host, begun, observed, groupFacts);
   const draining = { ...host, times: { ...host.times, draining: begun.since } };

@@ -1,4 +1,5 @@
-// Takes a new host through its checks, and keeps watching it after them.
+// Takes a launched host through its checks while the launch hook holds it, and keeps watching its health after them.
+// The host is `proving` until it has passed them all, and then `held` until it is admitted.
 
 import { formatDuration } from '../../../config/duration.ts';
 import { ifKnown } from '../../../model/read.ts';
@@ -29,6 +30,7 @@ export function failHost(host: Host, symptom: Omit<Failure, 'at'>, now: number, 
 export function prove(host: Host, state: ProvingState, observed: HostObservation, groupFacts: GroupFacts): HostUpdate {
   const { now } = observed;
   const node = ifKnown(observed.node);
+  // `refused` means that ECS registration has failed for good, so there is no point in waiting for earlier checks.
   if (node?.standing === 'refused' && node.problem && !isWarm(host))
     return failHost(host, { ...node.problem, check: 'join' }, now);
   const [name, check] = checksOf(host, groupFacts).find(([each]) => !state.passed.includes(each)) ?? [];
@@ -54,6 +56,10 @@ export function prove(host: Host, state: ProvingState, observed: HostObservation
   return { host: { ...host, times, state: { ...state, passed, waitingFor } }, effects: [...effects, ...pace] };
 }
 
+/**
+ * The failure that a check's answer amounts to, if any. A waiting host fails with `answer.late` at `readyTimeout`. If
+ * the check's reads keep failing, it gets longer, and the failure is marked as `ours` so that the AMI is not blamed.
+ */
 function failureIn(
   answer: Answer,
   host: Host,
@@ -80,7 +86,7 @@ function proven(host: Host, now: number): HostUpdate {
   return { host: { ...host, state, times: { ...host.times, proven: now } }, effects };
 }
 
-/** Marks a proven host as degraded when it has a health problem, and fails it if the problem lasts. */
+/** Marks a proven host as degraded (`unwellSince`) when it has a health problem, and fails it if the problem lasts. */
 export function watch(host: Host, observed: HostObservation): HostUpdate {
   const { now } = observed;
   const healthProblem = healthProblemOf(host, observed);

@@ -1,3 +1,5 @@
+// Takes a rejected host out of its target groups before its launch is abandoned. We registered it there ourselves, to
+// check its health while the launch hook held it, so it may be serving requests.
 import { ifKnown } from '../../../model/read.ts';
 import type { GroupFacts, HostObservation } from '../../analysis/host-facts.ts';
 import { actOn, type Effect, secondsBetween } from '../../effects.ts';
@@ -16,10 +18,11 @@ export function leaveTargets(
   if (host.times.targeted === undefined) return { isOut: true, effects: [] };
   const targets = ifKnown(observed.targets);
   const serving = targets?.flatMap(([arn, target]) => (target && !target.state.endsWith('draining') ? arn : []));
+  // A rollback whose reads keep failing cannot see the host leave, so it goes by the time.
+  const isPresumedOut =
+    groupFacts.goesBackWithoutReads && secondsBetween(since, observed.now) >= CONNECTIONS_DRAIN_WITHIN_SECONDS;
   return {
-    isOut:
-      targets?.every(([, target]) => !target) ??
-      (groupFacts.goesBackWithoutReads && secondsBetween(since, observed.now) >= CONNECTIONS_DRAIN_WITHIN_SECONDS),
+    isOut: targets ? targets.every(([, target]) => !target) : isPresumedOut,
     effects: (serving ?? groupFacts.targetGroups).map((targetGroup) =>
       actOn(host, { type: 'deregister-targets', targetGroup }),
     ),

@@ -1,4 +1,8 @@
-// When the rollout moves from one phase to the next. A verdict moves it to `stopping` from any of them.
+// Moves the rollout from one phase to the next. Each group has a `trial` and then is `rolling`. After the last group
+// come `closing`, which undoes the temporary changes listed in `rollout.undo`, and `baking`.
+//
+// A "verdict", the decision to go back, leads from any phase to `stopping`. Then come `returning`, which replaces the
+// new hosts, `control` if one is needed, and `closing`. A "survey" is a poll that reads every host and task.
 
 import { ifKnown } from '../../../model/read.ts';
 import { bakeSecondsLeft, evidenceAfterBake } from '../../analysis/bake.ts';
@@ -69,7 +73,7 @@ function enterNextGroup(context: Context, verdict: Verdict | undefined): Effect[
 function finishGroup(context: Context, phase: Extract<Phase, { is: 'rolling' | 'returning' }>): Effect[] {
   const verdict = phase.is === 'returning' ? phase.verdict : undefined;
   const group = context.groups.find((each) => isCurrent(context, each));
-  if (group && !isThrough(context, group)) return [];
+  if (group && !isGroupFinished(context, group)) return [];
   if (group && !verdict) {
     const isOutdated = outdatedIn(context, group);
     const standingBy = group.hosts.find((host) => isOutdated(host) && host.lifecycle.includes('Standby'));
@@ -86,7 +90,7 @@ function finishGroup(context: Context, phase: Extract<Phase, { is: 'rolling' | '
 }
 
 /** Whether the group has no host left to replace, none coming or going, and its final launch setting. */
-function isThrough(context: Context, group: GroupContext): boolean {
+function isGroupFinished(context: Context, group: GroupContext): boolean {
   const isOutdated = outdatedIn(context, group);
   // A host that a terminate step keeps does not hold up another group's way back.
   const hosts = context.rollout.phase.is === 'returning' ? group.hosts.filter((host) => !keptOf(host)) : group.hosts;
@@ -118,10 +122,11 @@ function finishStopping(context: Context, phase: Extract<Phase, { is: 'stopping'
   const rejected = context.hosts.filter(
     (host) => isLaunching(host) && !isCandidate(host) && host.state.is !== 'admitted',
   );
-  // While a rejected host is there the group is too big, and Auto Scaling would trim a host that the rollback unprotects.
+  // While a rejected host is there the group is too big, and Auto Scaling would terminate a host that the rollback
+  // unprotects. `load` is a host's number of tasks.
   const needsNoRoom = rejected.every((host) => ifKnown(nodeOf(context, host))?.load === 0);
-  const patience = needsNoRoom ? EMPTIED_GONE_WITHIN_SECONDS : REJECTED_GONE_WITHIN_SECONDS;
-  if (left > 0 || (rejected.length > 0 && ageOf(context, stoppedAt) < patience))
+  const waitLimitSeconds = needsNoRoom ? EMPTIED_GONE_WITHIN_SECONDS : REJECTED_GONE_WITHIN_SECONDS;
+  if (left > 0 || (rejected.length > 0 && ageOf(context, stoppedAt) < waitLimitSeconds))
     return [setPhase({ ...phase, stoppedAt }), wakeIn(left > 0 ? left : 10)];
   const next = enterNextGroup(context, verdict) ?? enter({ is: 'closing', verdict, since: now });
   return [

@@ -1,5 +1,6 @@
-// Runs the control: once the fleet is safe, the old version goes through the check that the change failed. If it fails
-// too, the change is not to blame.
+// Runs the control: after a failed refresh, once the fleet is back on the old version, a fresh host of that version
+// goes through the check that the change failed. If it fails too, the change is not to blame. The result is
+// `unavailable` if no such host can be had.
 import { ifKnown } from '../../../model/read.ts';
 import type { Control } from '../../../model/record.ts';
 import { failedServices, freshHosts, oldHostThatFails, resultOfFreshHosts } from '../../analysis/control.ts';
@@ -65,6 +66,9 @@ function tryTasks(context: Context, group: GroupContext, failed: FailedCheck, ma
   return isUndecided && !moves.hasStuckDrain ? [...moves.effects, again] : settle({ result: 'unavailable' });
 }
 
+/**
+ * Whether the service lacks a task, or has one on an old host that has not yet outlived those that failed on new hosts.
+ */
 function hasYoungTask(
   context: Context,
   { old, service }: ServiceStatistics,

@@ -1,4 +1,6 @@
-// Which old hosts a trial or a control drains, so that tasks of the wanted services land on the hosts under test.
+// Chooses which old hosts a trial or a control drains, so that ECS moves tasks of the wanted services onto the hosts
+// under test. ECS picks where each task goes, so this may take several rounds. A host's `offers` are the resources that
+// it registered with ECS, `uses` what its tasks have reserved, and `load` the number of those tasks.
 import { rulesOut } from '../../../model/constraint.ts';
 import { ifKnown } from '../../../model/read.ts';
 import { type ServiceStatistics, statisticsOf } from '../../analysis/services/statistics.ts';
@@ -33,6 +35,7 @@ interface Moves {
 
 type ServicesOn = (host: Host) => string[];
 
+/** A `doomed` host is to be replaced whatever its version, as in a forced refresh. */
 const isReplaceable = (host: Host): boolean => host.side === 'old' || host.doomed === true;
 
 /** Drains more old hosts if a wanted service is not yet on its way to the destinations, and undoes stuck drains. */

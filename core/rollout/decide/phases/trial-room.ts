@@ -25,6 +25,7 @@ export function shortServices(context: Context, { healthy: before = [] }: Trial)
   });
 }
 
+/** Rolls the refresh back because these services have been short of tasks for `seconds`. The AMI is not blamed. */
 export function giveUpOn(short: ServiceStatistics[], seconds: number): Effect {
   const names = abridgedList(short.map(({ record }) => record.name));
   const crash = short.flatMap(({ crashes }) => crashes).at(-1);

@@ -1,5 +1,8 @@
 // The trial. A host that has registered may still be unable to run tasks. So while the new hosts are still held at the
 // launch hook, and can be rejected at no cost, old hosts are drained to move each unproven service onto them.
+//
+// Each group begins with a trial, and a repeat comes before a later batch if a service has still not passed. A "survey"
+// is a poll that reads every host and task.
 
 import { formatDuration } from '../../../config/duration.ts';
 import { abridgedList } from '../../../config/wording.ts';
@@ -60,6 +63,7 @@ export const runTrial: Rule = (context) => {
   const isWanted = ({ record: { name } }: ServiceStatistics): boolean =>
     unproven.some(({ record }) => record.name === name) || (onGroup.has(name) && !config.trial.except.includes(name));
   const services = statisticsOf(context).filter(isWanted);
+  // `full` records that a drain of this trial found no room for its tasks.
   const hasStuckDrain = trial.full === true;
   const moves = moveWork(context, group, {
     destinations: held,
@@ -150,6 +154,9 @@ function conclude(context: Context, group: GroupContext, trial: Trial, held: Hos
   return [goBack(explainUntried(names, events))];
 }
 
+/**
+ * Ends the trial and starts admitting batches. The `deferred` services have not passed, and do not hold up the first.
+ */
 function roll({ now }: Context, { group, healthy = [] }: Trial, deferred?: string[]): Effect[] {
   return [setPhase({ is: 'rolling', group, since: now, batch: { ...newBatch(now), healthy }, deferred })];
 }

@@ -1,4 +1,6 @@
-// Acts on what the analysis finds: fails hosts whose tasks fail, and stops the refresh when the change has failed.
+// Acts on what the checks find: fails the hosts whose tasks fail, and rolls the refresh back when the change has
+// failed. It also decides whether the change is blamed (`blamesImage`), which quarantines it unless a control shows
+// that the old version fails too.
 
 import { ifKnown } from '../../../model/read.ts';
 import { type Assessment, assess } from '../../analysis/assess.ts';
@@ -30,6 +32,7 @@ export const failHostsForTasks: Rule = (context) => {
 
 export const stopOnFailure: Rule = (context) => {
   const { phase } = context.rollout;
+  // The rollback is already under way. If hosts of the old version fail too, it has to give up.
   if (phase.is === 'returning') {
     const host = failureOfWayBack(context, phase.group);
     return host ? goBackFor(context, host, [], {}) : [];
@@ -45,6 +48,7 @@ function stop(context: Context, { check, subject, hosts }: Extract<Assessment, {
     return [goBack(explainAlarm(subject, alarm), { blamesImage: alarm !== undefined && rollout.evidence.hostProven })];
   }
   const host = rollout.hosts[subject] as FailedHost;
+  // `fault` is set if the host is not to blame, as when one of our own calls failed.
   const blamesImage = host.failure.fault === undefined;
   // No control is needed for the fit check, which compares with old hosts already, or in a rollback, which quarantines
   // nothing.
@@ -63,6 +67,7 @@ function goBackFor({ rollout }: Context, { failure }: FailedHost, others: string
   return [setRollout({ warnings }), goBack(cause, more)];
 }
 
+/** What the control must be tested for, and the share of the group's new hosts that failed it. */
 function failedCheckOf(context: Context, host: FailedHost): FailedCheck {
   const { group, failure } = host;
   const hosts = Object.values(context.rollout.hosts).filter((each) => each.side === 'new' && each.group === group);

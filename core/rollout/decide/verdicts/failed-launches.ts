@@ -1,3 +1,5 @@
+// Rolls a refresh back when Auto Scaling cannot launch instances at all, for a reason such as a KMS key, a quota or a
+// lack of capacity. No host reaches the gate then, so only the group's scaling activities show the failure.
 import { ageOf, type Context, forEachGroup, type GroupContext } from '../../context.ts';
 import { diagnoseLaunches } from '../../diagnosis/diagnose.ts';
 import { rollBack, waitFor } from '../../effects.ts';

@@ -1,5 +1,6 @@
 // Stops the refresh if old hosts are terminated without proven replacements. The gate relies on a launch hook holding
-// up an instance refresh. That is inferred from AWS's documentation and not promised by it, so every poll checks it.
+// up an instance refresh. That is inferred from AWS's documentation and not promised by it, so every poll checks it. A
+// host's `takenBy` is its termination cause, from the group's scaling activities.
 
 import { abridgedList } from '../../../config/wording.ts';
 import { type Group, leastHealthy } from '../../../model/group.ts';
@@ -28,13 +29,13 @@ export function unexpectedTerminationsOf(
   if (!progress.refresh || !progress.desired || verdictOf(rollout)) return [];
   const served = Object.values(rollout.hosts).filter((host) => host.group === group.name && hasServed(host));
   const left = served.filter(hasLeft);
-  const taken = left.filter(({ takenBy = 'refresh', failure }) => takenBy === 'refresh' && !failure);
+  const terminatedByRefresh = left.filter(({ takenBy = 'refresh', failure }) => takenBy === 'refresh' && !failure);
   const floor = leastHealthy(progress.desired.lowest, config.minHealthyPercentage);
   // A host's weight is unknown once it has left, so any other termination could explain a weighted group's shortfall.
   const isShort = group.weighted
-    ? taken.length === left.length && group.capacityInService < floor
-    : served.length - taken.length < floor;
-  return isShort ? taken : [];
+    ? terminatedByRefresh.length === left.length && group.capacityInService < floor
+    : served.length - terminatedByRefresh.length < floor;
+  return isShort ? terminatedByRefresh : [];
 }
 
 export const watchGate = forEachGroup((context, group) => {

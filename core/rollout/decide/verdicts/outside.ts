@@ -1,4 +1,6 @@
-// Reasons to go back that have nothing to do with the new hosts.
+// Reasons to stop a refresh that have nothing to do with the new hosts: a person cancels it, an AWS call keeps failing,
+// or a group is deleted. A rollout has a "verdict" once it has decided to stop, and is `returning` while it replaces
+// the new hosts with old ones.
 
 import { formatDuration } from '../../../config/duration.ts';
 import { ifKnown } from '../../../model/read.ts';

@@ -1,5 +1,6 @@
-// Preflight refuses a fleet whose checks cannot tell a broken host from a working one. This asks the same again, once
-// it is known which checks the hosts really answer.
+// Preflight refuses a fleet whose checks cannot tell a broken host from a working one. That is called a weak proof.
+// This asks the same again during the rollout, once it is known which checks the hosts really answer. It rolls back
+// unless the fleet file accepts a weak proof.
 import { OR_ACCEPT_WEAK_PROOF, whyProofIsWeak } from '../../../host-report/weak-proof.ts';
 import { expectationsOfHost } from '../../analysis/ask-host.ts';
 import { targetGroupsOf } from '../../analysis/host-facts.ts';
@@ -11,10 +12,12 @@ export const requireProof = forEachGroup(({ config, rollout }, { name, group, pr
   const { bootCheck, bootBaseline, hasWeakProof } = progress;
   if (!bootBaseline || hasWeakProof || verdictOf(rollout)) return [];
   const isLinux = config.platform === 'linux';
+  // `bootCheck` is true if the group's hosts report on their boot through an SSM command.
   const isAsked = bootCheck === true;
   // EC2Launch answers even where it keeps no result of the user data, which only preflight can tell.
   const keepsResult =
     isLinux || config.groups.some((each) => each.name === name && each.proofs?.includes('launch-agent'));
+  // The boot check `isWaived` if new hosts have a boot problem that the old ones have too.
   const bootIsProof = ((isAsked && keepsResult) || bootBaseline.readsConsole) && !bootBaseline.isWaived;
   const hasTargets = targetGroupsOf(rollout, progress, group.targetGroupArns).length > 0;
   const { mountsFileSystem, runsPastJoining = false } = expectationsOfHost({ group: name, side: 'new' }, config);
