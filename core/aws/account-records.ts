@@ -1,4 +1,5 @@
-// An account's records in AWS's own shapes, for `init` and `snapshot`. Nothing here writes.
+// Reads an account's Auto Scaling, EC2, load balancer and IAM resources unchanged, as AWS describes them. The `init`
+// and `snapshot` commands use these. Nothing here writes.
 import {
   AutoScalingClient,
   type AutoScalingGroup,

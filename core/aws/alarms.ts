@@ -1,3 +1,4 @@
+// Reads the state of CloudWatch alarms.
 import { CloudWatchClient, paginateDescribeAlarms } from '@aws-sdk/client-cloudwatch';
 import { collect, inBatches } from './batches.ts';
 import type { Aws } from './connection.ts';

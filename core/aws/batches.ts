@@ -1,3 +1,5 @@
+// Helpers for making many AWS calls: reading every page, limiting concurrency, and splitting a list that is too long
+// for one call.
 import pMap from 'p-map';
 
 const CALLS_AT_ONCE = 10;

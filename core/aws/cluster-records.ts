@@ -1,4 +1,4 @@
-// An account's ECS records in AWS's own shapes, for `snapshot`. Nothing here writes.
+// Reads an account's ECS resources unchanged, as AWS describes them, for the `snapshot` command. Nothing here writes.
 import {
   type CapacityProvider,
   type Cluster,

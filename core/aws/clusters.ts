@@ -1,3 +1,4 @@
+// Reads an ECS cluster and its capacity providers.
 import {
   type CapacityProvider as AwsCapacityProvider,
   type Cluster as AwsCluster,
@@ -13,6 +14,7 @@ export interface CapacityProvider {
   /** The group's ARN or its name, whichever the provider was given. */
   group: string;
   managesScaling: boolean;
+  /** True with managed termination protection: ECS then sets scale-in protection on the hosts that run tasks. */
   protectsHosts: boolean;
 }
 

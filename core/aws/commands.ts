@@ -20,7 +20,7 @@ const POWERSHELL_ENDING = 'if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCOD
  */
 const EXECUTION_TIMEOUT_SECONDS = { min: 5, max: 172_800 };
 
-const INVOCATIONS_SEARCHED = 200;
+const MAX_INVOCATIONS_SEARCHED = 200;
 /**
  * ListCommandInvocations cuts output at 2,500 characters, including its note that it did. Shorter output is complete.
  */
@@ -80,6 +80,7 @@ export async function sendCommand(aws: Aws, InstanceIds: string[], script: Scrip
     DocumentName: script.powerShell ? 'AWS-RunPowerShellScript' : 'AWS-RunShellScript',
     Parameters: { commands, executionTimeout: [String(seconds)] },
     TimeoutSeconds: Math.max(30, seconds),
+    // A comment holds 100 characters, and the token must stay whole.
     Comment: `${script.comment.slice(0, 99 - script.token.length)} ${script.token}`,
     // By default the first instance that fails stops the command for the rest.
     MaxErrors: '100%',
@@ -91,7 +92,7 @@ export async function sendCommand(aws: Aws, InstanceIds: string[], script: Scrip
 /** The ID of the command that was sent with this token. */
 export async function findCommand(aws: Aws, InstanceId: string, token: string): Promise<string | undefined> {
   const config = { client: aws.client(SSMClient), pageSize: 50 };
-  let left = INVOCATIONS_SEARCHED;
+  let left = MAX_INVOCATIONS_SEARCHED;
   for await (const { CommandInvocations = [] } of paginateListCommandInvocations(config, { InstanceId })) {
     const found = CommandInvocations.find(({ Comment }) => Comment?.endsWith(token));
     left -= CommandInvocations.length;

@@ -1,3 +1,4 @@
+// Creates the AWS SDK clients for one account and region, all with the same timeout, retries and rate limit.
 import type { AwsCredentialIdentity, MiddlewareStack, Provider, RequestHandler, RetryStrategyV2 } from '@smithy/types';
 import { createPacer } from './pacer.ts';
 import { MOST_ATTEMPTS, retryWithin, timeOutAfter } from './retries.ts';

@@ -1,3 +1,4 @@
+// Reads, drains and deregisters ECS container instances.
 import {
   type ContainerInstance as AwsContainerInstance,
   DeregisterContainerInstanceCommand,
@@ -13,13 +14,15 @@ import type { Aws } from './connection.ts';
 import { describeListed, idOfArn, pagesOfIds } from './ecs-replies.ts';
 
 interface Resources {
+  /** In CPU units, of which a vCPU has 1,024. */
   cpu: number;
+  /** In MiB. */
   memory: number;
   gpus: number;
 }
 
 export interface ContainerInstance {
-  /** The last part of its ARN, which ECS accepts in place of the registered. */
+  /** The last part of its ARN, which ECS accepts in place of the whole ARN. */
   id: string;
   instanceId: string;
   status: string;
@@ -32,6 +35,7 @@ export interface ContainerInstance {
   capacityProvider?: string;
   /** What the instance registered with ECS. `values` holds the attributes that have a value, by name. */
   offers: Resources & { attributes: string[]; values: Record<string, string> };
+  /** What its tasks have reserved. */
   uses: Resources;
 }
 

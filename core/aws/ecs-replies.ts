@@ -1,4 +1,5 @@
-// ECS is eventually consistent: a reply can be empty, or hold only `failures`, although what was asked for exists.
+// Repeats ECS reads whose reply is suspiciously empty. ECS is eventually consistent: a reply can be empty, or hold only
+// `failures`, although what was asked for exists.
 import { inBatches } from './batches.ts';
 
 const MAX_ATTEMPTS = 4;

@@ -1,4 +1,4 @@
-// The one place that reads AWS's error names and, where AWS offers nothing else, its messages.
+// Classifies AWS's errors by their names and, where AWS offers nothing else, by their messages.
 import { messageOf } from '../model/errors.ts';
 
 export function isNamed(error: unknown, ...names: string[]): boolean {
@@ -72,7 +72,7 @@ export const FUNCTION_INACTIVE_ERRORS = [
   'ResourceConflictException',
 ];
 
-/** Gives undefined in place of the errors that `expected` accepts. */
+/** Awaits `call`, and returns undefined if it fails with an error that `expected` accepts. Other errors are thrown. */
 export async function unless<T>(expected: (error: unknown) => boolean, call: Promise<T>): Promise<T | undefined> {
   try {
     return await call;

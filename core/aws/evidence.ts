@@ -17,7 +17,7 @@ export interface FailedLaunch extends LaunchFailure {
 }
 
 const ACTIVITIES_READ = 100;
-const ENDED = ['Successful', 'Failed', 'Cancelled'];
+const ENDED_STATUSES = ['Successful', 'Failed', 'Cancelled'];
 
 /** Launches that failed since the given time and since the last one that worked, newest first. */
 export async function readFailedLaunches(
@@ -31,7 +31,7 @@ export async function readFailedLaunches(
   for await (const page of paginateDescribeScalingActivities(config, { AutoScalingGroupName })) {
     for (const { StartTime, StatusCode, StatusMessage, Description = '' } of page.Activities ?? []) {
       // Activities in progress are listed first, however old they are.
-      if (!ENDED.includes(StatusCode ?? '')) continue;
+      if (!ENDED_STATUSES.includes(StatusCode ?? '')) continue;
       const startedAt = StartTime?.getTime() ?? 0;
       const isLaunch = Description.startsWith('Launching');
       if (startedAt < since || (isLaunch && StatusCode === 'Successful') || ++read > ACTIVITIES_READ) return failed;
@@ -68,6 +68,7 @@ export async function readTerminationCauses(
 ): Promise<Map<string, TerminationCause>> {
   const wanted = new Set(instanceIds);
   const causes = new Map<string, TerminationCause>();
+  // Each replaced instance adds two activities, a launch and a termination, so the search goes back that much further.
   let left = ACTIVITIES_READ + 2 * wanted.size;
   const config = { client: aws.client(AutoScalingClient), pageSize: ACTIVITIES_READ };
   for await (const { Activities = [] } of paginateDescribeScalingActivities(config, { AutoScalingGroupName })) {

@@ -1,3 +1,4 @@
+// Starts, reads, stops and resumes Step Functions executions.
 import {
   DescribeExecutionCommand,
   SendTaskSuccessCommand,

@@ -1,3 +1,4 @@
+// Reads EFS file systems, access points and mount targets.
 import {
   DescribeMountTargetSecurityGroupsCommand,
   EFSClient,

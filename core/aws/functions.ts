@@ -1,3 +1,4 @@
+// Invokes Lambda functions.
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import type { Aws } from './connection.ts';
 import { FUNCTION_INACTIVE_ERRORS, isNamed } from './errors.ts';
@@ -24,6 +25,7 @@ export async function invokeNow<Result>(aws: Aws, FunctionName: string, event: u
 /**
  * Repeats `invoke` for up to ten minutes while Lambda reactivates an idle function. Calls `onAsleep` once, at the first
  * failure.
+ * https://docs.aws.amazon.com/lambda/latest/dg/functions-states.html
  */
 export async function whenAwake<Result>(invoke: () => Promise<Result>, onAsleep: () => void): Promise<Result> {
   for (let attempt = 1; ; attempt++) {

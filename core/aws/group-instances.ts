@@ -1,3 +1,4 @@
+// Changes single instances of an Auto Scaling group: their scale-in protection, and their replacement.
 import {
   AutoScalingClient,
   SetInstanceProtectionCommand,
@@ -19,7 +20,7 @@ export async function setProtection(
   });
 }
 
-/** The instance leaves through the termination hook, and the group launches another. */
+/** Terminates the instance, through any termination hook. The desired capacity stays, so the group launches another. */
 export async function replaceInstance(aws: Aws, InstanceId: string): Promise<void> {
   const command = new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: false });
   await aws.client(AutoScalingClient).send(command);

@@ -1,3 +1,4 @@
+// Reads and updates Auto Scaling groups, and converts AWS's description of one to our `Group`.
 import {
   AutoScalingClient,
   type AutoScalingGroup,
@@ -85,6 +86,7 @@ function toGroup(group: AutoScalingGroup): Group {
     classicLoadBalancers: group.LoadBalancerNames ?? [],
     tags: Object.fromEntries((group.Tags ?? []).map((tag) => [tag.Key ?? '', tag.Value ?? ''])),
     unpropagatedTags: (group.Tags ?? []).flatMap((tag) => (tag.PropagateAtLaunch === false ? [tag.Key ?? ''] : [])),
+    // AWS sets `Status` only while the group is being deleted.
     deleting: group.Status !== undefined,
   };
 }

@@ -1,3 +1,4 @@
+// Finds the instances that Auto Scaling replaced for a failed health check.
 import { AutoScalingClient, paginateDescribeScalingActivities } from '@aws-sdk/client-auto-scaling';
 import type { Aws } from './connection.ts';
 import { isHealthCheckFailure } from './errors.ts';
@@ -17,7 +18,8 @@ export async function readHealthReplacements(aws: Aws, AutoScalingGroupName: str
       const instanceId = /^Terminating .*?\b(i-\w+)/.exec(Description)?.[1];
       if (instanceId && isHealthCheckFailure(Cause)) replaced.push(instanceId);
     }
-    // Activities in progress are listed first, however old they are, and the rest newest first.
+    // Activities in progress are listed first, however old they are, and the rest newest first. So once a page ends
+    // with a finished activity from before `since`, no later page has a recent one.
     const last = Activities.at(-1);
     if (last?.EndTime && !recent.includes(last)) break;
   }

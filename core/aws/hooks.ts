@@ -12,6 +12,7 @@ import { HEARTBEAT_SECONDS, HOOK_NAMES, type Hook } from '../model/hooks.ts';
 import type { Aws } from './connection.ts';
 import { isNoLifecycleAction, isNoLifecycleHook, unless } from './errors.ts';
 
+/** If a hook times out, a terminating instance goes on terminating, and an unchecked new instance is abandoned. */
 const HOOKS = [
   { hook: 'terminate', LifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING', DefaultResult: 'CONTINUE' },
   { hook: 'launch', LifecycleTransition: 'autoscaling:EC2_INSTANCE_LAUNCHING', DefaultResult: 'ABANDON' },
@@ -67,6 +68,7 @@ export async function answerHook(
   await unless(isNoLongerWaiting, aws.client(AutoScalingClient).send(new CompleteLifecycleActionCommand(input)));
 }
 
+/** Sends a heartbeat, so that the hook keeps holding the instance for another timeout. */
 export async function extendHook(
   aws: Aws,
   AutoScalingGroupName: string,

@@ -1,3 +1,4 @@
+// Finds out which account and region the caller's credentials are for.
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import type { ClientSettings, Place } from './connection.ts';
 

@@ -1,3 +1,4 @@
+// Reads AMIs from EC2.
 import {
   type Image as AwsImage,
   type DescribeImagesRequest,

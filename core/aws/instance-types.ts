@@ -1,3 +1,4 @@
+// Reads what each EC2 instance type supports, so that an AMI can be checked against it.
 import { EC2Client, type InstanceTypeInfo, paginateDescribeInstanceTypes } from '@aws-sdk/client-ec2';
 import { collect, inBatches } from './batches.ts';
 import type { Aws } from './connection.ts';

@@ -1,3 +1,4 @@
+// Asks EC2 which AMI an instance runs, and which instances run an AMI.
 import { EC2Client, paginateDescribeInstances } from '@aws-sdk/client-ec2';
 import { collect, inBatches } from './batches.ts';
 import type { Aws } from './connection.ts';

@@ -1,3 +1,4 @@
+// Reads an Auto Scaling launch configuration, and converts it to launch template data.
 import {
   AutoScalingClient,
   type LaunchConfiguration,
@@ -7,7 +8,7 @@ import { collect } from './batches.ts';
 import type { Aws } from './connection.ts';
 import type { LaunchData } from './launch-templates.ts';
 
-/** A launch configuration as the data of an equal launch template. AWS has no call that converts one. */
+/** AWS has no call that does this conversion. `toIds` resolves the names of security groups to their IDs. */
 export async function readLaunchConfiguration(
   aws: Aws,
   name: string,

@@ -1,3 +1,4 @@
+// Finds the AMI that each of many Auto Scaling groups would launch, in as few calls as possible.
 import { AutoScalingClient, paginateDescribeLaunchConfigurations } from '@aws-sdk/client-auto-scaling';
 import { EC2Client, paginateDescribeLaunchTemplateVersions } from '@aws-sdk/client-ec2';
 import { type Group, sourcesOf } from '../model/group.ts';
@@ -5,6 +6,7 @@ import { collect, forEachCall, inBatches } from './batches.ts';
 import type { Aws } from './connection.ts';
 import { isNamed, unless } from './errors.ts';
 
+/** A source is a launch configuration's name, or `<template ID>:<version>`. */
 type SourceImage = [source: string, imageId: string | undefined];
 
 /**
@@ -54,6 +56,7 @@ async function readVersionImages(aws: Aws, sources: string[]): Promise<SourceIma
   return [...found, ...others.flat()];
 }
 
+/** Lists each version twice: under the name that was asked for, such as `$Latest`, and under its number. */
 function describe(aws: Aws, LaunchTemplateId: string | undefined, version: string): Promise<SourceImage[]> {
   return collect(
     paginateDescribeLaunchTemplateVersions(

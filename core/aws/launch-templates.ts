@@ -1,3 +1,4 @@
+// Reads and creates EC2 launch templates and their versions. A read leaves out whatever has been deleted.
 import {
   CreateLaunchTemplateCommand,
   CreateLaunchTemplateVersionCommand,

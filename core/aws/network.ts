@@ -1,3 +1,4 @@
+// Reads VPC subnets and security groups.
 import {
   EC2Client,
   type Filter,

@@ -1,3 +1,4 @@
+// Sends events to EventBridge and messages to SNS.
 import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import type { Aws } from './connection.ts';

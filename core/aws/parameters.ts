@@ -1,3 +1,4 @@
+// Reads and writes SSM parameters.
 import { GetParametersCommand, PutParameterCommand, paginateGetParameterHistory, SSMClient } from '@aws-sdk/client-ssm';
 import { collect, inBatches } from './batches.ts';
 import type { Aws } from './connection.ts';

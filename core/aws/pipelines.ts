@@ -1,3 +1,4 @@
+// Reads EC2 Image Builder's pipelines, and whether their builds passed their tests.
 import {
   GetImageCommand,
   ImagebuilderClient,
@@ -14,9 +15,9 @@ import type { Image } from './images.ts';
  * https://docs.aws.amazon.com/imagebuilder/latest/userguide/tag-resources.html
  */
 const BUILD_TAG = 'Ec2ImageBuilderArn';
-const FAILED = ['FAILED', 'CANCELLED'];
+const FAILED_STATUSES = ['FAILED', 'CANCELLED'];
 /** The statuses of a build that passed. A lifecycle policy later moves it from AVAILABLE to one of the others. */
-const FINISHED = ['AVAILABLE', 'DEPRECATED', 'DISABLED', 'DELETED'];
+const PASSED_STATUSES = ['AVAILABLE', 'DEPRECATED', 'DISABLED', 'DELETED'];
 
 /** The ARN of every Image Builder pipeline, by name. */
 export async function readPipelines(aws: Aws): Promise<Map<string, string>> {
@@ -56,6 +57,6 @@ export async function readBuildResult(
     aws.client(ImagebuilderClient).send(new GetImageCommand({ imageBuildVersionArn })),
   );
   const status = reply?.image?.state?.status ?? '';
-  if (!reply || FINISHED.includes(status)) return 'passed';
-  return FAILED.includes(status) ? 'failed' : 'running';
+  if (!reply || PASSED_STATUSES.includes(status)) return 'passed';
+  return FAILED_STATUSES.includes(status) ? 'failed' : 'running';
 }

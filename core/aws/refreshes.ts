@@ -10,9 +10,10 @@ import {
 import type { Aws } from './connection.ts';
 import { isNamed, unless } from './errors.ts';
 
-const ACTIVE = ['Pending', 'InProgress', 'Baking', 'Cancelling', 'RollbackInProgress'];
+const ACTIVE_STATUSES = ['Pending', 'InProgress', 'Baking', 'Cancelling', 'RollbackInProgress'];
 const REFRESHES_READ = 10;
 
+/** The preferences with which an instance refresh is started. */
 export interface RefreshTerms {
   minHealthyPercentage: number;
   maxHealthyPercentage: number;
@@ -87,7 +88,7 @@ function toRefresh({
   return {
     id: InstanceRefreshId ?? '',
     status: Status ?? '',
-    active: ACTIVE.includes(Status ?? ''),
+    active: ACTIVE_STATUSES.includes(Status ?? ''),
     reason: StatusReason,
     terms: hasOurPreferences
       ? {

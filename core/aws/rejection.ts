@@ -1,3 +1,4 @@
+// Tells a request that AWS will never accept from one that is worth retrying.
 import { isThrottlingError } from '@smithy/core/retry';
 import type { SdkError } from '@smithy/types';
 

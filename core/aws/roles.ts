@@ -1,3 +1,4 @@
+// Reads IAM instance profiles.
 import { GetInstanceProfileCommand, IAMClient } from '@aws-sdk/client-iam';
 import type { Aws } from './connection.ts';
 

@@ -1,3 +1,4 @@
+// Reads an Auto Scaling group's scaling policies.
 import { AutoScalingClient, paginateDescribePolicies } from '@aws-sdk/client-auto-scaling';
 import { collect } from './batches.ts';
 import type { Aws } from './connection.ts';

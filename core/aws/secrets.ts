@@ -1,3 +1,4 @@
+// Reads secrets from Secrets Manager, with a short cache.
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import type { Aws } from './connection.ts';
 

@@ -1,3 +1,4 @@
+// Reads ECS services, and lists their tasks.
 import {
   DescribeServicesCommand,
   ECSClient,
@@ -47,17 +48,21 @@ export async function describeServices(aws: Aws, cluster: string, names: readonl
     running: service.runningCount ?? 0,
     minimumHealthyPercent: service.deploymentConfiguration?.minimumHealthyPercent ?? 100,
     maximumPercent: service.deploymentConfiguration?.maximumPercent ?? 200,
-    // In a blue/green deployment a task may be in either of two target groups, which the service does not tell apart.
-    targetGroups:
-      (service.deploymentController?.type ?? 'ECS') === 'ECS'
-        ? (service.loadBalancers?.flatMap((each) => (each.advancedConfiguration ? [] : (each.targetGroupArn ?? []))) ??
-          [])
-        : [],
+    targetGroups: targetGroupsOf(service),
     capabilities: capabilitiesOf(service),
     constraints: expressionsOf(service.placementConstraints),
     revision: idOfArn(service.taskDefinition ?? ''),
     event: service.events?.[0]?.message,
   }));
+}
+
+/**
+ * Leaves out the target groups of blue/green deployments, whether by another controller or by ECS's own
+ * `advancedConfiguration`. There a task may be in either of two target groups, and the service does not say which.
+ */
+function targetGroupsOf({ deploymentController, loadBalancers = [] }: Service): string[] {
+  if ((deploymentController?.type ?? 'ECS') !== 'ECS') return [];
+  return loadBalancers.filter((each) => !each.advancedConfiguration).flatMap((each) => each.targetGroupArn ?? []);
 }
 
 /** ECS shows Service Connect and volumes only on a deployment. The names are those that the agent registers. */

@@ -1,3 +1,4 @@
+// Assumes an IAM role, to reach another account or region.
 import { AssumeRoleCommand, STSClient } from '@aws-sdk/client-sts';
 import type { Aws, Place } from './connection.ts';
 

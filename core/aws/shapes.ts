@@ -1,3 +1,4 @@
+// What the EC2 and EFS readers share: the limit on filter values, and the conversion of AWS's tag lists.
 import type { Tags } from '../model/fleet.ts';
 
 /** EC2 takes this many filter values in one request. */

@@ -1,3 +1,4 @@
+// Lists DynamoDB tables.
 import { DynamoDBClient, paginateListTables } from '@aws-sdk/client-dynamodb';
 import { collect } from './batches.ts';
 import type { Aws } from './connection.ts';

@@ -1,3 +1,4 @@
+// Reads the health of targets in load balancer target groups, and registers and deregisters instances.
 import {
   DeregisterTargetsCommand,
   DescribeTargetHealthCommand,

@@ -1,3 +1,4 @@
+// Reads what an ECS task definition needs from a host, and whether it has a health check.
 import { DescribeTaskDefinitionCommand, ECSClient } from '@aws-sdk/client-ecs';
 import type { Aws } from './connection.ts';
 import { isNamed, unless } from './errors.ts';

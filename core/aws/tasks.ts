@@ -1,3 +1,4 @@
+// Lists, describes, starts and stops ECS tasks. Times are epoch milliseconds.
 import {
   type Task as AwsTask,
   DescribeTasksCommand,
@@ -36,6 +37,7 @@ export interface EcsTask {
   token?: string;
   createdAt?: number;
   startedAt?: number;
+  /** When the task began to stop, or else when it had stopped. */
   stoppedAt?: number;
   reason: string;
 }
@@ -46,7 +48,8 @@ const STARTED_BY = 'fleet-refresh';
 /**
  * The IDs of the tasks on the given container instances, and possibly of others in the cluster. `STOPPED` covers tasks
  * that are still stopping and those of the last hour. For many hosts, listing the whole cluster takes fewer calls, so
- * that is tried first, and given up once it has taken as many pages as there are hosts.
+ * that is tried first, and given up once it has taken as many pages as there are hosts. With `byHost`, each host is
+ * always listed by itself. `hadTasks` marks a host for which an empty reply is probably stale, and is asked for again.
  */
 export async function listTaskIds(
   aws: Aws,

@@ -1,3 +1,6 @@
+// Parses and formats the durations of the fleet file and the command line, such as `1h30m`.
+
+/** Each unit with its length in seconds, in the order of the groups in `DURATION`. */
 const UNITS = [
   ['d', 86_400],
   ['h', 3600],

@@ -26,12 +26,14 @@ export interface EnvironmentView extends Environment {
 
 type Entry = NonNullable<FleetFile['environments']>[string];
 
+/** The environment's `after` as a list, with each plain name written out as a mapping. */
 function linksOf(
   entry: Entry | undefined,
 ): { environment: string; soak?: string | undefined; except?: string[] | undefined }[] {
   return [entry?.after ?? []].flat().map((link) => (typeof link === 'string' ? { environment: link } : link));
 }
 
+/** The fleet file with one environment's overrides merged in. A fleet that is overridden with null is removed. */
 function overridden({ environments: _, ...file }: FleetFile, { overrides = {} }: Entry): FleetFile {
   const own = new Map(Object.entries(overrides.fleets ?? {}));
   const fleets = [...new Set([...Object.keys(file.fleets), ...own.keys()])].flatMap((name) => {
@@ -131,6 +133,8 @@ export function originOf(path: Path, root: unknown, environment?: string): Path 
   const written = (inner: Path): Path[] => [...overrides.map((prefix) => [...prefix, ...inner]), inner];
   const inherited = path[0] === 'fleets' && path.length > 2 ? written(['defaults', ...path.slice(2)]) : [];
   const isThere = (candidate: Path): boolean => valueAt(root, candidate) !== undefined;
-  const holdsFleet = (candidate: Path): boolean => isThere(candidate.slice(0, candidate.length - path.length + 2));
+  // A missing value is reported under its fleet. The first two keys of `path` are `fleets` and the fleet's name.
+  const keysBelowFleet = path.length - 2;
+  const holdsFleet = (candidate: Path): boolean => isThere(candidate.slice(0, candidate.length - keysBelowFleet));
   return [...written(path), ...inherited].find(isThere) ?? written(path).findLast(holdsFleet) ?? path;
 }

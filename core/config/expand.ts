@@ -133,7 +133,7 @@ export function expandFile(file: FleetFile, fleets: Fleet[], files: Files): Depl
     webhook: webhook && { secret: webhook.secret, actions: webhook.actions ?? ['start', 'plan', 'status'] },
     files,
   };
-  // The round trip through JSON drops undefined keys, so the result equals what the Lambda functions read from their
-  // layer.
+  // The round trip through JSON drops undefined keys, so the result equals the JSON copy that the Lambda functions read
+  // from their Lambda layer.
   return JSON.parse(JSON.stringify(deployment));
 }

@@ -1,3 +1,4 @@
+// Looks up a fleet by the name that a person gave, and suggests a similar name if there is none.
 import { InputError } from '../model/errors.ts';
 import type { Deployment, Fleet } from '../model/fleet.ts';
 import { quoted, suggest } from './wording.ts';

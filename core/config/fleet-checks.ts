@@ -33,6 +33,7 @@ function* required(entry: FleetEntry, path: Path, example: string): Mistakes {
 }
 
 function* checkFollow(entry: FleetEntry): Mistakes {
+  // `ignoreLint` is the only key of `userData` that a fleet with `follow` may have.
   const { ignoreLint: _, ...rendering } = entry.userData ?? {};
   const given = { ...entry, userData: Object.keys(rendering).length > 0 ? rendering : undefined };
   for (const key of (['image', 'userData', 'discover', 'launchTemplate'] as const).filter((key) => given[key])) {

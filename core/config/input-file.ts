@@ -1,3 +1,4 @@
+// Reads the files that a user names, such as the fleet file, with a size limit and errors that say what to do.
 import { closeSync, openSync, readSync } from 'node:fs';
 import { InputError, messageOf } from '../model/errors.ts';
 

@@ -1,3 +1,5 @@
+// How a mistake in the fleet file is described, with helpers for the path that says where it is.
+
 /** The keys and list indexes that lead to a value, such as `['fleets', 'web', 'steps', 0]`. */
 export type Path = readonly (string | number)[];
 

@@ -68,12 +68,14 @@ function blockedByCycle(order: Order): Map<string, Set<string>> {
 export function* checkCycles(kind: 'fleet' | 'environment', order: Order): Generator<Mistake> {
   const blocked = blockedByCycle(order);
   const seen = new Set<string>();
+  // Every blocked name waits for another, so following those links leads into a cycle, or to a name already seen.
   for (let name of blocked.keys()) {
     const trail: string[] = [];
     while (!seen.has(name)) {
       seen.add(name);
       trail.push(name);
-      [name = name] = blocked.get(name) ?? [];
+      const [predecessor] = blocked.get(name) ?? [];
+      name = predecessor ?? name;
     }
     if (!trail.includes(name)) continue;
     const cycle = [...trail.slice(trail.indexOf(name)), name].join(' -> ');

@@ -7,10 +7,11 @@ import { LINT_RULES } from '../model/lint-rules.ts';
 import { OUTCOMES } from '../model/record.ts';
 import * as value from './values.ts';
 
-const DAY = 86_400;
+const DAY_SECONDS = 86_400;
 /** A lifecycle hook holds an instance for at most 48 hours. */
-const hookTimeout = value.durationBetween(1, 2 * DAY);
+const hookTimeout = value.durationBetween(1, 2 * DAY_SECONDS);
 
+/** A mapping whose keys are all optional, and in which an unknown key is an error. */
 function section<Shape extends z.ZodRawShape>(
   shape: Shape,
 ): z.ZodObject<{ [Key in keyof Shape]: z.ZodOptional<Shape[Key]> }, z.core.$strict> {
@@ -30,7 +31,7 @@ const image = section({
     ),
   minAge: value.duration.describe('An automatic refresh takes the newest AMI that is at least this old.'),
   maxAge: value
-    .durationBetween(1, 3650 * DAY)
+    .durationBetween(1, 3650 * DAY_SECONDS)
     .describe('A running AMI older than this raises an alarm, and fails `status --check`.'),
   exclude: z.array(value.imageId).describe('IDs of AMIs that are never used.'),
 });
@@ -85,7 +86,7 @@ const trial = section({
     .union([value.wholeNumber(0, 100_000), z.literal('100%')], { error: 'a number of hosts or 100%' })
     .describe('The least number of old hosts that the trial drains, or `100%`. Default: 1.'),
   duration: value
-    .durationBetween(0, 2 * DAY)
+    .durationBetween(0, 2 * DAY_SECONDS)
     .describe('How long a task of each service must be healthy on a new host. Default: 2m.'),
   required: z
     .boolean()
@@ -112,7 +113,7 @@ const rollout = section({
       'How many hosts to replace at a time, in place of `maxHealthyPercentage`. The refresh never has more than this many leaving at once.',
     ),
   pause: value
-    .durationBetween(0, DAY)
+    .durationBetween(0, DAY_SECONDS)
     .describe(
       "How long to wait after a batch's old hosts have gone, before the next new hosts go into service; up to 24h. Default: 0s.",
     ),
@@ -120,7 +121,7 @@ const rollout = section({
     .union([trial, z.literal(0)], { error: 'a mapping such as { hosts: 1, duration: 2m }, or 0 for no trial' })
     .describe('The test of new hosts with real ECS tasks: a mapping of the keys below, or 0 to switch it off.'),
   bakeTime: value
-    .durationBetween(0, 30 * DAY)
+    .durationBetween(0, 30 * DAY_SECONDS)
     .describe(
       'How long to keep watching the new hosts after the last old one has gone. Default: until 15 minutes after the services first ran on a new host.',
     ),
@@ -181,7 +182,7 @@ const predecessor = z.union([value.text, z.strictObject({ fleet: value.text, soa
 
 const approval = section({
   timeout: value
-    .durationBetween(1, 300 * DAY)
+    .durationBetween(1, 300 * DAY_SECONDS)
     .describe('How long to wait for an answer before the refresh is refused. Default: 3d.'),
   allowSelf: z.boolean().describe('With `false`, whoever started a refresh cannot approve it.'),
 });
@@ -235,7 +236,7 @@ const fleet = section({
     cron: value.text.describe(
       'When the window opens, as a cron expression: minute, hour, day of month, month, day of week.',
     ),
-    duration: value.durationBetween(60, 366 * DAY),
+    duration: value.durationBetween(60, 366 * DAY_SECONDS),
     timezone: value.text.describe('An IANA time zone. Default: UTC.'),
   }).describe('An automatic refresh starts only within `duration` of an opening.'),
   approval: z

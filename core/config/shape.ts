@@ -64,6 +64,7 @@ function explain(issue: Issue, parent: Path, root: unknown): Mistake[] {
     return issue.keys.map((key) => ({ path: [...path, key], message: `is not a known key. ${suggest(key, known)}` }));
   }
   if (issue.code === 'invalid_key') return [{ path, message: `is a bad name. Use ${issue.issues[0]?.message}.` }];
+  // Of a union's branches, explain the one that has the value's type, since that is the one that the user meant.
   const meant = issue.code === 'invalid_union' ? issue.errors.find((branch) => !isOtherKind(branch)) : undefined;
   if (meant) return meant.flatMap((inner) => explain(inner, path, root));
 
@@ -102,10 +103,12 @@ export interface Shape {
 }
 
 /**
- * Removing an invalid value can make its parent invalid, which the next round removes. The schema is only this deep.
+ * Removing an invalid value can make its parent invalid, which the next round then removes. The schema nests no deeper
+ * than this, so more rounds cannot help.
  */
 const MAX_ROUNDS = 6;
 
+/** Returns the schema's complaints about the file as it was written, and what remains of the file without them. */
 export function checkShape(value: unknown): Shape {
   let mistakes: Mistake[] | undefined;
   let rest = value;

@@ -1,3 +1,4 @@
+// Decodes a user's file as UTF-8, and explains the usual cause if it is not.
 import { InputError } from '../model/errors.ts';
 
 /** The text of a UTF-8 file, without its byte order mark. */

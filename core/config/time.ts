@@ -1,3 +1,5 @@
+// Validates a time that a person gives, such as the end of a pause.
+
 const TIME_WITH_ZONE = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
 
 /** Whether `value` is an ISO 8601 time with a time zone, on a day that exists. */

@@ -1,4 +1,5 @@
-// An `after` that can never be met holds its fleet back for ever, and nothing fails. So it is worth a warning.
+// Warns of an `after` rule that can never be met, because the earlier fleet will never prove the AMI that the later one
+// waits for. Such a fleet would wait for ever, and nothing would fail.
 import type { Deployment, Fleet, ImageRule } from '../model/fleet.ts';
 
 /** `deployments` are those of one fleet file. An earlier environment that is not among them is not judged. */

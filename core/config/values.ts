@@ -30,12 +30,12 @@ export function wholeNumber(min: number, max: number): z.ZodInt {
 export const EXPECTS_DURATION = 'a duration such as 90s, 10m, 2h or 3d';
 export const duration: Text = matching(DURATION, EXPECTS_DURATION);
 
-export function durationBetween(min: number, max: number): Text {
+export function durationBetween(minSeconds: number, maxSeconds: number): Text {
   const fits = (text: string): boolean => {
-    const seconds = parseDuration(text) ?? min;
-    return seconds >= min && seconds <= max;
+    const seconds = parseDuration(text) ?? minSeconds;
+    return seconds >= minSeconds && seconds <= maxSeconds;
   };
-  return duration.refine(fits, { error: `from ${formatDuration(min)} to ${formatDuration(max)}` });
+  return duration.refine(fits, { error: `from ${formatDuration(minSeconds)} to ${formatDuration(maxSeconds)}` });
 }
 
 function arn(service: string, resource: string): string {

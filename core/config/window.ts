@@ -1,3 +1,4 @@
+// Evaluates a fleet's `window`: the times at which an automatic refresh may start.
 import { Cron } from 'croner';
 import type { Window } from '../model/fleet.ts';
 
@@ -7,6 +8,7 @@ import type { Window } from '../model/fleet.ts';
  */
 export function nextOpening(window: Window, now: number): number {
   const openings = new Cron(window.cron, { timezone: window.timezone, fixedTimeRule: 'no-wildcard' });
+  // An opening within the last `duration` seconds is still open, so the search starts that far back.
   const firstStillOpen = openings.nextRun(new Date(now - window.duration * 1000));
   return Math.max(now, firstStillOpen?.getTime() ?? Number.POSITIVE_INFINITY);
 }

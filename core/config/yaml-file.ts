@@ -12,6 +12,7 @@ interface Limits {
   aliases: number;
 }
 
+/** The keys whose value is an AWS account ID, which may start with a zero. */
 const ACCOUNT_KEYS: unknown[] = ['account', 'OwnerId'];
 
 export interface YamlFile {
@@ -66,6 +67,7 @@ function keepDigits(scalar: Scalar, path: Path, walk: Walk): void {
   }
 }
 
+/** The items of a list or mapping. `place` is the node whose line is reported for an item: in a mapping, its key. */
 function childrenOf(node: unknown, path: Path, walk: Walk): [key: string | number, place: unknown, value: unknown][] {
   if (isSeq(node)) return node.items.map((item, index) => [index, item, item]);
   if (!isMap(node)) return [];

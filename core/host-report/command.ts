@@ -7,7 +7,7 @@ export type Section = 'status' | 'result' | 'signal' | 'fstab' | 'mounts' | 'age
 
 export const headingOf = (section: Section): string => `== ${section}`;
 
-/** An awk pattern, for /etc/fstab and /proc/mounts alike. */
+/** An awk pattern for a line of /etc/fstab or /proc/mounts that is about a network file system. */
 const IS_NETWORK = `$1 !~ /^#/ && ($3 ~ ${NETWORK_TYPE} || $1 ~ ${NETWORK_SOURCE})`;
 const OUTPUT_LOG = '/var/log/cloud-init-output.log';
 const heading = (section: Section): string => `echo '${headingOf(section)}'`;
@@ -25,7 +25,8 @@ const LINUX = [
   'id=$(cat /var/lib/cloud/data/instance-id)',
   `grep -aE "BUILD FAILED|Build complete|unique ID $id and status" /var/log/cfn-init.log | tail -n 8`,
   heading('fstab'),
-  // The kernel lists a mount under its real path, so links are followed.
+  // Prints each network mount of fstab as its options and its path. Only `noauto` and `x-systemd.automount` are kept of
+  // the options. The kernel lists a mount under its real path, so links are followed.
   `awk '${IS_NETWORK} { kept = "-"; n = split($4, all, ","); for (i = 1; i <= n; i++) if (all[i] ~ /^(noauto|x-systemd[.]automount)$/) kept = kept "," all[i]; print kept, $2 }' /etc/fstab | while read -r options path; do printf '%s %s\\n' "$options" "$(timeout -s KILL 5 readlink -m "$path" || printf %s "$path")"; done`,
   // An automount is mounted when something first looks into it.
   `for path in $(awk '$3 == "autofs" && $2 !~ /^\\/(proc|sys|boot|efi)(\\/|$)/ { print $2 }' /proc/mounts); do timeout -s KILL 30 stat "$path/." > /dev/null & done; wait`,
@@ -50,7 +51,10 @@ const WINDOWS = [
   'exit 0',
 ];
 
-/** The key of the job that runs it. Earlier versions sent another command as `boot`, whose result is no report. */
+/**
+ * The key under which a rollout stores this SSM command's result for a host. Earlier releases sent another command
+ * under the key `boot`, whose output cannot be read as a report.
+ */
 export const REPORT_JOB = 'report';
 
 /** What runs the user data on each platform, and the command that asks about it. Bottlerocket has nothing to ask. */

@@ -1,5 +1,5 @@
-// Works out what a host's user data should have done, such as its mounts. The boot and mount checks hold the host to
-// that.
+// Works out what a host's user data should have done, such as which file systems it mounts. The checks of a new host
+// compare the host with that.
 import type { Platform, UserDataExpectations } from '../model/plan.ts';
 import { effectsOf } from '../user-data/effects.ts';
 import { matchesMount } from '../user-data/mount-points.ts';

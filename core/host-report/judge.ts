@@ -1,4 +1,4 @@
-// What is wrong with a host, by its report.
+// Finds what is wrong with a host from the facts that it has reported: a failed boot, or missing mounts.
 import type { UserDataExpectations } from '../model/plan.ts';
 import { matchesMount } from '../user-data/mount-points.ts';
 import type { BootError, HostReport } from './report.ts';
@@ -12,18 +12,18 @@ export interface BootProblem {
   next?: string;
 }
 
-/** The ID of an ECS agent whose unit has failed. */
+/** The problem ID for an ECS agent whose systemd unit has failed. */
 export const AGENT_FAILED = 'agent-failed';
 
 /**
  * Paths that Docker, ECS and Kubernetes mount for containers. They come and go, so no new host is required to have
  * them.
  */
-const OF_A_CONTAINER =
+const CONTAINER_MOUNT =
   /^\/(?:var\/lib|var\/run|run)\/(?:ecs|docker|containerd|containers|kubelet|rexray)\/|\/volumes\/[^/]+\/_data$|\/propagated-mount\/|\/kubernetes\.io~/;
 
 /** What went wrong in the host's boot. `agent` names the program that runs the user data, such as cloud-init. */
-export function bootProblemsOf(report: HostReport, agent: string, duties: UserDataExpectations): BootProblem[] {
+export function bootProblemsOf(report: HostReport, agent: string, expected: UserDataExpectations): BootProblem[] {
   const { skipped, errors, signal } = report;
   if (skipped) {
     const why = {
@@ -39,8 +39,8 @@ export function bootProblemsOf(report: HostReport, agent: string, duties: UserDa
   }
   // CloudFormation refuses a signal outside a stack operation, which fails a script that has done all its work.
   const isRefusedSignal = ({ module, failedScripts }: BootError): boolean => {
-    const isOneScript = failedScripts === undefined ? !duties.hasSeveralScripts : failedScripts === 1;
-    return duties.endsWithSignal && signal === 'success' && module === 'scripts-user' && isOneScript;
+    const isOneScript = failedScripts === undefined ? !expected.hasSeveralScripts : failedScripts === 1;
+    return expected.endsWithSignal && signal === 'success' && module === 'scripts-user' && isOneScript;
   };
   const failures = errors
     .filter((error) => !isRefusedSignal(error))
@@ -60,7 +60,7 @@ export function lastingMountsOf({ mounts }: HostReport): string[] {
   // The kernel mounts what lies below an automount or another export only while something uses it.
   const isOnDemand = (path: string): boolean =>
     [...automounts, ...mounted].some((parent) => parent !== '/' && path.startsWith(`${parent}/`));
-  return mounted.filter((path) => !OF_A_CONTAINER.test(path) && !isOnDemand(path));
+  return mounted.filter((path) => !CONTAINER_MOUNT.test(path) && !isOnDemand(path));
 }
 
 export interface MissingMount {
@@ -71,17 +71,17 @@ export interface MissingMount {
 
 export function missingMountsOf(
   { mounts }: HostReport,
-  duties: UserDataExpectations,
+  expected: UserDataExpectations,
   ofOldHosts: string[],
 ): MissingMount[] {
   if (!mounts) return [];
   const { mounted, listed } = mounts;
-  const inherited = ofOldHosts.filter((path) => !duties.droppedMounts.some((dropped) => matchesMount(dropped, path)));
+  const inherited = ofOldHosts.filter((path) => !expected.droppedMounts.some((dropped) => matchesMount(dropped, path)));
   // The user data may name a mount point through a link, and the kernel then lists it under another path. So its mounts
   // count as missing only if there are too few unexplained mounts to account for them.
-  const unseen = duties.networkMounts.filter((path) => !mounted.includes(path));
+  const unseen = expected.networkMounts.filter((path) => !mounted.includes(path));
   const unexplained = mounted.filter(
-    (path) => ![...listed, ...duties.networkMounts].includes(path) && !OF_A_CONTAINER.test(path),
+    (path) => ![...listed, ...expected.networkMounts].includes(path) && !CONTAINER_MOUNT.test(path),
   );
   const missingOfUserData = unexplained.length < unseen.length ? unseen : [];
   const required: MissingMount[] = [

@@ -1,4 +1,4 @@
-// The facts that a host reports, and how they are read from the command's output.
+// Parses the report that a host prints, by an SSM command, about its boot and its mounts.
 import { plainPath } from '../user-data/mount-points.ts';
 import { headingOf, type Section } from './command.ts';
 
@@ -56,7 +56,7 @@ export function parseReport(output: string): HostReport | undefined {
 
 type Ending = Pick<HostReport, 'skipped' | 'errors'>;
 
-/** Every status but 0 is a failure, or a state that the agent cannot tell. */
+/** Reads the exit code of `EC2Launch status`. Any but 0 is a failure, or a state that the agent cannot determine. */
 function ec2LaunchOf([status]: string[]): Ending {
   if (status === undefined) return { skipped: 'not-installed', errors: [] };
   return { errors: status === '0' ? [] : [{ module: 'EC2Launch' }] };

@@ -1,5 +1,5 @@
-// Whether a group's checks are enough to tell a broken host from a working one. Preflight asks this with what it
-// expects, and the rollout again with what the hosts turned out to answer.
+// Decides whether a group's checks are enough to tell a broken host from a working one. If not, the proof is called
+// weak. Preflight decides this from the checks that it expects to work, and the rollout again from those that did.
 import { abridgedList } from '../config/wording.ts';
 import type { Step } from '../model/fleet.ts';
 import type { Group } from '../model/group.ts';

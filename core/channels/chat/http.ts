@@ -1,4 +1,4 @@
-// The request and reply of the Slack and webhook routes, apart from the Lambda event that carries them.
+// The request and reply of the Slack and webhook routes, in a form that does not depend on Lambda's event format.
 export interface HttpRequest {
   /** Header names are in lower case. */
   headers: Record<string, string>;

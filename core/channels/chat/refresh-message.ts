@@ -138,6 +138,7 @@ function planLines({ groups, changes = [], userDataChanges, userDataDigest }: Pl
 }
 
 function progressLines({ group, replaced, total, waitingFor }: RunView): string[] {
+  // With a total of 0 this is NaN, and the bar is not shown.
   const filled = Math.floor(Math.min(1, replaced / total) * BAR_CELLS);
   const bar = `\`${'█'.repeat(filled || 0).padEnd(BAR_CELLS, '░')}\``;
   return [

@@ -12,7 +12,7 @@ import { postResponse } from './slack-api.ts';
 import { readSlackSecret } from './slack-secret.ts';
 import { helpText, parseSlashCommand } from './slash-command.ts';
 
-const TOLERANCE_SECONDS = 300;
+const MAX_SIGNATURE_AGE_SECONDS = 300;
 const OPEN_TO_ALL: CommandAction[] = ['plan', 'status'];
 
 /** The Slack user who sent the request, and the response URL that takes the answer. */
@@ -49,7 +49,7 @@ export async function serveSlack(service: RefreshService, request: HttpRequest):
 // https://docs.slack.dev/authentication/verifying-requests-from-slack
 function isSigned({ headers, body }: HttpRequest, signingSecret: string): boolean {
   const timestamp = headers['x-slack-request-timestamp'];
-  const isFresh = Math.abs(Math.floor(Date.now() / 1000) - Number(timestamp)) <= TOLERANCE_SECONDS;
+  const isFresh = Math.abs(Math.floor(Date.now() / 1000) - Number(timestamp)) <= MAX_SIGNATURE_AGE_SECONDS;
   const digest = createHmac('sha256', signingSecret).update(`v0:${timestamp}:`).update(body).digest('hex');
   const expected = Buffer.from(`v0=${digest}`);
   const given = Buffer.from(headers['x-slack-signature'] ?? '');
@@ -101,6 +101,7 @@ async function queue(
     service.log('WARN', 'Someone who is not an operator asked for a change.', { user, ...order });
     throw new InputError(`Only operators may ${order.action}. Ask one, or add ${user} to slack.operators.`);
   }
+  // `order` is the command's input: its action and options.
   const command: Command = { order, by: user, trigger: 'chat', requestId, replyTo };
   await invokeLater(service.aws, service.address.commandFunction, command);
 }

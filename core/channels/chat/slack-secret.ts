@@ -1,3 +1,4 @@
+// Reads one of the Slack app's two credentials from their JSON secret in Secrets Manager.
 import type { Aws } from '../../aws/connection.ts';
 import { readSecret } from '../../aws/secrets.ts';
 

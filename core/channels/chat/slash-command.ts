@@ -49,38 +49,38 @@ export function parseSlashCommand(text: string, deployment: Deployment, now: num
   if (verb.toLowerCase() === 'help') return 'help';
   const action = readAction({ action: verb.toLowerCase() });
   const namesNoFleet = action === 'quarantine' || (action === 'status' && /^ami-/i.test(words[0] ?? ''));
-  const order: CommandInput = {
+  const input: CommandInput = {
     action,
     fleet: namesNoFleet ? undefined : words.shift(),
   };
-  const isFleet = deployment.fleets.some((fleet) => fleet.name === order.fleet);
-  if (mayMeanEveryFleet(action) && !isFleet && order.fleet?.toLowerCase() === 'all') order.fleet = undefined;
+  const isFleet = deployment.fleets.some((fleet) => fleet.name === input.fleet);
+  if (mayMeanEveryFleet(action) && !isFleet && input.fleet?.toLowerCase() === 'all') input.fleet = undefined;
 
   const take = (pattern: RegExp): string | undefined => (pattern.test(words[0] ?? '') ? words.shift() : undefined);
   // Skip the "to" of `rollback web to ami-…`. Otherwise those words become the reason, and the AMI is ignored.
   if (action === 'rollback' && /^(--)?to ami-/i.test(words.join(' '))) words.shift();
-  order.imageId = take(/^ami-/i)?.toLowerCase();
-  if (action === 'pause') order.until = takeEnd(words, now);
-  if (action === 'quarantine' && take(/^(--)?rollback$/i)) order.rollback = true;
-  if (action === 'quarantine' && take(/^(--)?lift$/i)) order.lift = true;
-  if (action === 'rollback' && take(/^(--)?ignore-quarantine$/i)) order.ignoreQuarantine = true;
+  input.imageId = take(/^ami-/i)?.toLowerCase();
+  if (action === 'pause') input.until = takePauseEnd(words, now);
+  if (action === 'quarantine' && take(/^(--)?rollback$/i)) input.rollback = true;
+  if (action === 'quarantine' && take(/^(--)?lift$/i)) input.lift = true;
+  if (action === 'rollback' && take(/^(--)?ignore-quarantine$/i)) input.ignoreQuarantine = true;
   while (action === 'start' || action === 'try' || action === 'plan') {
-    if (take(/^(--)?force$/i)) order.force = true;
-    else if (take(/^(--)?ignore-quarantine$/i)) order.ignoreQuarantine = true;
+    if (take(/^(--)?force$/i)) input.force = true;
+    else if (take(/^(--)?ignore-quarantine$/i)) input.ignoreQuarantine = true;
     else break;
   }
   if (!take(/^because$/i) && words[0] && (NEEDS_BECAUSE.includes(action) || words[0].startsWith('--'))) {
     throw new InputError(`Did not understand ${quoted(words[0])}. Use: ${action} ${USAGE[action][0]}`);
   }
-  order.reason = words.join(' ') || undefined;
-  return parseCommandInput(order, deployment);
+  input.reason = words.join(' ') || undefined;
+  return parseCommandInput(input, deployment);
 }
 
 /**
  * Removes `2h`, `for 2h` or `until <time>` from the front of `words`, and returns when the pause ends. A duration or
  * time must start with a digit, so that "for the release" stays a reason.
  */
-function takeEnd(words: string[], now: number): string | undefined {
+function takePauseEnd(words: string[], now: number): string | undefined {
   const keyword = /^(for|until) \d/i.exec(words.slice(0, 2).join(' '))?.[1]?.toLowerCase();
   if (keyword) words.shift();
   const word = /^\d/.test(words[0] ?? '') ? words.shift() : undefined;

@@ -1,3 +1,4 @@
+// The HTTP route by which other systems, such as a CI pipeline, send commands. A command's `order` is its input.
 import { createHash } from 'node:crypto';
 import { Webhook, WebhookVerificationError } from 'standardwebhooks';
 import { invokeLater, invokeNow } from '../../aws/functions.ts';
@@ -8,7 +9,7 @@ import type { Command, CommandResult } from '../../triggers/commands/types.ts';
 import type { RefreshService } from '../../workflow/service.ts';
 import { errorReply, type HttpReply, type HttpRequest, UNSIGNED } from './http.ts';
 
-const STATUS: Record<CommandResult['result'], number> = {
+const HTTP_STATUSES: Record<CommandResult['result'], number> = {
   started: 202,
   done: 200,
   status: 200,
@@ -68,14 +69,15 @@ function parseJson(body: Buffer): unknown {
   }
 }
 
+/** Has the Lambda function for commands run this one, and replies with its result. */
 async function forward({ aws, address, log }: RefreshService, command: Command): Promise<HttpReply> {
   try {
     const result = await invokeNow<CommandResult>(aws, address.commandFunction, command);
-    return { status: STATUS[result.result], body: result };
+    return { status: HTTP_STATUSES[result.result], body: result };
   } catch (error) {
     if (command.order.action === 'status') throw error;
-    // The command may be half done, and not every sender retries. Lambda retries an asynchronous invocation, so queue
-    // it.
+    // The command may be half done, and not every sender retries. So invoke the function again asynchronously, which
+    // Lambda retries by itself.
     log('WARN', `The command failed and is queued: ${messageOf(error)}`);
     await invokeLater(aws, address.commandFunction, command);
     return {

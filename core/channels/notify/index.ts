@@ -1,3 +1,5 @@
+// Delivers notices to people and other systems. A notice is a refresh's progress, its stall, its request for approval,
+// its final record, or an alert.
 import { publishToTopic, putEvent } from '../../aws/notifications.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Notice } from '../../model/notice.ts';

@@ -3,7 +3,7 @@ import type { Table } from '../../store/table.ts';
 
 /** The lease outlasts the notify function's timeout, and ends before Lambda's first retry, a minute after a crash. */
 const LEASE_MS = 45_000;
-const TIMEOUT_MS = 8_000;
+const MAX_WAIT_FOR_LEASE_MS = 8_000;
 const POLL_MS = 500;
 /** How long the notes are stored. This is longer than any refresh waits between two notices. */
 const KEEP_MS = 400 * 24 * 3_600_000;
@@ -39,7 +39,8 @@ export async function withSentNotes<Notes extends object>(
       const notes = entry.notes ?? {};
       return work(notes).finally(() => update(({ lease }) => (lease?.holder === holder ? { notes } : undefined)));
     }
-    if (Date.now() - started > TIMEOUT_MS) throw new Error(`Another notice of ${runId} is being sent to ${channel}.`);
+    if (Date.now() - started > MAX_WAIT_FOR_LEASE_MS)
+      throw new Error(`Another notice of ${runId} is being sent to ${channel}.`);
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }

@@ -16,10 +16,12 @@ import { isUnrequestedCancel } from './unrequested-cancel.ts';
 
 type Slack = NonNullable<Deployment['slack']>;
 
+/** What the table stores about a refresh's Slack message between two notices. */
 interface Notes {
   posted: Posted;
   /** A hash of the message's content. The message is edited only when this changes. */
   digest: string;
+  /** True once the message shows the final record. A late progress notice must not overwrite that. */
   ended: boolean;
   /** The keys of the replies that have been posted in the message's thread. */
   alerts: string[];
@@ -39,9 +41,9 @@ export function showInSlack(service: RefreshService, slack: Slack, runId: string
     // has a message, that message must still show the end.
     const record = notice.type === 'record' ? notice.record : notes.posted && run?.record;
     const { address } = service;
-    const setting = { operators: slack.operators, link: consoleLink(address, runId), place: describePlace(address) };
+    const context = { operators: slack.operators, link: consoleLink(address, runId), place: describePlace(address) };
     const live = !notes.ended && isShown(run) ? run : undefined;
-    const message = record ? recordMessage(record, run?.plan, setting) : live && progressMessage(live, setting);
+    const message = record ? recordMessage(record, run?.plan, context) : live && progressMessage(live, context);
     if (!message) return;
 
     const token = await readSlackSecret(service.aws, slack.secret, 'botToken');

@@ -1,7 +1,7 @@
 // Checks with a dry run of RunInstances that EC2 would accept the new launch settings from the service.
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
-import { dryRunLaunch, type TrialLaunch } from '../../aws/dry-run.ts';
+import { type DryRunRequest, dryRunLaunch } from '../../aws/dry-run.ts';
 import { isDenied } from '../../aws/errors.ts';
 import type { LaunchData } from '../../aws/launch-templates.ts';
 import { isSecurityGroupId } from '../../launch/configuration.ts';
@@ -53,7 +53,7 @@ function profileOf({ IamInstanceProfile: profile }: LaunchData): string | undefi
 }
 
 /** Imitates Auto Scaling's own request, which adds a subnet and the override's instance type to the launch template. */
-function dryRunRequest({ group, source: { version }, data, imageId, instanceType }: HostKind): TrialLaunch {
+function dryRunRequest({ group, source: { version }, data, imageId, instanceType }: HostKind): DryRunRequest {
   const [SubnetId] = group.subnetIds;
   const { IamInstanceProfile, KeyName, MetadataOptions, SecurityGroupIds, SecurityGroups } = data;
   // An existing network interface has its subnet already, and EC2 rejects a request that gives both.
@@ -66,7 +66,7 @@ function dryRunRequest({ group, source: { version }, data, imageId, instanceType
     ImageId: imageId,
     InstanceType: (instanceType ??
       data.InstanceType ??
-      group.instances[0]?.instanceType) as TrialLaunch['InstanceType'],
+      group.instances[0]?.instanceType) as DryRunRequest['InstanceType'],
     ...(data.NetworkInterfaces?.length ? { NetworkInterfaces: data.NetworkInterfaces.map(inSubnet) } : { SubnetId }),
   };
 }
