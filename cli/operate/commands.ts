@@ -74,7 +74,7 @@ export function register(program: Command): void {
       else await (await import('./start.ts')).start(action, fleet, options);
     });
 
-  command('try <fleet>', 'prove an AMI on real tasks, then put everything back', `try web --image ${AMI}`)
+  command('try <fleet>', 'test an AMI on real tasks, then put everything back', `try web --image ${AMI}`)
     .addOption(imageOption('this AMI, and not the newest'))
     .addOption(keepImageOption())
     .addOption(versionOption())
@@ -165,7 +165,7 @@ export function register(program: Command): void {
     .option('--html <file>', 'draw that refresh, or the last that moved instances, as a page')
     .action(async (fleet, options) => (await import('./history.ts')).history(fleet, options));
 
-  command('cleanup [fleet]', 'undo an open refresh while the service is down', 'cleanup', 'cleanup web --force')
+  command('cleanup [fleet]', 'undo an unfinished refresh if the stack is down', 'cleanup', 'cleanup web --force')
     .option('--force', 'take over even a refresh that the service is still working on')
     .option('--table <name>', "the service's table, if its stack is gone")
     .action(async (fleet, options) => (await import('./cleanup.ts')).cleanup(fleet, options));

@@ -22,7 +22,7 @@ const image = section({
   name: value.text.describe("A pattern for the AMI's name, with `*` and `?`. Quote it if it starts with `*`."),
   tags: value.tags.describe('Tags that the AMI must carry.'),
   parameter: value.parameterName.describe("An SSM parameter that holds the AMI's ID, yours or AWS's."),
-  pipeline: value.pipelineName.describe('An Image Builder pipeline, whose tests the AMI must have passed.'),
+  pipeline: value.pipelineName.describe('The name of an Image Builder pipeline. The AMI must have passed its tests.'),
   owners: z
     .array(value.owner)
     .min(1)
@@ -50,7 +50,7 @@ const lookup = section({
     "A security group's ID, by `name`, `tags` or both.",
   ),
   parameter: value.parameterName.describe(
-    "An SSM parameter's value. A SecureString is refused, because user data is no secret.",
+    "An SSM parameter's value. A SecureString is refused, because anyone who can describe the launch template can read user data.",
   ),
 });
 
@@ -62,7 +62,7 @@ const source = {
 const part = section({
   ...source,
   contentType: value.contentType.describe(
-    'The MIME type. Default: `text/plain`, with which cloud-init tells the type from the first line.',
+    'The MIME type. Default: `text/plain`, which makes cloud-init work out the type from the first line.',
   ),
   filename: value.headerValue,
   mergeType: value.headerValue,
@@ -84,14 +84,16 @@ const userData = section({
 const trial = section({
   hosts: z
     .union([value.wholeNumber(0, 100_000), z.literal('100%')], { error: 'a number of hosts or 100%' })
-    .describe('The least number of old hosts that the trial drains, or `100%`. Default: 1.'),
+    .describe(
+      'How many old hosts the trial drains at least, or `100%` for all of them. It never drains more than the batch has new hosts. Default: 1.',
+    ),
   duration: value
     .durationBetween(0, 2 * DAY_SECONDS)
     .describe('How long a task of each service must be healthy on a new host. Default: 2m.'),
   required: z
     .boolean()
     .describe(
-      'By default, a refresh rolls back if an ECS service of the old hosts cannot be tried on a new one, unless `minHealthyPercentage` is below 100. With `true`, it also rolls back if the old hosts run no service. With `false`, it goes on, and the change ends `unproven`.',
+      'What happens if an ECS service cannot be tested on a new host. With `false`, the refresh goes on, and the change ends `unproven`. With `true`, it rolls back, and also does so if the old hosts run no service at all. Default: it rolls back for an untested service, but goes on if there is no service or `minHealthyPercentage` is below 100.',
     ),
   except: z.array(z.string().min(1)).describe('Names of ECS services that need not be proven.'),
 });
@@ -110,7 +112,7 @@ const rollout = section({
   batchSize: value
     .wholeNumber(1, 100_000)
     .describe(
-      'How many hosts to replace at a time, in place of `maxHealthyPercentage`. The refresh never has more than this many leaving at once.',
+      'How many hosts to replace at a time, in place of `maxHealthyPercentage`. No more than this many old hosts are ever being drained and terminated at once.',
     ),
   pause: value
     .durationBetween(0, DAY_SECONDS)
@@ -215,7 +217,7 @@ const fleet = section({
       error: "a launch template's ID, a list of them, or a mapping such as { tags: { app: web } }",
     })
     .describe(
-      'The only launch templates that fleet-refresh may change: an ID, a list or `tags`. Default: any in the region.',
+      "The launch templates that the stack's IAM policies let fleet-refresh change: an ID, a list of IDs or `tags`. Default: any in the region.",
     ),
   discover: z
     .record(value.variableName, lookup)
@@ -230,15 +232,15 @@ const fleet = section({
   after: z
     .union([z.array(predecessor), predecessor], { error: 'a list of fleets, such as [staging]' })
     .describe(
-      'Fleets that must prove an AMI before this one takes it. Each is a name, or a mapping with `fleet` and `soak`, the time for which that fleet must then stay healthy.',
+      'Fleets that must prove an AMI before this one takes it. Each is a name, or a mapping with `fleet` and `soak`. The `soak` is how long that fleet must stay healthy on the AMI after it has proven it.',
     ),
   window: section({
     cron: value.text.describe(
       'When the window opens, as a cron expression: minute, hour, day of month, month, day of week.',
     ),
-    duration: value.durationBetween(60, 366 * DAY_SECONDS),
+    duration: value.durationBetween(60, 366 * DAY_SECONDS).describe('How long the window stays open each time.'),
     timezone: value.text.describe('An IANA time zone. Default: UTC.'),
-  }).describe('An automatic refresh starts only within `duration` of an opening.'),
+  }).describe('A maintenance window. An automatic refresh starts only while it is open.'),
   approval: z
     .union([z.boolean(), approval], {
       error: 'true, false or a mapping such as { timeout: 3d }',
