@@ -63,7 +63,7 @@ interface Planned {
 
 const READY_TIMEOUT_SECONDS: Record<Platform, number> = { linux: 600, bottlerocket: 600, windows: 1800 };
 
-/** The default `maxFailures` is this many hosts, or the share below of the fleet's hosts if that is more. */
+/** The default `maxFailures` is the larger of this number and `SHARE_OF_FAILURES_ALLOWED` of the fleet's hosts. */
 const LEAST_FAILURES_ALLOWED = 2;
 const SHARE_OF_FAILURES_ALLOWED = 0.05;
 

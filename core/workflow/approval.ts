@@ -1,4 +1,9 @@
-// The steps in which a planned refresh waits: for approval, and then for its window, earlier fleets and a free slot.
+// The states of the refresh state machine in which a planned refresh waits: for approval, and then in the queue, for
+// its window, earlier fleets and a free `maxConcurrent` slot.
+//
+// A "run" is one refresh's stored state, and its "signals" are what operators have asked of it, such as a cancel or an
+// approval. A run is "displaced" if an urgent rollback has taken its fleet's lock. In a result, `next` chooses the next
+// state, and `found` is shown in the execution's history.
 import { wakeTask } from '../aws/executions.ts';
 import { formatDuration } from '../config/duration.ts';
 import { nextOpening } from '../config/window.ts';
@@ -115,6 +120,7 @@ export async function takeTurnStep(service: RefreshService, owned: OwnedRun): Pr
   if (plan.changes?.includes('ImageId') && exclude.includes(plan.imageId))
     throw refusal('image-not-found', `AMI ${plan.imageId} is now listed in image.exclude of ${fleet.name}.`);
   const query = { fleet, request, discovery: discoveryOf(owned.run), plan };
+  // Earlier environments' proofs are slow to read, and a person's plain start does not wait for them.
   const asksEnvironments = isAutomatic(request.trigger) || request.awaitTurn === true || request.version !== undefined;
   const { objection } = await askLedger(service.aws, service.table, query, { asksEnvironments });
   const inconclusiveSince = objection?.isInconclusive ? (owned.run.inconclusiveSince ?? now) : undefined;
@@ -124,6 +130,7 @@ export async function takeTurnStep(service: RefreshService, owned: OwnedRun): Pr
   if (objection) refuseFor(objection, fleet, plan.imageId);
 
   const { maxConcurrent } = service.deployment;
+  // The run holds its fleet's lock already. Marking that `rolling` takes the cluster and a slot too.
   const locks = await updateLocks(service.table, (known) => {
     const lock = known[fleet.name];
     if (lock?.runId !== id || lock.rolling || whyNoFreeSlot(known, fleet.name, fleet.cluster, maxConcurrent))

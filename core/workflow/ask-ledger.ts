@@ -1,4 +1,6 @@
-// Asks the ledger whether one refresh may go ahead: at its plan, after each wait, and just before its first write.
+// Asks the ledger whether one refresh may go ahead: at its plan, after each wait, and just before its first write. The
+// ledger is the fleet's stored list of which AMIs are proven, withdrawn or quarantined. An "offer" is the change that
+// the refresh would roll out, and an "objection" is a reason against it.
 import type { Aws } from '../aws/connection.ts';
 import { readImages } from '../aws/images.ts';
 import { nextOpening } from '../config/window.ts';
@@ -105,6 +107,7 @@ function objectionsToOtherImages(context: LedgerContext, { fleet, plan }: Ledger
   });
 }
 
+/** `isPicked` is true if fleet-refresh chose the AMI, and no person or launch template named it. */
 async function offerOf(aws: Aws, { fleet, request, discovery, plan }: LedgerQuery): Promise<Offer> {
   const { imageId, userDataDigest } = plan;
   // A plan stored in format 1 lists no changes, so it is treated as changing the AMI.
@@ -123,8 +126,8 @@ async function offerOf(aws: Aws, { fleet, request, discovery, plan }: LedgerQuer
 }
 
 /**
- * Reads `image.parameter` again. A public parameter raises no event, so the dispatcher may not have seen it set back
- * yet.
+ * Objects if the fleet's SSM parameter (`image.parameter`) has been set back to an older AMI. A public parameter raises
+ * no event, so the dispatcher may not have seen that yet.
  */
 async function whyNoLongerOffered(aws: Aws, fleet: Fleet, offer: Offer): Promise<Objection[]> {
   if (!offer.isPicked || !fleet.image.parameter) return [];

@@ -1,5 +1,6 @@
 // The first step of the `rollback` command: it finds the settings to restore, checks them against the ledger, and
-// quarantines the change that it undoes.
+// quarantines the change that it undoes. A "restore point" holds those launch settings, by group. A "restriction" is a
+// quarantine or a withdrawal.
 import { forEachCall } from '../aws/batches.ts';
 import { createSourceReader, imageOf, readInventory } from '../launch/inventory.ts';
 import { refusal } from '../model/errors.ts';
@@ -13,7 +14,10 @@ import { type Restriction, restrictionOn } from './ledger/standing.ts';
 import { findImageToReturnTo, requireRollbackTarget, startInstead } from './rollback-target.ts';
 import type { RefreshService } from './service.ts';
 
-/** Returns the settings to restore, or undefined if the fleet no longer uses the AMI that `leaveImageId` names. */
+/**
+ * Returns the settings to restore. `leaveImageId` is the AMI that `quarantine --rollback` wants the fleet to leave. If
+ * the fleet no longer uses it, there is nothing to do, and the result is undefined.
+ */
 export async function beginRollback(service: RefreshService, run: Run): Promise<RestorePoint | undefined> {
   const { fleet, request } = run;
   const { leaveImageId } = request;

@@ -1,4 +1,5 @@
-// The first state of an execution. It validates the input, stores the run, and takes the fleet's lock.
+// The first state of a refresh's execution. It validates the input, takes the fleet's lock, and stores the "run": the
+// refresh's state in the table. The cursor that it returns tells the state machine where to go `next`.
 import { findFleet } from '../config/find-fleet.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Fleet } from '../model/fleet.ts';
@@ -53,6 +54,7 @@ export async function claim(
   const mayWait = isForQuarantine && Date.now() - startedAt < MAX_ROLLBACK_WAIT_MS;
   const waitForSlot: Cursor = { runId: id, next: 'claim', waitSeconds: waitSecondsAfter(Date.now() - startedAt) };
   const locks = isForQuarantine ? await readLocks(table) : {};
+  // A rollback for a quarantine may take the lock from a refresh that is only waiting for approval or in the queue.
   const queuedRunId = await findQueuedRun(service, locks[fleet.name]);
   // Wait before the run is stored, so that an execution which is stopped while it waits leaves nothing behind.
   if (mayWait && whyBusy(withoutQueuedRun(locks, queuedRunId), { id, fleet, request }, service)) return waitForSlot;
@@ -78,7 +80,10 @@ function waitSecondsAfter(waitedMs: number): number {
   return Math.ceil(Math.max(15, waitedSeconds / 100));
 }
 
-/** A plain rollback of a fleet that is being refreshed asks that refresh to roll back, and gets no run of its own. */
+/**
+ * A rollback with no options, of a fleet that is being refreshed, only asks that refresh to roll back. Returns true if
+ * it has done so, in which case it gets no run of its own.
+ */
 async function rollsBackRunningRefresh(service: RefreshService, id: string, request: RefreshRequest): Promise<boolean> {
   if (!isPlainRollback(request)) return false;
   const refresh = await findRunToRollBack(service, request.fleet);

@@ -1,4 +1,5 @@
-// The `cleanup` command: it ends a run on the caller's own credentials, for when the service cannot.
+// The `cleanup` command, for when the deployed service cannot end a refresh. It takes over the refresh's stored state
+// (the "run"), and undoes its changes from the operator's machine, on the operator's own credentials.
 import { readExecution, stopExecution } from '../aws/executions.ts';
 import { messageOf } from '../model/errors.ts';
 import type { RefreshRecord } from '../model/record.ts';
@@ -24,6 +25,7 @@ export async function undoRun(
 ): Promise<RefreshRecord> {
   const owned = await takeOver(connection, runId, OPERATOR + operator, { by: operator, reason: 'cleaned up by hand.' });
   await stopFormerOwner(connection, runId, operator);
+  // The stopped execution may still be creating a launch template version, which the cleanup must not miss.
   if (mayStillWrite(owned.run)) await pause(STEP_TIMEOUT_SECONDS, owned.run);
   while (isRolling(owned.run)) await pause((await pollOnce(connection, owned)) ?? 0, owned.run);
   await promoteStep(connection, owned);

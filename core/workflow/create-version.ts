@@ -1,4 +1,5 @@
-// The CreateVersion step: the last ledger check, and then the refresh's first write, its new launch template versions.
+// The CreateVersion state of a refresh, between its plan and its rollout. It asks the ledger one last time whether the
+// change is allowed, and then makes the refresh's first write: the new launch template versions.
 import { writeParameter } from '../aws/parameters.ts';
 import { createVersions } from '../launch/create.ts';
 import { sourcesOf } from '../model/group.ts';
@@ -29,6 +30,7 @@ export async function createVersionStep(service: RefreshService, owned: OwnedRun
   const launchJournal =
     owned.run.launchJournal ?? (await readLaunchJournal(aws, fleet, deployment.files, discovery, plan));
   await owned.save({ stage: 'changing', launchJournal, imageCreatedAt });
+  // If the fleet's `publish` parameter does not exist yet, it starts with the AMI that the fleet runs now.
   if (fleet.publish && plan.previousImageId)
     await writeParameter(aws, fleet.publish, plan.previousImageId, { overwrite: false });
   const launch = await createVersions(aws, fleet, deployment.files, discovery, launchJournal, id);

@@ -1,4 +1,4 @@
-// The state that the refresh state machine passes from step to step.
+// The "cursor": the small JSON state that the refresh state machine passes from step to step.
 import type { RefreshRecord } from '../model/record.ts';
 import type { FailSafePlan } from './fail-safe.ts';
 
@@ -32,6 +32,7 @@ export interface Cursor {
   error?: { Error?: string; Cause?: string };
   /** Set when the NoteOutage step itself has failed, which means that the whole service was down. */
   serviceError?: unknown;
+  /** What the fail-safe must undo if fleet-refresh goes down. It travels here, so that the table is not needed then. */
   failSafe?: FailSafePlan;
   record?: RefreshRecord;
 }

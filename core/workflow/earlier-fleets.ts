@@ -1,4 +1,5 @@
-// `start --all` keeps the order of `after`: a fleet waits for the refreshes of those before it, but skips the soak.
+// `start --all` queues a refresh for every fleet, and keeps the order that the fleet file's `after` sets. A queued
+// refresh waits for those of the fleets before it to succeed, but not for their soak.
 import { refusal } from '../model/errors.ts';
 import { failsExecution, type RefreshRecord } from '../model/record.ts';
 import { readLocks } from './documents/fleet-state.ts';

@@ -1,5 +1,9 @@
-// The steps between the rollout and the record: publishing the AMI, cleaning up, and handling errors that a Catch
-// caught.
+// The states of a refresh between its rollout and its record: Promote publishes the AMI, and CleanUp restores the
+// launch template aliases. NoteError and NoteOutage handle errors that a Catch of the state machine caught.
+//
+// A "run" is one refresh's stored state. Its `progress` is the rollout's state, unset until the first poll, and its
+// `ending` is set if something other than the rollout has decided the outcome. A "verdict" is the rollout's decision to
+// go back.
 
 import { readsAsDenied } from '../aws/errors.ts';
 import { writeParameter } from '../aws/parameters.ts';
@@ -28,6 +32,7 @@ export function endingOf({ id, ending, progress }: Run): Ending {
   return verdict ? { ...verdict, wasCostly: wasCostly(progress) } : { outcome: 'succeeded' };
 }
 
+/** After a successful refresh, writes its AMI to the fleet's `publish` parameter. */
 export async function promoteStep(connection: ServiceConnection, { run }: OwnedRun): Promise<StepResult> {
   const { fleet, plan } = run;
   if (!fleet.publish || !plan || endingOf(run).outcome !== 'succeeded') return {};

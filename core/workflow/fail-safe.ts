@@ -1,6 +1,9 @@
-// Builds the fail-safe's plan. The fail-safe is a state machine that removes our lifecycle hooks and restores a run's
-// groups when polls keep failing. Each poll returns the plan to the execution, so that it works without the table or
-// any function.
+// Builds the fail-safe's plan. The fail-safe is a state machine that removes our lifecycle hooks and restores a
+// refresh's groups when polls keep failing. Each poll returns the plan to the execution, so that it works without the
+// table or any function.
+//
+// The plan is made from the "run", the refresh's stored state. In that, `progress` is the rollout's state, `undo` lists
+// its temporary changes, and a "verdict" is its decision to go back.
 import { overridesOf } from '../launch/setting.ts';
 import { type LaunchSetting, launchesAlike, templatesOf } from '../model/group.ts';
 import type { RefreshRequest } from '../model/request.ts';
@@ -36,6 +39,7 @@ export interface FailSafeGroupPlan {
   hasTerminateSteps: boolean;
   /** The instance refresh that we last started. */
   refreshId?: string;
+  /** How to put the group's old launch setting back. Unset if the setting is to stay as it is. */
   pointBack?: PointBack;
   /** Scaling processes that we suspended. */
   resume: string[];

@@ -1,4 +1,5 @@
-// Reads from a fleet's history what its groups used to launch.
+// Reads from a fleet's history what its groups used to launch. Preflight uses that to tell user data that the fleet has
+// run before from someone's new edit. It also gives an empty group a setting to go back to from a quarantined one.
 import type { LaunchSetting } from '../model/group.ts';
 import type { Table } from '../store/table.ts';
 import { historyOf, readHistory, setOutToChange } from './documents/history.ts';

@@ -6,26 +6,30 @@ import type { ExecutionInput, RefreshRequest } from '../model/request.ts';
 
 const MAX_TEXT_CHARS = 1000;
 
-type FieldRule = [accepts: (value: unknown) => boolean, expected: string];
+interface FieldRule {
+  accepts(value: unknown): boolean;
+  /** Ends the sentence "It must be". */
+  expected: string;
+}
 
-const text: FieldRule = [
-  (value) => typeof value === 'string' && value.length <= MAX_TEXT_CHARS,
-  `text of at most ${MAX_TEXT_CHARS} characters`,
-];
-const flag: FieldRule = [(value) => typeof value === 'boolean', 'true or false, without quotes'];
-const image: FieldRule = [
-  (value) => typeof value === 'string' && IMAGE_ID.test(value),
-  'an AMI ID such as ami-0123456789abcdef0',
-];
+const text: FieldRule = {
+  accepts: (value) => typeof value === 'string' && value.length <= MAX_TEXT_CHARS,
+  expected: `text of at most ${MAX_TEXT_CHARS} characters`,
+};
+const flag: FieldRule = { accepts: (value) => typeof value === 'boolean', expected: 'true or false, without quotes' };
+const image: FieldRule = {
+  accepts: (value) => typeof value === 'string' && IMAGE_ID.test(value),
+  expected: 'an AMI ID such as ami-0123456789abcdef0',
+};
 
 const FIELD_RULES: Record<keyof ExecutionInput, FieldRule> = {
-  fleet: [(value) => typeof value === 'string' && /^[\w.-]{1,100}$/.test(value), "a fleet's name"],
+  fleet: { accepts: (value) => typeof value === 'string' && /^[\w.-]{1,100}$/.test(value), expected: "a fleet's name" },
   imageId: image,
   keepImage: flag,
-  version: [
-    (value) => Number.isSafeInteger(value) && Number(value) > 0,
-    "a launch template version's number, without quotes",
-  ],
+  version: {
+    accepts: (value) => Number.isSafeInteger(value) && Number(value) > 0,
+    expected: "a launch template version's number, without quotes",
+  },
   pinOnly: flag,
   pointBack: flag,
   leaveImageId: image,
@@ -37,7 +41,10 @@ const FIELD_RULES: Record<keyof ExecutionInput, FieldRule> = {
   undoes: text,
   awaitTurn: flag,
   trialOnly: flag,
-  trigger: [(value) => TRIGGERS.some((trigger) => trigger === value), `one of ${TRIGGERS.join(', ')}`],
+  trigger: {
+    accepts: (value) => TRIGGERS.some((trigger) => trigger === value),
+    expected: `one of ${TRIGGERS.join(', ')}`,
+  },
   requestedBy: text,
   takeOver: text,
 };
@@ -54,6 +61,7 @@ const CONFLICTS: [keyof ExecutionInput, keyof ExecutionInput, why: string][] = [
 export interface ReadInput {
   /** Holds only the valid fields, so that even a refusal's record says who asked for what. */
   request: RefreshRequest;
+  /** The ID of a refresh whose execution has died. This execution then only cleans up after it. */
   takeOver?: string;
   mistakes: string[];
 }
@@ -66,8 +74,8 @@ export function readInput(input: unknown): ReadInput {
     const rule = Object.hasOwn(FIELD_RULES, key) ? FIELD_RULES[key as keyof ExecutionInput] : undefined;
     if (!rule)
       mistakes.push(`The execution input has an unknown key ${quoted(key)}. ${suggest(key, Object.keys(FIELD_RULES))}`);
-    else if (!rule[0](value))
-      mistakes.push(`The execution input's "${key}" is ${quoted(value)}. It must be ${rule[1]}.`);
+    else if (!rule.accepts(value))
+      mistakes.push(`The execution input's "${key}" is ${quoted(value)}. It must be ${rule.expected}.`);
     else Object.assign(valid, { [key]: value });
   }
   if (!isObject || !('fleet' in input))

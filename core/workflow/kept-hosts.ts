@@ -1,4 +1,5 @@
-// Tells people of each host that a failed `terminate` step keeps, and how to let it go.
+// A fleet's `terminate` step may hand a departing host's data over, so while the step fails, the termination hook keeps
+// the host. After each poll, this tells people of such hosts, and how to let them go.
 import { HOOK_NAMES } from '../model/hooks.ts';
 import type { Alert } from '../model/notice.ts';
 import { quoteLines } from '../rollout/diagnosis/quote.ts';

@@ -1,5 +1,6 @@
 // When another tool changes a group's launch setting during a rollout, this finds a setting that keeps that tool's
-// change and leaves out our unproven one.
+// change and leaves out our unproven one. It runs before each poll. The rollout stores the other tool's setting as
+// `theirs`, this adds `theirs.safe`, and the poll then points the group at that.
 import { isOnAlias } from '../launch/setting.ts';
 import { settingWithoutOurChange } from '../launch/take-out.ts';
 import { messageOf } from '../model/errors.ts';
@@ -18,7 +19,8 @@ export async function findSafeSettings({ aws, log }: ServiceConnection, owned: O
   async function safeSetting(group: string, theirs: LaunchSetting): Promise<LaunchSetting> {
     const directions = launch?.groups[group];
     if (!directions) return theirs;
-    // A fleet that follows makes no versions, and a rollback goes to a version that has been proven before.
+    // With `follow`, we make no versions, and a rollback goes to a version that has been proven before. So their
+    // setting is safe, unless it is $Latest or $Default.
     if (fleet.follow || request.rollback) return isOnAlias(theirs) ? directions.back.setting : theirs;
     return settingWithoutOurChange(aws, id, theirs, directions);
   }

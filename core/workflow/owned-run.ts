@@ -1,4 +1,5 @@
-// Gives one execution at a time the right to write a run.
+// A "run" is one refresh's stored state in the table. Only one execution at a time may write it, so that an execution
+// from which the refresh has been taken over cannot go on changing the fleet.
 import type { Stored } from '../store/item.ts';
 import type { Table } from '../store/table.ts';
 import { type Run, readRun, writeRun } from './documents/runs.ts';

@@ -1,4 +1,5 @@
-// The AMI for a start that names none: the newest that the ledger lets the fleet take.
+// Chooses the AMI at the start of a refresh that names none: the newest that the fleet's image rule offers and its
+// ledger allows. The ledger is the fleet's stored list of which AMIs are proven, withdrawn or quarantined.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { readImages } from '../aws/images.ts';
@@ -53,6 +54,7 @@ export async function pickImage(
   for (const candidate of older.filter(({ createdAt }) => !mayStay || createdAt > running.createdAt)) {
     if (!(await objectionTo(candidate))) return { imageId: candidate.imageId, passedOver };
   }
+  // The person asked for a launch template version, which can still be rolled out on the AMI that the fleet runs.
   if (request.version !== undefined) return { keepImage: true, passedOver };
   // No newer AMI can be taken. If the newest is quarantined or withdrawn, Preflight refuses it, so that the record has
   // a plan.

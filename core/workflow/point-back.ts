@@ -1,5 +1,9 @@
-// Another tool has pointed a group at a quarantined change, which the group would launch with no gate. This run
-// points the group back at what its hosts run or, if it has none, at what its last refresh left. It replaces no host.
+// Another tool has pointed a group at a quarantined change, which the group would launch with no gate. The dispatcher
+// then starts an execution that only points the group back: at what its hosts run or, if it has none, at what its last
+// refresh left. It replaces no host.
+//
+// A "source" is a launch template version or a launch configuration. A "cohort" is the hosts of a group that came from
+// one source with one AMI.
 import { forEachCall } from '../aws/batches.ts';
 import { updateGroup } from '../aws/groups.ts';
 import { isRejected } from '../aws/rejection.ts';

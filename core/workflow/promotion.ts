@@ -1,5 +1,6 @@
-// Promotion between environments: each publishes its proofs, and a later one reads them across accounts. If it cannot
-// read a fresh proof, it waits.
+// Promotion between environments, such as from staging to production. Each environment publishes its "proofs", the AMIs
+// that its fleets have run well, and a later one reads them across accounts. If it cannot read fresh ones, it waits. An
+// answer's `silence` says why they could not be read.
 import { isDeepStrictEqual } from 'node:util';
 import type { Aws } from '../aws/connection.ts';
 import { readParameters } from '../aws/parameters.ts';
@@ -19,7 +20,10 @@ import {
 } from './documents/proofs.ts';
 import type { RefreshService } from './service.ts';
 
-/** Three scheduled dispatches. If the heartbeat is older, a published proof may since have been withdrawn. */
+/**
+ * The earlier environment's dispatcher writes a heartbeat every five minutes. If it has missed three, a published proof
+ * may since have been withdrawn.
+ */
 const MAX_HEARTBEAT_AGE_MS = 15 * 60_000;
 /** `status` has 25 seconds in all, and must still answer when another region does not. */
 const TIMEOUT_MS = 8_000;
@@ -58,7 +62,10 @@ export function hasLaterEnvironments({ deployment }: RefreshService): boolean {
   return Boolean(deployment.environment?.followers.length);
 }
 
-/** A fleet that was merely found running an AMI does not prove it to another environment. */
+/**
+ * The proofs that other environments may rely on. Left out are an AMI that the fleet was merely `found` running, one
+ * that a person has banned, and one with a `hold`: the fleet is unhealthy on it, or its health is unknown.
+ */
 export function proofsToPublish({ proofs }: Ledger, bans: Bans): FleetProofs {
   const publishable = proofs.filter(({ source, imageId }) => source !== 'found' && !bans[imageId]);
   const inconclusive = publishable.flatMap(({ imageId, hold }) => (hold?.is === 'inconclusive' ? imageId : []));

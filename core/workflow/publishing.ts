@@ -1,4 +1,5 @@
-// Whether a refresh that succeeded puts its AMI in the fleet's `publish` parameter.
+// Decides whether a refresh that has succeeded writes its AMI to the fleet's `publish` parameter in SSM. Other tools
+// launch from that parameter, so the AMI must be proven, and neither quarantined nor withdrawn.
 import { readParameters } from '../aws/parameters.ts';
 import { whyUnproven } from '../rollout/summary.ts';
 import { readBans, readLedger } from './documents/fleet-state.ts';
@@ -18,6 +19,8 @@ export async function mayPublish(
     readBans(table),
     readSignals(table, run.id),
   ]);
+  // The success is written to the ledger only in the next steps, so the quarantines that it will end are ended here
+  // too.
   const ledger = successClearsImage(stored, run.request, imageId) ? withSuccess(stored, { imageId }) : stored;
   // A ban, a withdrawal or a request to roll back may have come too late to stop the rollout.
   if (cancel?.rollback || restrictionOnImage(ledger, bans, imageId)) return false;

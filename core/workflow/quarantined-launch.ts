@@ -1,4 +1,5 @@
-// The alerts about a group that another tool has set to launch a quarantined change.
+// Words the alerts about a group that another tool has set to launch a quarantined change, outside any refresh. One
+// says that the group has been pointed back at its earlier version, and the other why it could not be.
 import { type LaunchSetting, sourcesOf } from '../model/group.ts';
 import type { Alert } from '../model/notice.ts';
 import type { Destination } from '../model/plan.ts';

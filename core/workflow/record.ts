@@ -1,4 +1,6 @@
-// The last step of a run: it stores the record, updates the ledger, announces the outcome and releases the lock.
+// The last state of a refresh: it stores the record of the outcome, updates the fleet's ledger, announces the outcome
+// and releases the lock. The record is made from the "run", the refresh's stored state, whose `progress` is the state
+// of its rollout.
 import type { RestorePoint } from '../model/plan.ts';
 import { abridged, type Cause, failsExecution, type RefreshRecord, type Warning } from '../model/record.ts';
 import { controlOf, evidenceOf, hasServedNew, instanceChangesOf, whyUnproven } from '../rollout/summary.ts';
@@ -21,6 +23,8 @@ const MAX_WARNINGS = 25;
 type StartedRun = Pick<Run, 'id' | 'request' | 'startedAt'> & Partial<Run>;
 
 export async function recordStep(service: RefreshService, owned: OwnedRun, { error }: Cursor): Promise<StepResult> {
+  // `launchJournal` is set once launch settings may have changed, and `settled` once the CleanUp state has dealt with
+  // them.
   const needsCleanUp = owned.run.launchJournal !== undefined && !owned.run.settled && !isRolling(owned.run);
   if (error && needsCleanUp && !owned.run.record) {
     await owned.save(withUnsettledLaunch(owned.run, causeOf(error, 'Restoring the launch template aliases')));

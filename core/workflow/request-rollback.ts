@@ -1,4 +1,5 @@
-// The `rollback` command during a refresh. It starts no new run, and signals that refresh to roll itself back.
+// The `rollback` command while a refresh is under way. It starts no rollback of its own, and instead stores a request
+// that the running refresh (the "run") reads at its next poll, and then rolls itself back.
 import { wakeTask } from '../aws/executions.ts';
 import type { RefreshRequest } from '../model/request.ts';
 import { verdictOf } from '../rollout/state/rollout.ts';

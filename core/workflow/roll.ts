@@ -1,4 +1,6 @@
-// The poll of a rollout: it runs the rollout's logic once, and sends the notices that are due.
+// The Lambda function's side of each poll of a rollout. It loads the refresh's stored state (the "run"), runs the
+// rollout's logic once, and sends the notices that are due. It returns the time to wait, and the fail-safe's latest
+// plan.
 import { messageOf } from '../model/errors.ts';
 import type { Warning } from '../model/record.ts';
 import { configOf } from '../rollout/config.ts';
@@ -37,6 +39,7 @@ export async function pollStep(
     service.log('WARN', `The poll failed after it had saved its decision: ${messageOf(error)}`, { runId });
     return 1;
   });
+  // `errors` counts the polls in a row that have failed after all their retries.
   if (owned.run.errors) await owned.save({ errors: 0 });
   const { headline, ...found } = summaryOf(owned.run);
   if (headline !== previousHeadline) await announceBestEffort(service, { type: 'progress', runId });
@@ -93,6 +96,7 @@ async function announceFailedControl(service: RefreshService, before: Run, run: 
   });
 }
 
+/** What the execution's history shows of this poll. A change of `headline` is worth a progress notice. */
 function summaryOf(run: Run): Record<string, unknown> {
   const { phase, group, replaced, total, waitingFor } = viewOf(run);
   return { headline: `${phase} ${group} ${replaced}`, phase, group, replaced, total, waitingFor };

@@ -1,4 +1,5 @@
-// Finds, in the fleet's history, the launch settings that the `rollback` command restores.
+// Finds, in the fleet's history, the launch settings that the `rollback` command restores. A refresh that left new
+// hosts in service has a `restorePoint` there: what each group launched before it.
 import { refusal } from '../model/errors.ts';
 import type { Fleet } from '../model/fleet.ts';
 import type { RestorePoint } from '../model/plan.ts';
@@ -17,7 +18,7 @@ export type RollbackTarget =
 
 /**
  * With `imageId`, the rollback restores the settings with which the fleet last ran that AMI. Otherwise it undoes the
- * last refresh.
+ * last refresh. `undoes` is the ID of the refresh that the person believes to be the last.
  */
 type RollbackQuery = Pick<RefreshRequest, 'fleet' | 'imageId' | 'undoes'>;
 
@@ -50,8 +51,8 @@ export async function findRollbackTarget(
 }
 
 /**
- * Ends a rollback as `unchanged` if the last refresh is already undone. Otherwise it would undo the good refresh
- * before.
+ * If the last refresh is already undone, returns the `unchanged` ending for this rollback. Otherwise a second rollback
+ * would undo the good refresh before it.
  */
 export async function whyNoRollback(table: Table, request: RefreshRequest): Promise<Partial<Run> | undefined> {
   const target = request.rollback && !request.leaveImageId ? await findRollbackTarget(table, request) : undefined;
@@ -121,6 +122,7 @@ async function imageBefore(table: Table, fleet: string, imageId: string | null):
   return null;
 }
 
+/** The advice to give when there is nothing to roll back to. */
 export function startInstead({ name, follow }: Fleet, imageId = 'AMI'): string {
   return follow
     ? `To roll an earlier version of its template: fleet-refresh start ${name} --from-version NUMBER`

@@ -1,4 +1,5 @@
-// What the workflow and the triggers are given to work with: AWS clients, the table, the fleet file and a log.
+// What the steps of a refresh and the dispatcher are given to work with: AWS clients, the table, the fleet file and a
+// log. "The service" is fleet-refresh's own deployed stack.
 import type { Aws } from '../aws/connection.ts';
 import type { Deployment } from '../model/fleet.ts';
 import type { Table } from '../store/table.ts';
@@ -15,7 +16,7 @@ export interface ServiceAddress {
   isExistingTable?: true;
   /** The permissions boundary from the fleet file, or `null` if it names none. */
   permissionsBoundary?: string | null;
-  /** State machine ARNs. */
+  /** State machine ARNs. The first runs a refresh, and the second calls the Lambda function of a user's step. */
   refreshMachine: string;
   stepMachine: string;
   /** Function names. */

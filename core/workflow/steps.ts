@@ -1,4 +1,6 @@
-// Routes each task of the refresh state machine to the function that implements it.
+// Routes each task of the refresh state machine to the function that implements it. Before each, it loads the "run",
+// the refresh's stored state, and checks that this execution still owns it. A "cursor" is the small state that Step
+// Functions passes from one task to the next.
 import { isDenied } from '../aws/errors.ts';
 import { messageOf, Refusal, refusal } from '../model/errors.ts';
 import { awaitApprovalStep, checkApprovalStep, takeTurnStep } from './approval.ts';

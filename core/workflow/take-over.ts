@@ -1,5 +1,6 @@
-// Takes over the run of an execution that was stopped or timed out. Such an execution runs no Catch, so another
-// execution or an operator must undo its changes.
+// Takes over a refresh whose execution was stopped or timed out. Such an execution runs no Catch, so another execution
+// or an operator must undo its changes. The "run" is the refresh's stored state, and names the one execution that may
+// act on it.
 import { readExecution } from '../aws/executions.ts';
 import { cancelledBy } from '../model/record.ts';
 import type { Cursor } from './cursor.ts';

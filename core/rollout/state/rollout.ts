@@ -197,10 +197,11 @@ export interface GroupProgress {
   deleted?: boolean;
 }
 
-/** A temporary change. It is saved before it is made, and undoing it restores only that field. */
-export type TemporaryChange = {
-  group: string;
-} /** `made`: our call to put the hooks on has succeeded. `seen`: a read has listed them. */ & (
+/**
+ * A temporary change. It is saved before it is made, and undoing it restores only that field. The hooks are `made` once
+ * our call has succeeded, and `seen` once a read has listed them.
+ */
+export type TemporaryChange = { group: string } & (
   | { of: 'hooks'; made?: boolean; seen?: boolean }
   /** `from` is the MaxSize to restore, and `to` holds every value that we have set. */
   | { of: 'max-size'; from: number; to: number[] }

@@ -1,4 +1,5 @@
-// Facts that AWS cannot tell later, or only with extra calls. The dispatcher stores each when it first sees it.
+// A document in the table, with facts about AMIs that AWS cannot tell later, or only with extra calls. The dispatcher
+// stores each when it first sees it.
 import type { Table } from '../../store/table.ts';
 
 /** Times are epoch milliseconds. */

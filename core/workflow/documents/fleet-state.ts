@@ -1,5 +1,5 @@
-// The stored state that outlives a refresh: locks, pauses, bans and each fleet's ledger. It all shares one DynamoDB
-// partition, so that a scheduled dispatch reads it with one query.
+// The stored state that outlives a refresh: locks, pauses, bans and each fleet's ledger. A ban is a person's quarantine
+// of an AMI for every fleet. It all shares one DynamoDB partition, so that the dispatcher reads it with one query.
 import { isDeepStrictEqual } from 'node:util';
 import { forEachCall } from '../../aws/batches.ts';
 import type { Key } from '../../store/item.ts';
@@ -100,6 +100,7 @@ export async function updateBans(table: Table, change: (bans: Bans) => Bans | un
 /** Writes only if `change` makes a difference. */
 export async function updateLedger(table: Table, fleet: string, change: (ledger: Ledger) => Ledger): Promise<Ledger> {
   const updated = await table.update<Ledger>(ledgerKey(fleet), (ledger = EMPTY_LEDGER) => {
+    // Going through JSON drops undefined fields, as storing does, so that they do not count as a difference.
     const next: Ledger = JSON.parse(JSON.stringify(change(ledger)));
     return isDeepStrictEqual(next, ledger) ? undefined : next;
   });

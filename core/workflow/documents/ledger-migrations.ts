@@ -1,4 +1,6 @@
-// Format 1 kept only attempts, and worked out the standing of an AMI from them. Format 2 stores each fact.
+// Converts a fleet's ledger, its stored list of what is known about each AMI, from the format of earlier releases.
+// Format 1 kept only attempts, and worked out from them whether an AMI was proven or quarantined. Format 2 stores each
+// such fact.
 import type { CauseCode } from '../../model/record.ts';
 import type { Migrations } from '../../store/item.ts';
 import { type Attempt, type ImageProof, type Ledger, type Quarantine, SERVICE } from './ledger.ts';

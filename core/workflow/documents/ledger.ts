@@ -6,6 +6,7 @@ import type { CauseCode, Outcome } from '../../model/record.ts';
 /** The `by` of a fact that the service recorded by itself. */
 export const SERVICE = 'fleet-refresh';
 
+/** When something was recorded, by whom, and why. */
 export interface Fact {
   at: number;
   by: string;
@@ -43,7 +44,10 @@ export interface Attempt extends Change {
   isReopened?: true;
 }
 
-/** Why a proof does not count at present. A `failed` soak starts again once the fleet is healthy. */
+/**
+ * Why a proof does not count at present: the fleet is unhealthy (`failed`), or its health is unknown (`inconclusive`).
+ * A failed soak starts again once the fleet is healthy.
+ */
 export interface SoakHold {
   is: 'failed' | 'inconclusive';
   why: string;
@@ -73,6 +77,7 @@ export interface Withdrawal extends Fact {
 
 /** This fleet may not take the change, because it failed or a person rolled it back. */
 export interface Quarantine extends Fact, Change {
+  /** Why the refresh failed, or `ordered` if a person rolled it back. */
   code: CauseCode;
   /**
    * - `image`: the AMI, whatever comes with it. A person rolled it back.

@@ -1,5 +1,6 @@
-// The proofs that an environment publishes to later environments. Those can read only this DynamoDB partition, and may
-// run an earlier version of the service. So fields may be added to these documents, but never changed.
+// The "proofs" that an environment publishes to later environments: the AMIs that each of its fleets has run well.
+// Later environments can read only this DynamoDB partition, and may run an earlier release. So fields may be added to
+// these documents, but never changed.
 import { PROOFS_PARTITION as pk } from '../../model/environment.ts';
 import type { Table } from '../../store/table.ts';
 
@@ -22,7 +23,7 @@ export interface PublishedProofs {
   fleets: Map<string, FleetProofs>;
 }
 
-/** An earlier environment's proofs, or why they are not known. */
+/** An earlier environment's proofs, or (`silence`) why they could not be read. */
 export type UpstreamAnswer = Pick<PublishedProofs, 'fleets'> | { silence: string };
 
 /** By environment. */
@@ -47,6 +48,7 @@ export async function writeProofs(table: Table, fleet: string, asOf: number, nex
   });
 }
 
+/** Tells later environments that the proofs were up to date at `asOf`. They distrust proofs whose heartbeat is old. */
 export async function writeHeartbeat(table: Table, asOf: number): Promise<void> {
   await table.update(HEARTBEAT, () => ({ asOf }));
 }

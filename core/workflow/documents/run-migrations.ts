@@ -1,4 +1,5 @@
-// A refresh can be running while a new release is deployed. Each function converts a stored run to the next format.
+// A refresh can be running while a new release is deployed. Each function converts its stored state (the "run") to the
+// next format.
 
 import { fromFormat1, type ProgressV1 } from '../../rollout/state/format-1.ts';
 import { fromFormat2, type ProgressV2 } from '../../rollout/state/format-2.ts';
@@ -19,7 +20,7 @@ function toFormat2(run: Format1): object {
   return { ...run, progress, request: { trialOnly: false, ...request }, fleet: { ...fleet, rollout } };
 }
 
-/** The fleet's settings stay as they were, so the run ends by the bake and the failure budget that it began with. */
+/** The fleet's settings are not converted, so the refresh keeps the bake time and `maxFailures` that it began with. */
 function toFormat3(run: { progress?: ProgressV2 }): object {
   return { ...run, progress: run.progress && fromFormat2(run.progress) };
 }

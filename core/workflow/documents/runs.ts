@@ -1,4 +1,5 @@
-// The stored document of each run, and the signals that operators send to it.
+// A "run" is the stored state of one refresh, which every step of its execution reads and updates. Its "signals" are
+// what operators ask of it, such as a cancel or an approval.
 import type { Fleet } from '../../model/fleet.ts';
 import type { LaunchJournal } from '../../model/launch-journal.ts';
 import type { Alert } from '../../model/notice.ts';
@@ -21,12 +22,13 @@ import { RUN_MIGRATIONS } from './run-migrations.ts';
 export interface Ending {
   outcome: Outcome;
   cause?: Cause;
+  /** The change caused the failure, and is to be quarantined. */
   blamesImage?: boolean;
   /** The attempt cost an old host or took a service down, so automatic triggers repeat it only once. */
   wasCostly?: boolean;
 }
 
-/** One refresh, from its claim to its record. Times are epoch milliseconds. */
+/** One refresh, from its first step to its record. Times are epoch milliseconds. */
 export interface Run {
   /** The name of the execution that began it. */
   id: string;
@@ -41,6 +43,7 @@ export interface Run {
    */
   updatedAt: number;
   stage: 'planning' | 'awaiting-approval' | 'awaiting-turn' | 'changing' | 'ended';
+  /** What the Discover step found: the change to roll out, the groups, and the user data's variables. */
   discovery?: Discovery;
   userDataDigest?: string;
   plan?: Plan;
@@ -62,7 +65,9 @@ export interface Run {
   settled?: boolean;
   /** How many times in a row polling has failed after all its retries. */
   errors?: number;
+  /** Each group's new and old launch setting. Set once the launch template versions have been created. */
   launch?: LaunchChange;
+  /** The state of the rollout. Unset until its first poll. */
   progress?: Rollout;
   warnings: Warning[];
   /** Set when something other than the rollout decides the outcome. */
@@ -79,7 +84,7 @@ export interface Signals {
   decision?: { approved: boolean; by: string; reason?: string };
 }
 
-/** The `by` of the cancel that ends a run whose execution was stopped or ended early. */
+/** Who is named as having cancelled a refresh whose execution was stopped or ended early. */
 export const JANITOR = 'Step Functions';
 
 const DAY_MS = 86_400_000;

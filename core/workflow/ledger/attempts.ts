@@ -1,4 +1,5 @@
-// What a fleet has tried, so that automatic triggers neither repeat themselves nor undo a person's choice.
+// Questions about the attempts in a fleet's ledger: the latest refresh of each change, and how it ended. The dispatcher
+// asks them so that automatic refreshes neither repeat themselves nor undo a person's choice.
 import { isDeepStrictEqual } from 'node:util';
 import { type Change, isSameChange } from '../../model/plan.ts';
 import type { Attempt, Ledger } from '../documents/ledger.ts';

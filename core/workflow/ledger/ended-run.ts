@@ -1,4 +1,8 @@
-// Records an ended run in its fleet's ledger. The Record step can be retried, so recording a run twice changes nothing.
+// Records the end of a refresh (a "run") in its fleet's ledger: the attempt, and the proof, quarantine or retry that
+// follows from it. The Record step can be retried, so recording a run twice changes nothing.
+//
+// A quarantine's scope is `image` for the AMI with any settings, `change` for the AMI with these settings, or
+// `settings` if the AMI itself is not at fault. A `try` is a refresh that tests a change and then puts everything back.
 import { type Change, isSameChange } from '../../model/plan.ts';
 import { isAutomatic, isProven, type RefreshRecord } from '../../model/record.ts';
 import { type Attempt, type Ledger, type Quarantine, SERVICE, type Watch } from '../documents/ledger.ts';
@@ -147,7 +151,10 @@ function afterSuccess(ledger: Ledger, ended: EndedRun): Ledger {
   return withProof(cleared, { imageId: change.imageId, source: 'refresh', at, by: SERVICE, reason: run.id });
 }
 
-/** Starts the watch of the soak, with the services' crash rates on the old hosts as its baseline. */
+/**
+ * After a success, the dispatcher keeps checking the fleet's health on the AMI. This starts its record of that (the
+ * `watch`), with the services' crash rates on the old hosts to compare with.
+ */
 function watchAfter({ progress }: Run, imageId: string, since: number): Watch {
   const rates = (progress?.evidence.services ?? []).map(({ name, old }) => {
     const crashes = old.crashes.reduce((sum, [, count]) => sum + count, 0);

@@ -1,4 +1,5 @@
-// The functions that add and remove a ledger's proofs, withdrawals and quarantines. Each is pure and idempotent.
+// Adds and removes the facts in a fleet's ledger: that an AMI or change is proven, withdrawn or quarantined. Each
+// function is pure and idempotent, because the write of the ledger may be retried.
 import { isSameChange } from '../../model/plan.ts';
 import type { RefreshRequest } from '../../model/request.ts';
 import type { Attempt, ImageProof, Ledger, Quarantine, Withdrawal } from '../documents/ledger.ts';
@@ -14,6 +15,7 @@ export const FACTS_KEPT = 100;
 export function withProof(ledger: Ledger, proof: Omit<ImageProof, 'soakingSince' | 'hold'>): Ledger {
   if (restrictionOnImage(ledger, {}, proof.imageId)) return ledger;
   const earlier = ledger.proofs.find(({ imageId }) => imageId === proof.imageId);
+  // A proof is weakest if the fleet was only `found` running the AMI. One from a refresh or a health check replaces it.
   const isStronger = earlier?.source === 'found' && proof.source !== 'found';
   if (earlier && !isStronger) return ledger;
   const added = { ...proof, soakingSince: earlier?.soakingSince ?? proof.at, hold: earlier?.hold };
@@ -51,8 +53,9 @@ export function withQuarantine(ledger: Ledger, quarantine: Quarantine): Ledger {
 }
 
 /**
- * The whole fleet has passed the gate on this change, so its quarantines and a `reverted` withdrawal end. Other
- * settings that failed with this AMI stay quarantined, but no longer count against the AMI itself.
+ * The whole fleet has passed the gate on this change, so its quarantines end. So does a withdrawal that came from the
+ * fleet going back to an older AMI (`reverted`). Other settings that failed with this AMI stay quarantined, but no
+ * longer count against the AMI itself.
  */
 export function withSuccess(ledger: Ledger, change: LedgerSubject): Ledger {
   const quarantines = ledger.quarantines
@@ -74,8 +77,8 @@ export function successClearsImage(
 }
 
 /**
- * `quarantine --lift`. Ends the AMI's quarantines and withdrawals. Its proof does not return, so it must be proven
- * again.
+ * `quarantine --lift`. Ends the AMI's quarantines and withdrawals, and reopens its attempts so that automatic triggers
+ * may try it again. Its proof does not return. `wasBanned` means that a person had quarantined it for every fleet.
  */
 export function withLift(
   ledger: Ledger,

@@ -1,4 +1,5 @@
-// Whether what a group launches, as another tool has left it, is a quarantined or withdrawn change.
+// Another tool can change what a group launches outside any refresh. This says whether the result is a change that the
+// fleet's ledger has quarantined or withdrawn.
 import { identify } from '../../launch/data.ts';
 import type { LaunchSource } from '../../launch/inventory.ts';
 import type { Fleet } from '../../model/fleet.ts';
@@ -27,8 +28,8 @@ export function restrictionOnLaunched(
   const sameNumbers = ledger.quarantines.find(
     (it) => it.imageId === imageId && it.versions && isAmong(it.versions.numbers),
   );
-  // Unless the fleet follows its templates, the service chooses the AMI, so the digest includes it. Discovery does the
-  // same.
+  // Without `follow`, fleet-refresh chooses the AMI, so the digest includes it. A refresh makes its digest the same
+  // way.
   const versions = sameNumbers?.versions ?? { numbers, digest: fleet.follow ? digest : `${digest} ${imageId}` };
   return restrictionOn(ledger, bans, { imageId, versions, isPicked: !fleet.follow });
 }

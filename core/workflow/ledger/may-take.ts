@@ -1,4 +1,7 @@
-// May this fleet take this change now, and if not, why not? The dispatcher, a start, `plan` and `status` all ask here.
+// Decides whether a fleet may take a change now, and lists the objections if it may not: a quarantine, a withdrawal,
+// Image Builder's tests, the AMI's `minAge`, or a fleet or environment that must prove it first (`after`). The
+// dispatcher, a start, `plan` and `status` all ask here. An offer `isPicked` if fleet-refresh chose the AMI, and no
+// person named it.
 import { formatDuration } from '../../config/duration.ts';
 import { describeEnvironment, type EarlierEnvironment } from '../../model/environment.ts';
 import type { Fleet } from '../../model/fleet.ts';
@@ -21,6 +24,7 @@ export interface LedgerContext {
 /** A change that the fleet could take. */
 export interface Offer extends LedgerSubject {
   createdAt: number;
+  /** The AMI that this one was copied from. An earlier environment's proof of that one counts for the copy. */
   copyOf?: string;
   /** True if some host runs another AMI. `minAge` and `after` do not apply to the AMI that the fleet already runs. */
   isNewImage: boolean;
@@ -29,6 +33,7 @@ export interface Offer extends LedgerSubject {
 }
 
 export interface Objection {
+  /** `after`: an earlier fleet has not proven it. `unknown`: an earlier environment could not be read. */
   code: 'quarantined' | 'withdrawn' | 'untested' | 'min-age' | 'after' | 'soak' | 'unknown';
   /** A phrase, such as "it is soaking in staging". */
   message: string;
@@ -131,6 +136,7 @@ export function whyNotProvenByFleet(
       message: restriction ? `in ${upstream}, ${restriction.message}` : `${upstream} has not proven it`,
     };
   }
+  // A `hold` means that the earlier fleet is unhealthy on the AMI (`failed`), or that its health is unknown.
   if (proof.hold?.is === 'failed')
     return { code: 'after', message: `its soak starts again when ${upstream} is healthy: ${proof.hold.why}` };
   const soaking = whyStillSoaking(proof.soakingSince, soak, upstream, now);

@@ -1,4 +1,6 @@
-// When automatic triggers try a change again, after a refresh that went back without blaming it.
+// Decides when the dispatcher tries a change again, after a refresh that went back without blaming it, such as for a
+// lack of EC2 capacity. If that refresh cost an old host or took a service down (`wasCostly`), there is only one more
+// try.
 import type { CauseCode, RefreshRecord } from '../../model/record.ts';
 import type { Retry } from '../documents/ledger.ts';
 import type { Ending, Run } from '../documents/runs.ts';

@@ -1,4 +1,5 @@
-// Whether a change is quarantined or withdrawn for a fleet, and whether the fleet has proven it.
+// Looks a change up in a fleet's ledger: whether it is quarantined or withdrawn, and whether the fleet has proven it.
+// `bans` are the AMIs that a person has quarantined for every fleet.
 import { type Change, describeVersions, isSameChange } from '../../model/plan.ts';
 import type { Bans, Fact, ImageProof, Ledger, Quarantine, Withdrawal } from '../documents/ledger.ts';
 
@@ -48,7 +49,10 @@ export function restrictionOnImage(ledger: Ledger, bans: Bans, imageId: string):
   return restrictionOn(ledger, bans, { imageId, isPicked: true });
 }
 
-/** Whether the quarantine applies to this change, given the quarantine's `scope`. */
+/**
+ * Whether the quarantine applies to this change. The scope `image` covers the AMI with any settings. `settings` covers
+ * only the same versions and user data. `change` does too, and also keeps fleet-refresh from picking the AMI by itself.
+ */
 export function covers(quarantine: Quarantine, subject: LedgerSubject): boolean {
   const coversWholeImage = quarantine.scope === 'image' || (quarantine.scope === 'change' && subject.isPicked);
   if (coversWholeImage && quarantine.imageId === subject.imageId) return true;
