@@ -38,7 +38,8 @@ export interface Task {
   /** Empty unless it is a replica or a daemon. */
   service: string;
   revision: string;
-  state: /** Not healthy, at least not yet. `status` says why, and `running` is true if its containers have started. */
+  /** A `starting` task is not healthy, at least not yet. `status` says why, and `running` whether it has started. */
+  state:
     | { is: 'starting'; since: number; status: string; running: boolean }
     /**
      * Healthy by its containers' checks and its target groups. `took` is the seconds since its creation, if this read
