@@ -1,4 +1,6 @@
-// What user data does that the checks of a new host have to know about.
+// Works out from the text of user data what it will do on a host: what it mounts, and how it ends. The checks of a new
+// host need to know that. `readBoot` lists the script's commands and file writes without running it, and puts
+// UNKNOWN_TEXT, a NUL character, wherever a value is known only on the instance.
 import type { Platform } from '../model/plan.ts';
 import { textOf } from './content.ts';
 import { type Boot, linesOf, UNKNOWN_TEXT, withoutComments } from './lint/boot.ts';
@@ -20,8 +22,12 @@ export interface UserDataEffects {
   mountsFileSystem: boolean;
   /** A cfn-signal is its script's last command. */
   endsWithSignal: boolean;
+  /** How many scripts cloud-init runs at the end of the boot. */
   scripts: number;
-  /** A Windows script joins its ECS cluster last, so registration shows that it ran to its end. Unset if it joins none. */
+  /**
+   * True if a Windows script joins its ECS cluster last, so that registration shows that it ran to its end. Unset if it
+   * joins none.
+   */
   endsByJoining?: boolean;
 }
 
@@ -36,12 +42,13 @@ const NO_EFFECTS: UserDataEffects = {
 interface Mount {
   path: string;
   isNetwork: boolean;
+  /** True if the command runs under no condition, and the script waits for it. */
   isCertain: boolean;
   /** An /etc/fstab entry that nothing mounts unless a command asks for it. */
   isLeftUnmounted?: boolean;
 }
 
-/** A disk cannot stand in for a network file system that old hosts have at the same place. */
+/** Mounts of local disks are ignored, so that one cannot hide the loss of a network mount at the same path. */
 const LOCAL_SOURCE = /^(?:\/dev\/|UUID=|LABEL=)/;
 
 const isNetwork = (source: string, type: string): boolean => NETWORK_TYPE.test(type) || NETWORK_SOURCE.test(source);
@@ -59,7 +66,10 @@ function mountCommands({ calls }: Boot): Mount[] {
   });
 }
 
-/** The host reports its own /etc/fstab, so none of these needs to be certain. */
+/**
+ * None of these counts as certain. It need not, because the host reports its own /etc/fstab and is checked against
+ * that.
+ */
 function fstabEntries({ writes }: Boot): Mount[] {
   const lines = writes.filter(({ path }) => path === '/etc/fstab').flatMap(({ source }) => linesOf(source));
   return lines.flatMap(({ text }) => {

@@ -1,7 +1,8 @@
-// How network mounts are told and compared. It loads no parser, because the rollout's function imports it.
+// Recognises network mounts, and compares mount points. This file imports no user data parser, because the rollout's
+// Lambda function imports it.
 import { posix } from 'node:path';
 
-/** As `mount -t` and /proc/mounts name them. These two are written so that awk reads them too. */
+/** Network file system types, as `mount -t` and /proc/mounts name them. Both patterns must also be valid in awk. */
 export const NETWORK_TYPE: RegExp =
   /^(nfs|nfs4|efs|s3files|cifs|smb3|lustre|ceph|glusterfs|fuse[.](ceph|glusterfs|s3fs|sshfs))$/;
 /** `server:/export`, or `//server/share`. */

@@ -1,3 +1,4 @@
+// Builds a fleet's user data from the templates and files that its fleet file names.
 import { decodeText } from '../config/text.ts';
 import { InputError, refusal } from '../model/errors.ts';
 import type { Files, Fleet, Json, UserDataPart } from '../model/fleet.ts';

@@ -1,4 +1,6 @@
-// What user data makes an instance do, whatever its format. The readers fill this in, and the rules judge it.
+// The model that the user data lint works on. A `Boot` lists the commands that user data runs and the files that it
+// writes, whatever its format. A reader for each format fills it in, without running anything, and the lint rules then
+// check it.
 import type { LintFinding } from './finding.ts';
 
 /** Stands for text that is known only on the instance, such as a command's output. */
@@ -17,14 +19,20 @@ export interface SourceText {
 /** The circumstances in which a command runs. */
 export interface Flow {
   stage: Stage;
-  /** The script does not wait for it. */
+  /** True if the command runs in the background, so that the script does not wait for it. */
   detached: boolean;
-  /** It is given up after a time. */
+  /** True if the command runs under `timeout`. */
   timed: boolean;
-  /** The source of the outermost `if`, `case`, `&&`, `||` or early `exit` that decides whether it runs. */
+  /**
+   * The text of the outermost `if`, `case`, `&&`, `||` or early `exit` that decides whether the command runs. Unset if
+   * it is certain to run.
+   */
   guard?: string;
-  /** Something answers on its standard input. */
-  fed?: boolean;
+  /** True if a pipe, a here-document or a here-string supplies its standard input. */
+  hasInput?: boolean;
+  /**
+   * The loop around the command. It is `bounded` if it ends by itself, and `guarded` if it runs only under a condition.
+   */
   loop?: { line: number; bounded: boolean; guarded: boolean };
   /** More of its script runs after it. */
   isFollowed?: boolean;
@@ -41,9 +49,11 @@ export interface CommandCall extends Flow {
   stopsOnError: boolean;
 }
 
+/** Text that the user data writes to a file. */
 export interface Write {
   path: string;
   source: SourceText;
+  /** True if the write empties the file first, as `>` does. */
   replaces: boolean;
   conditional: boolean;
   stage: Stage;
@@ -58,14 +68,16 @@ export interface ClusterSetting {
 export interface Boot {
   calls: CommandCall[];
   writes: Write[];
-  /** By Windows or Bottlerocket, which have no ecs.config. */
+  /** The ECS cluster settings of Windows and Bottlerocket, which have no ecs.config. */
   clusters: ClusterSetting[];
-  /** Code in a language that no reader follows. */
+  /**
+   * Code that no reader could follow, such as a Python script. UNKNOWN_TEXT stands for code that is fetched at boot.
+   */
   unread: string[];
   platform: 'linux' | 'windows' | 'bottlerocket';
   /** How many scripts cloud-init runs at the end of the boot. Each runcmd is one. */
   scripts: number;
-  /** Scripts run again at every boot. */
+  /** True if cloud-init is set to run the scripts again at every boot. */
   repeats: boolean;
   /** The calls, writes and findings of each cloud-config list, which a later part may replace. */
   lists: Map<string, object[]>;
@@ -86,6 +98,7 @@ export function emptyBoot(): Boot {
   };
 }
 
+/** Text that begins at `firstLine` of the user data, and keeps its line breaks. */
 export function sourceAt(text: string, firstLine: number): SourceText {
   return { text, lineOf: (index) => firstLine + index };
 }
@@ -99,7 +112,7 @@ export function linesOf({ text, lineOf }: SourceText): { text: string; line: num
   return text.split('\n').map((line, index) => ({ text: line, line: lineOf(index) }));
 }
 
-/** Gives the line of an offset in the source. */
+/** Returns a function that gives the user data's line number for an offset in the source, by binary search. */
 export function locator({ text, lineOf }: SourceText): (offset: number) => number {
   const breaks = Array.from(text.matchAll(/\n/g), (match) => match.index);
   return (offset) => {

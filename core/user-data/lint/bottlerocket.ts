@@ -1,3 +1,5 @@
+// Reads Bottlerocket's TOML user data for the lint. It adds the ECS cluster that the settings name, and any mistakes,
+// to `boot`, which is the lint's model of what the user data does.
 import { parse, TomlError } from 'smol-toml';
 import { valueAt } from '../../config/mistake.ts';
 import { type Boot, linesOf, type SourceText, UNKNOWN_TEXT, withoutComments } from './boot.ts';

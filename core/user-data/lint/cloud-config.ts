@@ -1,3 +1,5 @@
+// Reads #cloud-config user data for the lint. It adds the commands, file writes and mistakes to `boot`, which is the
+// lint's model of what the user data does. Whatever it cannot follow goes into `boot.unread`.
 import { isAlias, isMap, isNode, isScalar, isSeq, type Pair, Scalar, visit, type YAMLMap } from 'yaml';
 import { nearest } from '../../config/wording.ts';
 import { type Boot, linesOf, locator, type SourceText, type Stage, sourceOn, UNKNOWN_TEXT } from './boot.ts';
@@ -12,6 +14,7 @@ const RULE = 'cloud-config-invalid';
 /** In the order that cloud-init runs them. */
 const LISTS = ['bootcmd', 'write_files', 'mounts', 'packages', 'runcmd'] as const;
 const COMMON_KEYS = [...LISTS, 'package_update', 'package_upgrade', 'ssh_authorized_keys', 'yum_repos'];
+/** The shell and write_files readers look for unfilled placeholders under these keys. */
 const CHECKED_ELSEWHERE = ['bootcmd', 'runcmd', 'write_files'];
 /** cloud-init fills in the placeholders of these itself. */
 const OWN_TEMPLATES = ['ntp', 'phone_home', 'final_message', 'apt'];
@@ -21,15 +24,15 @@ function wordsOf(list: unknown, reader: YamlReader): string[] {
   return words.map((word) => (isScalar(word) ? sourceOf(word, reader).text : UNKNOWN_TEXT));
 }
 
+/** One item of bootcmd or runcmd as shell text. The item may be a string, or a list of words. */
 function commandOf(item: unknown, key: string, reader: YamlReader): SourceText[] {
   if (isScalar(item) && item.value === null) return [];
   if (isScalar(item) && typeof item.value === 'string') return [sourceOf(item, reader)];
   if (isSeq(item)) {
     const words = wordsOf(item, reader);
-    if (
-      /^[\w/.-]+ \S/.test(words[0] ?? '') ||
-      (words[0] !== 'eval' && words.some((word) => /^(?:>>?|\||&&)$/.test(word)))
-    ) {
+    const hasArgumentsInFirstItem = /^[\w/.-]+ \S/.test(words[0] ?? '');
+    const hasShellOperator = words[0] !== 'eval' && words.some((word) => /^(?:>>?|\||&&)$/.test(word));
+    if (hasArgumentsInFirstItem || hasShellOperator) {
       const message =
         'cloud-init quotes each item of a list, so a space, ">" or "|" in it is plain text. Write one string.';
       reader.boot.findings.push(lintWarning(RULE, reader.lineOf(item), message));

@@ -1,4 +1,6 @@
-// cluster-missing and cluster-mismatch: which cluster will the agent join?
+// The lint rules cluster-missing and cluster-mismatch, which work out the ECS cluster that the agent will join. A
+// `Boot` lists the user data's commands and file writes. In it, UNKNOWN_TEXT (`\0` in the patterns) stands for text
+// that is known only on the instance.
 import { posix } from 'node:path';
 import {
   type Boot,
@@ -53,17 +55,21 @@ function replayConfig({ writes }: Boot): Outcome {
   return outcome;
 }
 
-/** These leave the file as it is, or are followed as writes. */
-const READS =
+/** Commands that do not edit ecs.config in place: they leave it as it is, or their output is among the `writes`. */
+const READS_OR_KNOWN_WRITES =
   /^(?:cat|tee|echo|printf|e?grep|test|\[|chmod|chown|touch|ls|head|tail|source|\.|logger|mkdir|rm|(?:ba)?sh|su)$/;
 /** These run code that lint cannot see. */
-const RUNS_MORE = /^(?:(?:ba)?sh|ansible\S*|cfn-init|chef-\w+|puppet|salt-call|\S+\.(?:sh|py))$/;
+const RUNS_UNSEEN_CODE = /^(?:(?:ba)?sh|ansible\S*|cfn-init|chef-\w+|puppet|salt-call|\S+\.(?:sh|py))$/;
 
-/** An edit of the file in place, or an agent that is started by hand. */
+/**
+ * The cluster that a command sets by editing ecs.config in place, as sed does, or by starting the agent's container.
+ */
 function settingOf({ name, args, line, guard }: CommandCall): ClusterSetting[] {
   const text = args.join(' ');
-  const edits = !READS.test(name) && /ecs\.config(?![\w.])/.test(text) && !/^(?:cp|mv|aws|curl|wget)$/.test(name);
+  const edits =
+    !READS_OR_KNOWN_WRITES.test(name) && /ecs\.config(?![\w.])/.test(text) && !/^(?:cp|mv|aws|curl|wget)$/.test(name);
   if (!edits && !['docker', 'podman'].includes(name)) return [];
+  // The lookahead skips an old value that a sed expression deletes or replaces.
   const value = [...text.matchAll(/ECS_CLUSTER=([\w\0-]+)(?![\w\0-]|\/d\b|\/[^/]*\/g? )/g)].at(-1)?.[1];
   if (value !== undefined) return [{ value, line, conditional: guard !== undefined }];
   const mayChangeIt = edits
@@ -72,7 +78,7 @@ function settingOf({ name, args, line, guard }: CommandCall): ClusterSetting[] {
   return mayChangeIt ? [{ value: UNKNOWN_TEXT, line }] : [];
 }
 
-/** Code that lint cannot follow, or a unit or script that runs later, may set it. */
+/** Whether code that the lint cannot follow, or a unit or script that runs later, may set the cluster. */
 function maySetElsewhere({ unread, writes, platform }: Boot): boolean {
   const effective = platform === 'windows' ? unread.map((text) => text.replace(LINUX_AGENT_CONFIG, '')) : unread;
   if (
@@ -89,7 +95,7 @@ function maySetElsewhere({ unread, writes, platform }: Boot): boolean {
 function outcomeOf(boot: Boot): Outcome {
   const { settings, erasedAt } = replayConfig(boot);
   const overrides = [...boot.calls.flatMap(settingOf), ...boot.clusters];
-  // An edit settles it only if it is sure to run, and comes last.
+  // An edit overrules the lines written to ecs.config only if it is certain to run, and comes after them.
   const lastLine = Math.max(0, ...overrides.filter(({ conditional }) => !conditional).map(({ line }) => line));
   const all = [...overrides, ...settings.filter(({ line }) => line > lastLine)];
   return { settings: all.length === 0 && maySetElsewhere(boot) ? [{ value: UNKNOWN_TEXT, line: 1 }] : all, erasedAt };
@@ -99,17 +105,20 @@ export function namesCluster(boot: Boot): boolean {
   return outcomeOf(boot).settings.length > 0;
 }
 
+/** The finding for user data that sets no cluster. It is an error only if the `current` user data does set one. */
 function missing(boot: Boot, erasedAt?: number, cluster?: string, current?: Boot): LintFinding[] {
-  const relied = current && outcomeOf(current).settings.at(-1);
-  if (cluster === 'default' || (!cluster && (!relied || relied.value === UNKNOWN_TEXT))) return [];
+  const currentSetting = current && outcomeOf(current).settings.at(-1);
+  if (cluster === 'default' || (!cluster && (!currentSetting || currentSetting.value === UNKNOWN_TEXT))) return [];
   const what = erasedAt ? `This replaces ${CONFIG}, and its ECS_CLUSTER line with it` : 'Nothing sets ECS_CLUSTER';
-  const fix = erasedAt ? 'Append with ">>" instead.' : HOW_TO_SET[boot.platform](cluster ?? relied?.value ?? '');
+  const fix = erasedAt
+    ? 'Append with ">>" instead.'
+    : HOW_TO_SET[boot.platform](cluster ?? currentSetting?.value ?? '');
   const result = 'the agent joins the cluster "default"';
   const runs = ({ calls }: Boot): string[] =>
-    calls.filter(({ name }) => RUNS_MORE.test(name)).map(({ name, args }) => [name, ...args].join(' '));
+    calls.filter(({ name }) => RUNS_UNSEEN_CODE.test(name)).map(({ name, args }) => [name, ...args].join(' '));
   const before = new Set(current && runs(current));
-  // The line may have moved into a script that this fetches.
-  if (relied && runs(boot).every((command) => before.has(command))) {
+  // If the new user data runs a script that the current one does not, the setting may have moved there, so only warn.
+  if (currentSetting && runs(boot).every((command) => before.has(command))) {
     return [
       lintError('cluster-missing', erasedAt ?? 1, `${what}. The current user data does; without it ${result}. ${fix}`),
     ];

@@ -1,26 +1,29 @@
-// interactive-command and cut-short: commands that work at a prompt, and not in a script that nobody attends.
+// The lint rules interactive-command and cut-short, for commands that work at a prompt but not in an unattended script:
+// a package manager that asks for confirmation, and a reboot before the end. A call's `guard` is the condition under
+// which it runs, if any.
 import type { Boot, CommandCall } from './boot.ts';
 import { UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintWarning } from './finding.ts';
 import { operandsOf } from './shell-words.ts';
 
 const INSTALLER = /^(?:yum|dnf|microdnf|apt|apt-get|zypper|amazon-linux-extras)$/;
-const ASKS = /^(?:(?:group|local|re)?install|update|(?:dist-|full-)?upgrade|downgrade|(?:auto)?remove|erase|purge)$/;
+const ASKING_VERBS =
+  /^(?:(?:group|local|re)?install|update|(?:dist-|full-)?upgrade|downgrade|(?:auto)?remove|erase|purge)$/;
 const SAYS_YES =
   /^(?:-[a-zA-Z]*y|-qq|-n$|--(?:assume-?(?:yes|no)|yes|force-yes|non-interactive|no-confirm|dry-run))|assume-?yes/i;
 
-function asks({ name, args, fed }: CommandCall): boolean {
-  if (!INSTALLER.test(name) || fed || args.some((arg) => SAYS_YES.test(arg) || arg.includes(UNKNOWN_TEXT)))
+function asksForConfirmation({ name, args, hasInput }: CommandCall): boolean {
+  if (!INSTALLER.test(name) || hasInput || args.some((arg) => SAYS_YES.test(arg) || arg.includes(UNKNOWN_TEXT)))
     return false;
   const verb = operandsOf(args, /^-[oct]$/).find((word) => word !== 'group' && word !== 'module') ?? '';
   // apt's update only reads the lists.
-  return ASKS.test(verb) && !(name.startsWith('apt') && verb === 'update');
+  return ASKING_VERBS.test(verb) && !(name.startsWith('apt') && verb === 'update');
 }
 
-function* questions({ calls, writes }: Boot): Generator<LintFinding> {
+function* unansweredPrompts({ calls, writes }: Boot): Generator<LintFinding> {
   const settings = [...writes.map(({ source }) => source.text), ...calls.map(({ args }) => args.join(' '))];
   if (settings.some((text) => /(?<!--)assume-?yes/i.test(text))) return;
-  for (const { name, line } of calls.filter(asks)) {
+  for (const { name, line } of calls.filter(asksForConfirmation)) {
     const message = `${name} asks before it goes on, and gives up when nobody answers. Add -y.`;
     yield lintWarning('interactive-command', line, message);
   }
@@ -42,5 +45,5 @@ function* reboots({ calls, repeats }: Boot): Generator<LintFinding> {
 }
 
 export function checkCommands(boot: Boot): LintFinding[] {
-  return [...questions(boot), ...reboots(boot)];
+  return [...unansweredPrompts(boot), ...reboots(boot)];
 }

@@ -1,4 +1,5 @@
-// EC2Launch v2's YAML, or JSON: https://docs.aws.amazon.com/AWSEC2/latest/UserGuide/ec2launch-v2-task-definitions.html
+// Reads Windows user data in EC2Launch v2's YAML or JSON format for the lint, and adds what it finds to `boot`.
+// https://docs.aws.amazon.com/AWSEC2/latest/UserGuide/ec2launch-v2-task-definitions.html
 import { isMap, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import { reasonOf } from '../../config/yaml-document.ts';
 import { type Boot, locator, type SourceText, sourceAt, sourceOn, withoutComments } from './boot.ts';

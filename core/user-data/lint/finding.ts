@@ -1,3 +1,4 @@
+// What a user data lint rule reports.
 import type { LintRule } from '../../model/lint-rules.ts';
 
 export interface LintFinding {

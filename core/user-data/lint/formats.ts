@@ -1,4 +1,6 @@
-// Tells the format of user data as the instance would, and hands it to that format's reader.
+// Detects the format of user data as the instance would, and hands it to that format's reader. The readers fill in a
+// `Boot`: the commands that the user data runs, the files that it writes, the mistakes found, and under `unread` the
+// code that could not be followed.
 import { isGzip, textOf } from '../content.ts';
 import {
   type Boot,
@@ -31,7 +33,9 @@ const HEADERS: [RegExp, type: string][] = [
   [/^#upstart-job/i, 'text/upstart-job'],
   [/^#(?:part-handler|cloud-config-)/i, 'text/part-handler'],
 ];
+/** For a MIME part of one of these types, the first line of its content decides how it is read. */
 const TYPED_BY_HEADER = /^(?:text\/(?:plain|x-not-multipart|x-shellscript)|application\/(?:x-)?gzip)$/;
+/** MIME types that the lint cannot read, and that are no mistake. */
 const UNREAD_TYPES = /^(?:application\/|text\/(?:jinja2|part-handler|cloud-config-))/;
 
 const WINDOWS = /^\s*<(?:powershell|script|persist|powershellArguments|runAsLocalSystem|detach)>/i;
@@ -51,6 +55,7 @@ function isWindows(text: string): boolean {
   return WINDOWS.test(text) || hasBlock('powershell') || hasBlock('script');
 }
 
+/** If the text is base64 of text or of gzip, returns what it decodes to. */
 function decodedUserData(text: string): string | undefined {
   const packed = text.replace(/\s/g, '');
   if (packed.length < 8 || !/^[A-Za-z0-9+/]+={0,2}$/.test(packed)) return undefined;
@@ -70,7 +75,9 @@ function headerFix(text: string): string {
   return 'Make the first line exactly "#!/bin/bash" or "#cloud-config"; on Windows, use <powershell> tags.';
 }
 
-/** A note, or settings that a program in the AMI reads for itself. */
+/**
+ * Whether text without a header may be meant that way: comments, or settings that a program in the AMI reads itself.
+ */
 function mayBeData(text: string): boolean {
   const lines = text.split('\n').map((line) => line.trim());
   return /^\s*\{\s*"/.test(text) || lines.every((line) => /^(?:$|#(?!!)|(?:export )?(?!ECS_)[\w.]+=)/.test(line));

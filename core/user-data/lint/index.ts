@@ -1,3 +1,5 @@
+// Lints user data: finds the mistakes that would keep an instance from working, lose data or leak a secret. It runs
+// nothing. `readBoot` lists the commands and file writes of the user data, and each rule checks that list.
 import { textOf } from '../content.ts';
 import { findSecrets, maskSecrets, type Secret } from '../secrets/index.ts';
 import { withoutQuotedSecrets } from '../secrets/quotes.ts';
@@ -21,12 +23,12 @@ export interface LintOptions {
 }
 
 /** A secret's kind and name, which stay the same when its value is changed, or is masked in a snapshot. */
-const placeOf = (text: string, { kind, at, start }: Secret): string => `${kind} ${text.slice(at, start)}`;
+const identityOf = (text: string, { kind, at, start }: Secret): string => `${kind} ${text.slice(at, start)}`;
 
 /** A secret is an error only if `current` lacks it. Refusing one that is there already would not take it back. */
 function checkSecrets(text: string, current: string | undefined): LintFinding[] {
   const lineAt = locator(sourceAt(text, 1));
-  const present = current === undefined ? undefined : findSecrets(current).map((secret) => placeOf(current, secret));
+  const present = current === undefined ? undefined : findSecrets(current).map((secret) => identityOf(current, secret));
   return findSecrets(text)
     .filter(({ isLikely }) => isLikely)
     .map((secret) => {
@@ -34,13 +36,13 @@ function checkSecrets(text: string, current: string | undefined): LintFinding[] 
       const message =
         `This looks like ${kind}. Any process on the instance, and anyone who may describe the launch template, can ` +
         'read user data. Fetch it at boot from Secrets Manager or Parameter Store.';
-      const isAdded = present && !present.includes(placeOf(text, secret));
+      const isAdded = present && !present.includes(identityOf(text, secret));
       return (isAdded ? lintError : lintWarning)('secret', lineAt(at), message);
     });
 }
 
 /** One finding for each rule and line, the most severe, in the order of the lines. */
-function tidy(findings: LintFinding[]): LintFinding[] {
+function deduplicated(findings: LintFinding[]): LintFinding[] {
   const kept = new Map<string, LintFinding>();
   for (const finding of findings) {
     const key = `${finding.rule} ${finding.line}`;
@@ -60,7 +62,7 @@ export function lintUserData(bytes: Uint8Array, { cluster, current, ignore = [] 
     ...withoutQuotedSecrets(text, (each) => checkBoot(readBoot(each), cluster, before)),
     ...checkSecrets(text, current && textOf(current)),
   ];
-  return tidy(findings.filter(({ rule }) => !ignore.includes(rule)));
+  return deduplicated(findings.filter(({ rule }) => !ignore.includes(rule)));
 }
 
 function checkBoot(boot: Boot, cluster: string | undefined, before: Boot | undefined): LintFinding[] {

@@ -1,11 +1,12 @@
-// User data that cloud-init renders on the instance. What jinja fills in is unknown here, and may be any text.
+// Reads user data with a jinja header for the lint. cloud-init renders it on the instance, so what jinja fills in is
+// unknown here, and may be any text.
 import { type Boot, linesOf, locator, type SourceText, UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintError } from './finding.ts';
 
 const TAG = /\{\{[\s\S]*?(?:\}\}+|$)|\{#[\s\S]*?(?:#\}|$)|\{%[\s\S]*?(?:%\}|$)/g;
 const CLOSING: Record<string, string> = { '{{': '}}', '{#': '#}', '{%': '%}' };
 const RAW = /\{%[-+]? *raw *-?%\}[\s\S]*?(?:\{%[-+]? *endraw *-?%\}|$)/g;
-/** Text that jinja fills in can make any of these right. */
+/** Findings of these rules are dropped where jinja fills in text, since that text may make the line valid. */
 const ABOUT_FORM: LintFinding['rule'][] = [
   'cloud-config-invalid',
   'shell-syntax',
@@ -47,12 +48,12 @@ export function readJinja(source: SourceText, boot: Boot, read: (rendered: Sourc
   }
   const text = body.text.replace(TAG, (tag) => (tag.startsWith('{#') ? '' : UNKNOWN_TEXT) + lineBreaks(tag));
   const filled = linesOf({ ...body, text }).filter((line) => line.text.includes(UNKNOWN_TEXT));
-  const makesLines = filled.some((line) => line.text.trim() === UNKNOWN_TEXT) || /\{\{[^}\n]{0,200}\n/.test(body.text);
+  const mayAddLines = filled.some((line) => line.text.trim() === UNKNOWN_TEXT) || /\{\{[^}\n]{0,200}\n/.test(body.text);
   const lines = new Set(filled.map(({ line }) => line));
   const known = new Set(boot.findings);
   read({ ...body, text });
-  if (makesLines) boot.unread.push(UNKNOWN_TEXT);
+  if (mayAddLines) boot.unread.push(UNKNOWN_TEXT);
   boot.findings = boot.findings.filter(
-    (finding) => known.has(finding) || !ABOUT_FORM.includes(finding.rule) || !(makesLines || lines.has(finding.line)),
+    (finding) => known.has(finding) || !ABOUT_FORM.includes(finding.rule) || !(mayAddLines || lines.has(finding.line)),
   );
 }

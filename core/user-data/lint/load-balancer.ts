@@ -1,5 +1,6 @@
-// load-balancer-deadlock. Auto Scaling registers an instance with its load balancer only after the launch hook lets it
-// go, and the hook waits for the user data to end.
+// The lint rule load-balancer-deadlock, for user data that waits until its own instance is healthy in a load balancer.
+// Auto Scaling registers an instance there only after the launch hook lets it go, and the hook waits for the user data
+// to end.
 import { type Boot, type CommandCall, UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 
@@ -13,25 +14,27 @@ export const WAITS_FOR_LOAD_BALANCER: string =
   'A new instance joins its load balancer only after its user data has ended, so a wait for its own health there ' +
   'cannot succeed. Remove the wait: the gate waits for a healthy target itself.';
 
-const lineOf = ({ name, args }: CommandCall): string => [name, ...args].join(' ');
+const commandLineOf = ({ name, args }: CommandCall): string => [name, ...args].join(' ');
 
 function waitsForHealth(call: CommandCall): boolean {
   if (call.name !== 'aws' || call.detached) return false;
-  return WAITER.test(lineOf(call)) || (call.loop !== undefined && HEALTH_QUERY.test(lineOf(call)));
+  return WAITER.test(commandLineOf(call)) || (call.loop !== undefined && HEALTH_QUERY.test(commandLineOf(call)));
 }
 
-/** The wait is sure to run, and either never ends or fails the script when it gives up. */
+/**
+ * Whether the wait is certain to run (it has no `guard`), and either never ends or fails the script when it gives up.
+ */
 function isFatal(call: CommandCall): boolean {
   if (call.loop) return !call.loop.bounded && !call.loop.guarded && !call.timed;
   return call.guard === undefined && !call.isTested && (call.stopsOnError || !call.isFollowed);
 }
 
 export function checkLoadBalancerWaits({ calls }: Boot): LintFinding[] {
-  if (calls.some((call) => REGISTRATION.test(lineOf(call)))) return [];
-  const knowsOwnId = calls.some((call) => READS_OWN_ID.test(lineOf(call)));
+  if (calls.some((call) => REGISTRATION.test(commandLineOf(call)))) return [];
+  const knowsOwnId = calls.some((call) => READS_OWN_ID.test(commandLineOf(call)));
   return calls.filter(waitsForHealth).map((call) => {
     // Otherwise it may wait for another tier's instances, which is fine.
-    const namesItself = knowsOwnId && COMPUTED_TARGET.test(lineOf(call));
+    const namesItself = knowsOwnId && COMPUTED_TARGET.test(commandLineOf(call));
     const report = namesItself && isFatal(call) ? lintError : lintWarning;
     return report('load-balancer-deadlock', call.loop?.line ?? call.line, WAITS_FOR_LOAD_BALANCER);
   });

@@ -1,10 +1,14 @@
-// cloud-init merges cloud-config parts key by key. Unless a part says otherwise, its list replaces an earlier one.
+// Imitates for the lint how cloud-init merges several cloud-config parts. It merges them key by key, and unless a
+// part's merge type says otherwise, its list replaces an earlier one.
 import type { Boot } from './boot.ts';
 import { lintWarning } from './finding.ts';
 
 const APPEND = 'list(append)+dict(no_replace,recurse_list)+str()';
 
-/** Reads a part's list with `read`, and takes back what an earlier list did if this one replaces it. */
+/**
+ * Calls `read`, which adds a list's commands, writes and findings to `boot`. If the list replaces an earlier one, what
+ * that one added is removed first.
+ */
 export function mergeList(boot: Boot, key: string, line: number, mergeType: string, read: () => void): void {
   const earlier = boot.lists.get(key) ?? [];
   const replaces = mergeType === '' || /dict[^+}]{0,100}\breplace/i.test(mergeType);
@@ -20,6 +24,7 @@ export function mergeList(boot: Boot, key: string, line: number, mergeType: stri
     boot.writes = boot.writes.filter((write) => !lost.has(write));
     boot.findings = boot.findings.filter((finding) => !lost.has(finding));
   }
+  // Remember what `read` adds, in case a later part replaces this list in turn.
   const lists = [boot.calls, boot.writes, boot.findings];
   const lengths = lists.map(({ length }) => length);
   read();

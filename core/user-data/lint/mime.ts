@@ -1,4 +1,4 @@
-// Splits multipart user data as Python's email package does for cloud-init, and keeps each part's place.
+// Splits multipart user data as Python's email package does for cloud-init, and keeps each part's line numbers.
 import { textOf } from '../content.ts';
 import { type SourceText, sourceOn } from './boot.ts';
 

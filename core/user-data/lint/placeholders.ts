@@ -1,4 +1,4 @@
-// unresolved-placeholder: text that another tool was meant to replace before the instance saw it.
+// The lint rule unresolved-placeholder, for text that another tool was meant to replace before the instance saw it.
 import type { ParameterExpansionPart } from 'unbash';
 import { type Boot, locator, type SourceText } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
@@ -28,12 +28,12 @@ function report(patterns: RegExp[], source: SourceText, boot: Boot): void {
   }
 }
 
-/** A Windows script, or Bottlerocket's settings. */
+/** Checks a Windows script, or Bottlerocket's settings. */
 export function checkPlainText(source: SourceText, boot: Boot): void {
   report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN], source, boot);
 }
 
-/** A cloud-config value in which no shell will expand a variable. */
+/** Checks a cloud-config value in which no shell will expand a variable. */
 export function checkSetting(source: SourceText, boot: Boot): void {
   report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN, VARIABLE], source, boot);
 }
@@ -42,7 +42,7 @@ export function isLiteralFile(path: string, content: string): boolean {
   return LITERAL_FILE.test(path) && !content.includes('<script');
 }
 
-/** The content of a file that the user data writes, which may be some program's own template. */
+/** Checks a file that the user data writes. It may be some program's own template, so fewer patterns count. */
 export function checkFileContent(source: SourceText, boot: Boot): void {
   if (!TEMPLATE_FILE.test(source.text)) report([CLOUDFORMATION, TERRAFORM], source, boot);
 }
@@ -51,12 +51,15 @@ export function checkCommandText(source: SourceText, boot: Boot): void {
   if (!TEMPLATING_COMMAND.test(source.text)) report([CLOUDFORMATION, TERRAFORM, MUSTACHE, FILL_IN], source, boot);
 }
 
-/** Names that a script assigns, reads or loops over appear somewhere without a `$`. */
+/** The words that appear without a `$`. Every variable that a script assigns, reads or loops over is among them. */
 export function bareWords(script: string): Set<string> {
   return new Set(script.match(/(?<![\w$]|\$\{)[A-Za-z_]\w*|(?<=\$\{)\w+(?=:?=)/g));
 }
 
-/** `isSet` tells whether the script could have given a variable its value, and `isNeeded` that it fails without one. */
+/**
+ * Checks one `${…}` in a shell script. `isSet` tells whether the script could have given a variable its value, and
+ * `isNeeded` is true if the script fails without one.
+ */
 export function checkExpansion(
   { text, parameter, operation }: ParameterExpansionPart,
   line: number,

@@ -1,4 +1,5 @@
-// cloud-init reads YAML with PyYAML, which accepts some text that the standard does not, and the other way round.
+// Parses YAML for the lint as cloud-init does. cloud-init reads YAML with PyYAML, which accepts some text that the
+// standard does not, and the other way round.
 import { type Document, isCollection, parseDocument, type Scalar, visit, type YAMLError } from 'yaml';
 import { reasonOf } from '../../config/yaml-document.ts';
 import { type Boot, type SourceText, sourceAt, sourceOn } from './boot.ts';
@@ -22,7 +23,10 @@ interface YamlProblem {
   isCertain: boolean;
 }
 
-/** To PyYAML a lone dash between brackets is a word, unless a space follows. The stand-in has its length, so that offsets hold. */
+/**
+ * To PyYAML a lone dash between brackets is a word, unless a space follows. Our parser rejects it, so it is swapped for
+ * a private character while parsing. That has the same length, so offsets stay right.
+ */
 const LONE_DASH = /(?<=[[,]\s{0,80})-(?=[,\]])/g;
 const STAND_IN = '\uE000';
 
@@ -30,6 +34,7 @@ const STAND_IN = '\uE000';
 const parse = (text: string): Document.Parsed =>
   parseDocument(text, { version: '1.1', uniqueKeys: false, prettyErrors: false });
 
+/** Whether PyYAML may accept the text in spite of this error from our stricter parser. */
 function mayPass({ message }: YAMLError, text: string): boolean {
   const count = (character: string): number => text.split(character).length - 1;
   // Brackets and quotes may run on over lines that are not indented, and a block's "|" may have a line to itself.
@@ -43,8 +48,8 @@ function whyNotPlain(word: string, isInFlow: boolean): string | undefined {
   return isInFlow && /^:|.\?/.test(word) ? 'between brackets, a "?" or a leading ":" needs quotes' : undefined;
 }
 
-/** What the standard allows and PyYAML does not. */
-function strictness(document: Document.Parsed, text: string): YamlProblem | undefined {
+/** The first thing that the YAML standard allows and PyYAML does not. */
+function findPyYamlOnlyProblem(document: Document.Parsed, text: string): YamlProblem | undefined {
   const problems: YamlProblem[] = [];
   const add = (reason: string | undefined, offset = 0): void => {
     if (reason) problems.push({ reason, offset, isCertain: true });
@@ -89,5 +94,5 @@ export function parseLikePyYaml(text: string): { document: Document.Parsed; prob
       if (typeof scalar.value === 'string') scalar.value = scalar.value.replaceAll(STAND_IN, '-');
     },
   });
-  return { document, problem: strictness(document, text) };
+  return { document, problem: findPyYamlOnlyProblem(document, text) };
 }

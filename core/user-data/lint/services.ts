@@ -1,5 +1,6 @@
-// agent-deadlock, blocking-systemctl and upstart-command. systemd starts ecs.service only after cloud-final.service,
-// which is what runs user data: https://docs.aws.amazon.com/AmazonECS/latest/developerguide/ecs-agent-install.html
+// The lint rules agent-deadlock, blocking-systemctl and upstart-command, for user data that waits for a service which
+// cannot start yet. systemd starts ecs.service only after cloud-final.service, which is what runs user data:
+// https://docs.aws.amazon.com/AmazonECS/latest/developerguide/ecs-agent-install.html
 import { type Boot, type CommandCall, UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { baseName, operandsOf } from './shell-words.ts';
@@ -21,7 +22,7 @@ function awaitedUnits({ name, args, detached }: CommandCall): string[] {
   return name === 'systemctl' && starts ? rest.map(unitName) : [];
 }
 
-/** Whether it is sure to run, with no limit and with no option that is filled in later. */
+/** Whether the command runs under no condition and no `timeout`, and has no argument that only the instance knows. */
 function isCertain({ timed, guard, args }: CommandCall): boolean {
   return !timed && guard === undefined && !args.includes(UNKNOWN_TEXT);
 }
@@ -30,6 +31,7 @@ function isUpstart({ name, args }: CommandCall): boolean {
   return name === 'initctl' || (/^(?:start|stop|restart|reload|status)$/.test(name) && args.length > 0);
 }
 
+/** Whether the command tests that the ECS agent is up. The agent listens on ports 51678 and 51679. */
 function asksAgent({ name, args }: CommandCall): boolean {
   const text = args.join(' ');
   if (['curl', 'wget', 'nc', 'grep'].includes(name) && /\b5167[89]\b/.test(text)) return true;
@@ -40,7 +42,7 @@ function asksAgent({ name, args }: CommandCall): boolean {
   return ['docker', 'grep', 'pgrep'].includes(name) && /ecs-agent$/.test(text);
 }
 
-/** The user data takes the agent out of that order: it edits or replaces the unit, or runs the container itself. */
+/** Whether the user data lets the agent start earlier: it edits or replaces the unit, or runs the container itself. */
 function freesAgent({ calls, writes }: Boot): boolean {
   const edits = ({ name, args }: CommandCall): boolean =>
     (name === 'sed' && args.some((arg) => arg.includes('cloud-final'))) ||

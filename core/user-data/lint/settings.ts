@@ -1,4 +1,5 @@
-// settings-invalid: lines of ecs.config, Docker's daemon.json and /etc/fstab that their readers cannot use.
+// The lint rule settings-invalid, for lines of ecs.config, Docker's daemon.json and /etc/fstab that their programs
+// cannot use. UNKNOWN_TEXT (`\0` in the patterns) stands for text that is known only on the instance.
 import { type Boot, linesOf, UNKNOWN_TEXT, type Write } from './boot.ts';
 import { type LintFinding, lintWarning } from './finding.ts';
 
@@ -36,8 +37,10 @@ export function mountMistake(type: string, options: string, isInFstab: boolean):
   if (type !== 'efs' || options.includes(UNKNOWN_TEXT)) return undefined;
   if (isInFstab && !has('_netdev') && !has('noauto') && !has('x-systemd.automount'))
     return 'Without _netdev, the next boot mounts EFS before the network is up, and can hang. Add it to the options.';
-  const needy = ['iam', 'accesspoint'].find(has);
-  return needy && !has('tls') ? `The EFS option ${needy} works only with tls. Add it to the options.` : undefined;
+  const optionNeedingTls = ['iam', 'accesspoint'].find(has);
+  return optionNeedingTls && !has('tls')
+    ? `The EFS option ${optionNeedingTls} works only with tls. Add it to the options.`
+    : undefined;
 }
 
 function fstabMistake(line: string): string | undefined {
@@ -76,12 +79,8 @@ export function checkSettings({ writes, calls }: Boot): LintFinding[] {
   const known = writes.filter(({ path }) => !edited.has(path));
   const findings = known.flatMap((write) => [...checkLines(write)]);
   const docker = known.filter(({ path }) => path === '/etc/docker/daemon.json');
-  const pieces = docker.slice(
-    Math.max(
-      0,
-      docker.findLastIndex(({ replaces }) => replaces),
-    ),
-  );
+  const lastOverwrite = docker.findLastIndex(({ replaces }) => replaces);
+  const pieces = docker.slice(Math.max(0, lastOverwrite));
   const text = pieces.map(({ source }) => source.text).join('\n');
   if (
     text.trim() !== '' &&

@@ -1,20 +1,27 @@
-// What common commands and loops mean for the script around them.
+// Recognises common shell commands and loops, for the lint that follows a script without running it.
 import type { Variables } from './shell-words.ts';
 
+/** Commands whose output is their input, unchanged. */
 export const PASSES_INPUT = /^(?:cat|tee|sponge)$/;
 
-/** A command that is there to act, so that `&&` after it is no condition. */
-export function isStep(code: string): boolean {
+/**
+ * Whether the command is run for its effect and not as a test, so that what follows its `&&` counts as certain to run.
+ */
+export function isPlainAction(code: string): boolean {
   return /^(?:sudo +)?(?:mkdir|cd|touch|chmod|chown|echo|sleep|(?:yum|dnf|apt-get) .*install|systemctl +(?:daemon-reload|enable|stop))\b[^|]*$/.test(
     code.slice(0, 500),
   );
 }
 
-/** `while pgrep agent` ends at once if there is no agent, and `until pgrep agent` never does. */
+/**
+ * Whether the loop repeats until something succeeds. `while pgrep agent` ends at once if there is no agent, and `until
+ * pgrep agent` never does.
+ */
 export function waitsForSuccess(loop: string): boolean {
   return /^(?:until +(?!!)|while +(?:!|true|:|sleep|\[|test|\(\(|(?:IFS=\S* )?read))/.test(loop);
 }
 
+/** Whether the loop has a counter, a clock or an input that ends it. */
 export function countsTries(loop: string): boolean {
   return /-(?:lt|le|gt|ge|eq) +["$\d]|\(\(|\bSECONDS\b|\b(?:expr|let) |^while +(?:IFS=\S* )?read/.test(loop);
 }
@@ -24,6 +31,6 @@ export function forget(name: string, args: string[], variables: Variables): void
   if (['read', 'unset', 'mapfile', 'getopts'].includes(name)) for (const arg of args) variables.delete(arg);
   const imports =
     ['source', '.', 'eval'].includes(name) || (name === 'export' && args.some((arg) => arg.startsWith('\0')));
-  // A script's own paths stay: a file of settings seldom changes those.
+  // Imported code may set any variable. Those that hold a path are kept, since a settings file seldom changes them.
   if (imports) for (const [key, value] of variables) if (!value.startsWith('/')) variables.delete(key);
 }

@@ -1,4 +1,5 @@
-// Which files a command writes, and what it prints.
+// Works out for the user data lint which files a shell command writes, and what it prints. UNKNOWN_TEXT stands for
+// output that is known only on the instance.
 import type { Redirection } from 'unbash';
 import { UNKNOWN_TEXT } from './boot.ts';
 import { baseName, operandsOf, type Variables, wordValue } from './shell-words.ts';

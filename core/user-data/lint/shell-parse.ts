@@ -1,12 +1,14 @@
+// Parses a shell script for the lint, unless it is nested so deeply that parsing would take too long or overflow the
+// stack.
 import { forEachChild, type ParsedScript, parse, type SyntaxNode } from 'unbash';
 
 /** 100 levels of nesting, each of up to five levels of the tree. */
 const MAX_TREE_DEPTH = 500;
-const MIN_ALLOWANCE = 200_000;
+const MIN_ALLOWANCE_CHARS = 200_000;
 
 /** The parser reads text once more for each substitution around it. This estimates that before it starts. */
 function isTooCostly(text: string): boolean {
-  let allowance = 4 * text.length + MIN_ALLOWANCE;
+  let allowance = 4 * text.length + MIN_ALLOWANCE_CHARS;
   let [depth, position] = [0, 0];
   for (const { 0: token, index } of text.matchAll(/[$<>]\(|\)|$/g)) {
     allowance -= depth * (index - position);

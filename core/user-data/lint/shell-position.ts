@@ -1,4 +1,5 @@
-// What a command's place in a script means for its exit status.
+// Works out from a shell command's place in its script whether more commands follow it (`isFollowed`), and whether the
+// script tests its exit status (`isTested`). The lint needs both to tell what a failure of the command does.
 import type { Statement, SyntaxNode } from 'unbash';
 import type { Flow } from './boot.ts';
 

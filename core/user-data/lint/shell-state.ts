@@ -1,4 +1,4 @@
-// What is known of a script at one point of its run.
+// The state that the lint keeps while it follows a shell script from top to bottom, without running it.
 import type { SyntaxNode } from 'unbash';
 import { type Boot, type Flow, type SourceText, sourceOn } from './boot.ts';
 import type { OutputFile } from './shell-output.ts';
@@ -6,10 +6,13 @@ import type { Variables } from './shell-words.ts';
 
 const MAX_SINKS = 4;
 
+/** What applies to the code being followed at present. `shell` is shared by the whole script. */
 export interface ShellContext {
+  /** The conditions and loops around the code. */
   flow: Flow;
   /** The files that standard output goes to. */
   sinks: string[];
+  /** How many function calls and nested scripts deep the code is. */
   depth: number;
   text: string;
   lineAt(offset: number): number;
@@ -19,13 +22,16 @@ export interface ShellContext {
 export interface Shell {
   boot: Boot;
   variables: Variables;
+  /**
+   * By name. `home` is where the function was defined, and `wraps` is true if it runs its arguments, as a retry does.
+   */
   functions: Map<string, { body: SyntaxNode; home: ShellContext; wraps: boolean; called: boolean }>;
   /** Following each function or file once in each way keeps the work linear. */
   followed: Set<string>;
   /** How many more characters of code in strings and files may be parsed. */
   allowance: number;
   /** The `exit` or `return` that may have ended the code being followed. */
-  left?: string;
+  earlyExit?: string;
   /** `set -e` is in force. */
   stopsOnError: boolean;
   /** What was written to each path. */
@@ -48,6 +54,7 @@ export function write(path: string, source: SourceText, replaces: boolean, { she
   shell.boot.writes.push({ path, source, replaces, conditional: flow.guard !== undefined, stage: flow.stage });
 }
 
+/** Opens the files that a command's output is redirected to, and returns a context whose output goes there. */
 export function redirected(context: ShellContext, targets: OutputFile[], line: number): ShellContext {
   if (targets.length === 0) return context;
   for (const { path, replaces } of targets) write(path, sourceOn('', line), replaces, context);

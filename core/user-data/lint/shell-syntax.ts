@@ -1,4 +1,4 @@
-// The rules that need only a script's parse tree: shell-syntax, slash-comment and the shell's placeholders.
+// The lint rules that need only a shell script's parse tree: shell-syntax, slash-comment and unresolved-placeholder.
 import { type Command, forEachChild, type HereDoc, type ParsedScript, type SyntaxNode } from 'unbash';
 import { type Boot, locator, type SourceText, sourceAt, withoutComments } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
@@ -26,7 +26,7 @@ function slashComment(command: Command, line: number, stopsOnError: boolean): Li
   return lintWarning('slash-comment', line, `The shell passes "//" and the words after it to the command. ${fix}`);
 }
 
-/** These parse, and then mean something else. */
+/** Finds typing mistakes that the shell parses without an error, but as something else than was meant. */
 function mistyped({ name, args }: Command, line: number): LintFinding | undefined {
   const say = (message: string): LintFinding => lintWarning('shell-syntax', line, message);
   const words = [name ?? [], args].flat().map(({ text }) => text);
@@ -93,6 +93,8 @@ export function checkSyntax(script: ParsedScript, source: SourceText, boot: Boot
     checkCommandText(sourceAt(source.text.slice(command.pos, command.end), line), boot);
   }
 
+  // `isPlain` is true at the script's top level, outside any block, pipeline or subshell. `isSure` is true outside any
+  // condition, loop or function.
   function visit(node: SyntaxNode, isPlain: boolean, isSure: boolean): void {
     if (node.pos > end) return;
     if (node.type === 'Script') {

@@ -1,4 +1,5 @@
-// What a shell's words come to, as far as that can be known without running anything.
+// Works out the values of a shell script's words, as far as they can be known without running it. UNKNOWN_TEXT stands
+// for the rest, such as a command's output.
 import type { Assignment, HereDoc, Word, WordPart } from 'unbash';
 import { UNKNOWN_TEXT } from './boot.ts';
 
@@ -65,18 +66,23 @@ export interface Unwrapped {
   detached: boolean;
 }
 
-/** Finds the command behind sudo and its like, and behind the script's own wrappers, such as a retry function. */
+/**
+ * Finds the command behind wrappers such as sudo, and behind the script's own, such as a retry function. The result is
+ * `timed` under `timeout`, and `detached` under `setsid --fork`.
+ */
 export function unwrap(words: string[], isOwnWrapper: (name: string) => boolean): Unwrapped {
   const result = { timed: false, detached: false };
   let index = 0;
   for (;;) {
     const name = baseName(words[index] ?? '');
     const next = words[index + 1] ?? '';
+    // The form is `cloud-init-per FREQUENCY NAME COMMAND`.
     if (name === 'cloud-init-per') index += 3;
     else if ((WRAPPERS.has(name) && !(name === 'command' && /^-[vV]/.test(next))) || isOwnWrapper(name)) {
       result.timed ||= name === 'timeout';
       result.detached ||= name === 'setsid' && /^(?:-f|--fork)$/.test(next);
       index++;
+      // Skip the wrapper's options, numbers and variables. The options -u, -g and -s take a value.
       while (/^(?:-|\d|\w+=)/.test(words[index] ?? '')) index += /^-[ugs]$/.test(words[index] ?? '') ? 2 : 1;
     } else return { ...result, words: words.slice(index) };
   }

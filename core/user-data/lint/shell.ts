@@ -1,8 +1,11 @@
-// Follows a script in the order that it runs, and notes each command and each write to a file.
+// Follows a shell script for the lint, in the order that it would run, and adds each command and each file write to
+// `boot`. Nothing is run. A command's `guard` is the text of the condition that it runs under, and is unset if it is
+// certain to run. `sinks` are the files that its output goes to. UNKNOWN_TEXT stands for text that only the instance
+// knows.
 import { type Command, forEachChild, type Pipeline, type SyntaxNode } from 'unbash';
 import { type Boot, locator, type SourceText, type Stage, sourceAt, sourceOn, UNKNOWN_TEXT } from './boot.ts';
 import { lintWarning } from './finding.ts';
-import { countsTries, forget, isStep, PASSES_INPUT, waitsForSuccess } from './shell-idioms.ts';
+import { countsTries, forget, isPlainAction, PASSES_INPUT, waitsForSuccess } from './shell-idioms.ts';
 import { copyDestination, outputOf, redirectTargets, teeTargets } from './shell-output.ts';
 import { parseShell } from './shell-parse.ts';
 import { positionOf } from './shell-position.ts';
@@ -13,7 +16,7 @@ import { assignedValue, baseName, hereDocValue, operandsOf, unwrap, wordValue } 
 const SHELL = /^(?:ba|da|a)?sh$/;
 /** How far functions and scripts that call one another are followed. */
 const MAX_CALL_DEPTH = 8;
-const MIN_ALLOWANCE = 65_536;
+const MIN_ALLOWANCE_CHARS = 65_536;
 
 export function isShellScript(text: string): boolean {
   const interpreter = /^(?:#cloud-boothook)?\s*#! *(?:\S*\/env +(?:-\S+ +)?)?(\S+)/.exec(text)?.[1];
@@ -24,18 +27,20 @@ function shebangStopsOnError(text: string): boolean | undefined {
   return optionIn(/^#!.*/.exec(text)?.[0] ?? '', 'e', 'errexit');
 }
 
+/** Whether this function or file has yet to be followed in these circumstances. It also marks it as followed. */
 function isFirstTime(name: string, { flow, depth, shell, sinks }: ShellContext): boolean {
   const key = JSON.stringify([name, flow.detached, flow.timed, !flow.guard, flow.loop?.bounded, sinks.length > 0]);
   return depth < MAX_CALL_DEPTH && !shell.followed.has(key) && Boolean(shell.followed.add(key));
 }
 
-/** A function or another script, whose early end is not the caller's. */
+/** Follows a function or another script. A `return`, or another script's `exit`, does not end the caller. */
 function enter(node: SyntaxNode, context: ShellContext): void {
-  const { left } = context.shell;
+  const { earlyExit } = context.shell;
   walk(node, context);
-  if (context.shell.left !== 'exit' || node.type === 'Script') context.shell.left = left;
+  if (context.shell.earlyExit !== 'exit' || node.type === 'Script') context.shell.earlyExit = earlyExit;
 }
 
+/** Parses and follows nested code, such as the argument of `eval` or `sh -c`. */
 function run(source: SourceText, context: ShellContext): void {
   context.shell.allowance -= source.text.length + 1;
   if (context.depth >= MAX_CALL_DEPTH || context.shell.allowance < 0) return;
@@ -101,8 +106,8 @@ function walkCommand(command: Command, outer: ShellContext): void {
   const name = baseName(path);
   const input = inputOf(command, outer);
   const { flow } = outer;
-  const fed = flow.fed || input !== undefined;
-  const flowing = within(outer, { timed: flow.timed || timed, detached: flow.detached || detached, fed });
+  const hasInput = flow.hasInput || input !== undefined;
+  const flowing = within(outer, { timed: flow.timed || timed, detached: flow.detached || detached, hasInput });
   // A tee that reads a pipe was opened with its pipeline.
   const targets = [...(input ? teeTargets(words) : []), ...redirectTargets(command.redirects, variables)];
   const context = redirected(flowing, targets, line);
@@ -125,8 +130,10 @@ function walkCommand(command: Command, outer: ShellContext): void {
   if (destination) write(destination, sourceOn(UNKNOWN_TEXT, line), false, context);
   followCode(words, input, line, context);
   forget(name, args, variables);
-  // Giving up after an error leaves the rest as certain as it was.
-  if (name === 'return' || (name === 'exit' && (!flow.guard || (args[0] ?? '0') === '0'))) outer.shell.left ??= name;
+  // After an `exit` or `return`, the rest of the script may not run. A conditional `exit 1` is only error handling, so
+  // the rest still counts as certain.
+  if (name === 'return' || (name === 'exit' && (!flow.guard || (args[0] ?? '0') === '0')))
+    outer.shell.earlyExit ??= name;
 }
 
 function walkPipeline(pipeline: Pipeline, outer: ShellContext): void {
@@ -139,8 +146,8 @@ function walkPipeline(pipeline: Pipeline, outer: ShellContext): void {
   const context = redirected(outer, [...tees, ...ends], outer.lineAt(pos));
   const lastFilter = commands.findLastIndex((command) => !PASSES_INPUT.test(nameOf(command, outer)));
   for (const [index, command] of commands.entries()) {
-    const fed = within(context, { fed: index > 0 || context.flow.fed });
-    walkChild(pipeline, command, index < lastFilter ? { ...fed, sinks: [] } : fed);
+    const piped = within(context, { hasInput: index > 0 || context.flow.hasInput });
+    walkChild(pipeline, command, index < lastFilter ? { ...piped, sinks: [] } : piped);
   }
 }
 
@@ -149,7 +156,7 @@ function walkChild(parent: SyntaxNode, child: SyntaxNode, context: ShellContext)
 }
 
 function walk(node: SyntaxNode, outer: ShellContext): void {
-  const context = outer.shell.left && !outer.flow.guard ? within(outer, { guard: outer.shell.left }) : outer;
+  const context = outer.shell.earlyExit && !outer.flow.guard ? within(outer, { guard: outer.shell.earlyExit }) : outer;
   const { flow, shell } = context;
   const text = (): string => context.text.slice(node.pos, node.end);
   const children = (inner: ShellContext): void => forEachChild(node, (child) => walkChild(node, child, inner));
@@ -180,11 +187,12 @@ function walk(node: SyntaxNode, outer: ShellContext): void {
   } else if (node.type === 'ArithmeticFor') children(looping(node.test !== undefined));
   else if (node.type === 'AndOr') {
     const later = guarded();
-    const question = node.commands.findIndex(
-      ({ pos, end }, index) => node.operators[index] !== '&&' || !isStep(context.text.slice(pos, end)),
+    // In `mkdir a && cd a && test -f b && run`, only the commands after the first real test are conditional.
+    const firstTest = node.commands.findIndex(
+      ({ pos, end }, index) => node.operators[index] !== '&&' || !isPlainAction(context.text.slice(pos, end)),
     );
     for (const [index, command] of node.commands.entries())
-      walkChild(node, command, index <= question ? context : later);
+      walkChild(node, command, index <= firstTest ? context : later);
   } else if (node.type === 'Redirected') {
     walk(node.command, redirected(context, redirectTargets(node.redirects, shell.variables), context.lineAt(node.pos)));
   } else if (node.type === 'Function') {
@@ -216,7 +224,7 @@ export function readShell(original: SourceText, boot: Boot, stage: Stage): void 
     variables: new Map(),
     functions: new Map(),
     followed: new Set(),
-    allowance: source.text.length + MIN_ALLOWANCE,
+    allowance: source.text.length + MIN_ALLOWANCE_CHARS,
     stopsOnError: shebangStopsOnError(source.text) ?? false,
     files: new Map(),
   };

@@ -1,5 +1,5 @@
-// Signals to CloudFormation. Outside a stack operation CloudFormation refuses them, so the command fails on every
-// instance that a refresh launches.
+// The lint rules cut-short and cfn-signal-missing, for signals to CloudFormation. Outside a stack operation
+// CloudFormation refuses them, so the command fails on every instance that a refresh launches.
 import { type Boot, type CommandCall, withoutComments } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 
@@ -13,7 +13,10 @@ function signals({ calls, writes, unread }: Boot): boolean {
   return [...commands.map(({ name, args }) => [name, ...args].join(' ')), ...code].some((text) => SIGNAL.test(text));
 }
 
-/** A signal of success whose refusal the script does not handle. One to a wait condition's URL names no stack. */
+/**
+ * Whether the command signals success to a stack, and the script does not handle its failure. A signal to a wait
+ * condition's URL names no stack, and does not count.
+ */
 function isUnguardedSignal({ name, args, isTested, detached }: CommandCall): boolean {
   const text = args.join(' ');
   const signalsStack =
@@ -21,7 +24,7 @@ function isUnguardedSignal({ name, args, isTested, detached }: CommandCall): boo
   return signalsStack && !isTested && !detached && !CARRIES_FAILURE.test(text);
 }
 
-/** True if a refused cfn-signal leaves nothing of the user data undone. */
+/** True if cfn-signal is the last command, so that its failure leaves nothing of the user data undone. */
 export function endsWithSignal({ calls }: Boot): boolean {
   const found = calls.filter(isUnguardedSignal);
   return found.length > 0 && found.every(({ name, isFollowed }) => name === 'cfn-signal' && !isFollowed);

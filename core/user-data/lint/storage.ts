@@ -1,10 +1,13 @@
-// tmp-write and mount-not-persistent: files and mounts that are gone when they are needed.
+// The lint rules tmp-write and mount-not-persistent, for files and mounts that are gone when they are needed.
+// UNKNOWN_TEXT (`\0` in the patterns) stands for text that is known only on the instance.
 import { type Boot, type CommandCall, UNKNOWN_TEXT, withoutComments } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { mountMistake } from './settings.ts';
 import { baseName, operandsOf } from './shell-words.ts';
 
+/** Files that can restore a mount at the next boot. */
 const READ_AT_BOOT = /fstab|\.(?:auto)?mount$|\.service$|rc\.local|cron|per-boot|\/auto\.|^\0$/;
+/** Arguments of `mount` that show that it attaches no lasting storage. */
 const NOT_STORAGE = /remount|bind|loop|tmpfs|^(?:proc|sysfs|cgroup2?|bpf|debugfs|--move|--make-.*)$/;
 
 /** Nothing needs a log later, so losing it does no harm. */
@@ -39,7 +42,7 @@ function mountOf({ name, args }: CommandCall): string[] {
 }
 
 /** The mounts that a reboot loses. */
-function* passingMounts({ calls, writes, repeats }: Boot): Generator<{ folder: string; line: number }> {
+function* mountsLostAtReboot({ calls, writes, repeats }: Boot): Generator<{ folder: string; line: number }> {
   const kept = [
     ...writes.filter(({ path }) => READ_AT_BOOT.test(path)).map(({ source }) => withoutComments(source.text)),
     ...calls
@@ -47,6 +50,7 @@ function* passingMounts({ calls, writes, repeats }: Boot): Generator<{ folder: s
       .map(({ args }) => args.join(' ')),
   ];
   const words = new Set(kept.flatMap(pathsIn));
+  // An fstab line, or its mount point, that only the instance knows may be for any of the mounts.
   const hasUnknownEntry = kept.some((text) => /^[ \t]*(?:\0\s*?$|\S+[ \t]+\S*\0)/m.test(text));
   const unmounted = new Set(calls.filter(({ name }) => name === 'umount').flatMap(({ args }) => args));
   for (const call of calls) {
@@ -60,10 +64,13 @@ function* passingMounts({ calls, writes, repeats }: Boot): Generator<{ folder: s
   }
 }
 
-/** Such a mount is an error only if `before` lacks it. Where the hosts have it already, a refresh adds no risk. */
+/**
+ * A mount that a reboot loses is an error only if the present user data (`before`) lacks it. Otherwise the refresh adds
+ * no risk.
+ */
 function checkPersistence(boot: Boot, before: Boot | undefined): LintFinding[] {
-  const present = before && [...passingMounts(before)].map(({ folder }) => folder);
-  return [...passingMounts(boot)].map(({ folder, line }) => {
+  const present = before && [...mountsLostAtReboot(before)].map(({ folder }) => folder);
+  return [...mountsLostAtReboot(boot)].map(({ folder, line }) => {
     const message =
       `User data runs once, so after a reboot ${folder} is an empty local folder and what is written there is lost. ` +
       'Add the mount to /etc/fstab, with _netdev for a network file system.';

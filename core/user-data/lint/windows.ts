@@ -1,4 +1,5 @@
-// Reads <powershell> and <script> blocks by their tokens: there is no PowerShell parser here.
+// Reads Windows user data in <powershell> and <script> tags for the lint. It finds the ECS cluster that the script
+// joins, and common mistakes. It uses patterns, as there is no PowerShell parser here.
 import { type Boot, locator, type SourceText, UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { WAITS_FOR_LOAD_BALANCER } from './load-balancer.ts';

@@ -1,4 +1,4 @@
-// The items of cloud-config's write_files.
+// Reads the items of cloud-config's write_files for the lint: what each writes, and mistakes in its keys.
 import { isMap, isScalar, isSeq, type YAMLMap } from 'yaml';
 import { textOf } from '../content.ts';
 import { type SourceText, sourceOn, UNKNOWN_TEXT } from './boot.ts';
@@ -9,7 +9,7 @@ import { sourceOf, type YamlReader } from './pyyaml.ts';
 const RULE = 'cloud-config-invalid';
 const KEYS = ['path', 'content', 'source', 'owner', 'permissions', 'encoding', 'append', 'defer', '<<'];
 
-function slipIn(file: YAMLMap): string | undefined {
+function likelyMistakeIn(file: YAMLMap): string | undefined {
   const stray = file.items.map(({ key }) => String(key)).find((key) => !KEYS.includes(key) && !key.includes('<<'));
   if (stray) return `cloud-init ignores "${stray}" in a write_files item. Check its spelling and its indentation.`;
   const mode = file.get('permissions', true);
@@ -47,9 +47,10 @@ export function readFile(file: unknown, reader: YamlReader): void {
     const message = 'This content is not text, so cloud-init fails to write the file. Start it with "content: |".';
     boot.findings.push(lintError(RULE, lineOf(content), message));
   }
-  const slip = slipIn(file);
-  if (slip) boot.findings.push(lintWarning(RULE, lineOf(file), slip));
+  const mistake = likelyMistakeIn(file);
+  if (mistake) boot.findings.push(lintWarning(RULE, lineOf(file), mistake));
   const write = { path: String(path.value), conditional: false, stage: 'write_files' } as const;
+  // Recorded as a shell redirection is: one write opens the file, and may empty it, and a second adds the content.
   boot.writes.push(
     { ...write, source: sourceOn('', lineOf(path)), replaces: file.get('append') !== true },
     { ...write, source: contentToWrite(file, reader), replaces: false },

@@ -2,6 +2,7 @@
 // query or an XML element.
 import { secrecyOf } from './names.ts';
 
+/** `at` is the offset of the name, and `start` and `end` enclose its value. Only a likely secret is reported. */
 export interface Named {
   at: number;
   start: number;
@@ -79,7 +80,9 @@ function valueAfter(
   const inside = start + (opening?.[0].length ?? 0);
   const rest = text.slice(inside, inside + 80);
   if (REFERENCE.test(rest)) return undefined;
-  if (space && (name.startsWith('-') ? text[start] === '-' : !opening || !/^password$/i.test(name))) return undefined;
+  // A space introduces a value only after a flag, unless another flag follows, or in `password "…"`.
+  const takesValueAfterSpace = name.startsWith('-') ? text[start] !== '-' : opening && /^password$/i.test(name);
+  if (space && !takesValueAfterSpace) return undefined;
   // A name after "/" or ":" is the end of a path or an ARN, or a URL's user, so the colon after it starts no value.
   if (colon && /[/:]$/.test(before)) return undefined;
   if (opening?.[1]) return { start: inside, end: endOfQuoted(text, inside, opening[1]), quote: opening[1] };
@@ -90,6 +93,7 @@ function valueAfter(
   const isProse = /[a-z,] $/i.test(before) && /^[A-Z]?[a-z]+:? \S/.test(rest) && /^[a-z]+$/.test(name);
   if ((colon || space) && (ERROR_WORDS.test(rest) || ERROR_CODE.test(rest) || isProse)) return undefined;
   if (around) return { start, end: endOfQuoted(text, start, around), quote: around };
+  // In a YAML entry or an HTTP header, the value is the rest of the line, unless a comment follows its first word.
   const isWholeLine =
     colon && !/["']/.test(separator[0]) && /(?:^|[-<>+:])[ \t]*$/.test(before) && !/^\S+ +#/.test(rest);
   return { start, end: endOf(isWholeLine ? REST_OF_LINE : UNQUOTED_VALUE, text, start) };

@@ -14,6 +14,7 @@ const PLACE = /^(?:buckets?|prefix|folder|directory|table|namespace|backend|plug
 const NO_SECRET =
   /(?:creation|client|next|idempotency|http)[_-]?tokens?$|^nopasswd$|^(?:proxy|fastcgi|uwsgi|grpc)_pass$|^oldpwd$|(?:public|kms|gpg|host|tag|parameter|s3|object)[_-]?key$/i;
 
+/** A `likely` secret is masked and reported. A `possible` one is only masked. */
 export function secrecyOf(name: string): 'likely' | 'possible' | undefined {
   if (name.length > 120 || !MAY_BE_SECRET.test(name) || NO_SECRET.test(name)) return undefined;
   const words = name

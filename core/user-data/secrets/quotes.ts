@@ -18,11 +18,11 @@ export function withoutQuotedSecrets<Found extends Report>(text: string, check: 
   const reports = check(text);
   const scrambled = reports.length > 0 ? scrambleSecrets(text) : text;
   if (scrambled === text) return reports;
-  const controls = check(scrambled);
+  const scrambledReports = check(scrambled);
   return reports.map((report) => {
-    const twins = controls.filter(({ rule, line }) => rule === report.rule && line === report.line);
-    if (twins.length === 0) return { ...report, message: WITHHELD };
-    const safeWords = new Set(twins.flatMap(({ message }) => message.split(/\s+/)));
+    const counterparts = scrambledReports.filter(({ rule, line }) => rule === report.rule && line === report.line);
+    if (counterparts.length === 0) return { ...report, message: WITHHELD };
+    const safeWords = new Set(counterparts.flatMap(({ message }) => message.split(/\s+/)));
     return { ...report, message: report.message.replace(/\S+/g, (word) => (safeWords.has(word) ? word : MASK)) };
   });
 }

@@ -19,7 +19,7 @@ export function createMasker(userData: Uint8Array[]): (text: string) => string {
       for (let at = 0; at + length <= part.length; at++) pieces.add(part.slice(at, at + length));
     }
   }
-  // Masking by look comes first, because a piece may be part of the name that gives another secret away.
+  // Mask by pattern first, because a piece may be part of the name by which another secret is recognised.
   return (text) => maskPieces(maskSecrets(text), pieces);
 }
 
@@ -29,6 +29,9 @@ function maskPieces(text: string, pieces: Set<string>): string {
     for (let at = text.indexOf(piece); at >= 0; at = text.indexOf(piece, at + 1))
       isSecret.fill(1, at, at + piece.length);
   let masked = '';
-  for (let at = 0; at < text.length; at++) masked += !isSecret[at] ? text[at] : isSecret[at - 1] ? '' : MASK;
+  for (let at = 0; at < text.length; at++) {
+    if (!isSecret[at]) masked += text[at];
+    else if (!isSecret[at - 1]) masked += MASK;
+  }
   return masked;
 }

@@ -1,3 +1,5 @@
+// Turns a failure in a Terraform template into an error for the user, with its file, line and column. A sequence is one
+// `${…}` or `%{…}`. These are often meant for the shell, so the messages say how to escape them.
 import { InputError } from '../../model/errors.ts';
 import { listNames, SequenceFailure, TemplateFailure } from './failure.ts';
 
@@ -21,8 +23,11 @@ export class TemplateError extends InputError {
   }
 }
 
-/** Runs `work`, and turns a Failure that it throws into a TemplateError with the line and column in `source`. */
-export function placing<T>(source: TemplateSource, names: readonly string[], work: () => T): T {
+/**
+ * Runs `work`, and turns a TemplateFailure that it throws into a TemplateError with the line and column in `source`.
+ * `names` are the available variables, which the message may list.
+ */
+export function withErrorPosition<T>(source: TemplateSource, names: readonly string[], work: () => T): T {
   try {
     return work();
   } catch (error) {

@@ -1,3 +1,5 @@
+// The failures that parsing or evaluating a Terraform template can throw.
+
 /**
  * A template error that Terraform has too, so `try`, `can` and a branch that is not taken may ignore it. It does not
  * extend Error, because a loop can throw thousands and stack traces are slow. Its reason never quotes a value, which
@@ -31,7 +33,7 @@ export function fail(reason: string, at?: number): never {
   throw new TemplateFailure(reason, at);
 }
 
-export function refuse(reason: string, at?: number): never {
+export function unsupported(reason: string, at?: number): never {
   throw new Unsupported(reason, at);
 }
 

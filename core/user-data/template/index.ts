@@ -1,10 +1,12 @@
+// Renders user data templates exactly as Terraform's `templatefile` does, without Terraform. Where the result could
+// differ from Terraform's, it throws instead.
 import { isUtf8 } from 'node:buffer';
 import type { Json } from '../../model/fleet.ts';
-import { placing, TemplateError, type TemplateSource, unknownVariableError } from './error.ts';
+import { TemplateError, type TemplateSource, unknownVariableError, withErrorPosition } from './error.ts';
 import { checkVariableNames, Evaluator } from './evaluation/evaluator.ts';
 import { fail } from './failure.ts';
 import { findFunctionProblem } from './functions/index.ts';
-import { MAX_BYTES, resetMeter } from './limits.ts';
+import { MAX_BYTES, resetWorkLimit } from './limits.ts';
 import { findReferences } from './syntax/references.ts';
 import { parseTemplate } from './syntax/template-parser.ts';
 import { asText } from './values/convert.ts';
@@ -18,30 +20,32 @@ const MAX_REPORTED = 50;
 
 /** Returns exactly what Terraform's `templatefile` returns, or throws a TemplateError. */
 export function renderTemplate(source: Uint8Array, file: string, vars: Record<string, Json>): string {
-  resetMeter();
+  resetWorkLimit();
   const template = readTemplate(source, file);
   return render(
     template,
-    placing(template, [], () => variablesOf(fromJson(vars))),
+    withErrorPosition(template, [], () => variablesOf(fromJson(vars))),
   );
 }
 
 /** Reads the variables from JSON text, so that numbers keep digits that a JavaScript number would lose. */
 export function renderWithVarsFile(source: Uint8Array, file: string, varsJson: Uint8Array, varsFile: string): string {
-  resetMeter();
+  resetWorkLimit();
   const vars = readSource(varsJson, varsFile);
   return render(
     readTemplate(source, file),
-    placing(vars, [], () => variablesOf(decodeJson(vars.text))),
+    withErrorPosition(vars, [], () => variablesOf(decodeJson(vars.text))),
   );
 }
 
 /** Finds bad syntax, unknown variables and unavailable functions without evaluating anything. */
 export function checkTemplate(source: Uint8Array, file: string, names: string[]): TemplateError[] {
-  resetMeter();
+  resetWorkLimit();
   try {
     const template = readTemplate(source, file);
-    const { variables, functions } = placing(template, names, () => findReferences(parseTemplate(template.text)));
+    const { variables, functions } = withErrorPosition(template, names, () =>
+      findReferences(parseTemplate(template.text)),
+    );
     const known = new Set(names);
     const errors: TemplateError[] = [];
     for (const [name, at] of variables) {
@@ -61,8 +65,9 @@ export function checkTemplate(source: Uint8Array, file: string, names: string[])
 
 /** Makes a template that renders as `text`, given that the text is in Unicode's composed form, as all output is. */
 export function escapeTemplate(text: string): string {
-  // Terraform drops a leading byte order mark, and stops reading escapes after a lone carriage return.
-  // Dollar signs just before that go into the interpolation too, or they would escape it.
+  // Terraform drops a leading byte order mark, and stops reading escapes after a lone carriage return, so both are
+  // written as interpolations. Dollar signs just before the carriage return go inside too, or they would escape the
+  // `${`.
   return text.replace(/^\uFEFF|\$*\r(?!\n)|(?:\$+|%)\{?/g, (found) => {
     if (found.endsWith('{')) return found.charAt(0) + found;
     return found === '\uFEFF' || found.endsWith('\r') ? `\${${JSON.stringify(found)}}` : found;
@@ -71,7 +76,7 @@ export function escapeTemplate(text: string): string {
 
 function render(template: TemplateSource, variables: ReadonlyMap<string, Value>): string {
   const names = [...variables.keys()];
-  return placing(template, names, () => {
+  return withErrorPosition(template, names, () => {
     const root = parseTemplate(template.text);
     for (const [name, at] of findReferences(root).variables) {
       if (!variables.has(name)) throw unknownVariableError(template, at, name, names);
@@ -89,7 +94,7 @@ function variablesOf(value: Value): ReadonlyMap<string, Value> {
 /** Terraform normalizes the text to Unicode NFC before it parses it. */
 function readTemplate(bytes: Uint8Array, file: string): TemplateSource {
   const source = readSource(bytes, file);
-  return { file, text: placing(source, [], () => normalize(source.text)) };
+  return { file, text: withErrorPosition(source, [], () => normalize(source.text)) };
 }
 
 /** TextDecoder drops a leading byte order mark, as Terraform does. */

@@ -1,5 +1,7 @@
+// Evaluates `a.b`, `a[0]` and `a[*].b` in a Terraform template. An `Unknown` value stands for an expression that failed
+// where the failure may yet be ignored, as inside `try`. Only its type is known.
 import { fail, listNames } from '../failure.ts';
-import { spend } from '../limits.ts';
+import { countWork } from '../limits.ts';
 import type { TraversalStep } from '../syntax/ast.ts';
 import { asNumber, asString, sharedType } from '../values/convert.ts';
 import { DYNAMIC, isSequenceType, listOf, memberType, memberTypes, type Type } from '../values/types.ts';
@@ -29,7 +31,7 @@ export function applySteps(
   for (const step of steps) {
     const from = value;
     value = context.guard(step.at, DYNAMIC, () => {
-      spend(1);
+      countWork(1);
       if (step.kind === 'attribute') return attribute(from, step.name);
       if (step.kind === 'index') return index(from, context.evaluate(step.key, scope));
       if (context.failureCount > before) return UNKNOWN;

@@ -1,3 +1,5 @@
+// Evaluates function calls in a Terraform template, including `try` and `can`. An unknown value stands for an
+// expression that failed where the failure may yet be ignored.
 import { fail, TemplateFailure } from '../failure.ts';
 import { findFunctionProblem, functionNamed, shortName } from '../functions/index.ts';
 import type { Expression, FunctionCall } from '../syntax/ast.ts';

@@ -1,4 +1,6 @@
-import { fail, refuse } from '../failure.ts';
+// Evaluates `a ? b : c` in a Terraform template. `context.attempt` holds back a branch's failure, and `context.report`
+// raises it if that branch is taken.
+import { fail, unsupported } from '../failure.ts';
 import type { Conditional } from '../syntax/ast.ts';
 import { asBool, convert, sharedType } from '../values/convert.ts';
 import { DYNAMIC, isPrimitive, memberTypes, sameType, type Type } from '../values/types.ts';
@@ -40,7 +42,7 @@ function checkSecondConversion(from: Type, to: Type): void {
   if ((to.kind !== 'list' && to.kind !== 'map') || 'element' in from || isPrimitive(to.element)) return;
   const members = memberTypes(from);
   if (sharedType(members) || sameType(unify(members) ?? DYNAMIC, to.element)) return;
-  refuse(
+  unsupported(
     'Choosing between a list or map and nested values of mixed types is not supported. Use tolist or tomap on both.',
   );
 }

@@ -1,3 +1,4 @@
+// The interface between the evaluator of Terraform templates and the code for each kind of expression.
 import type { TemplateFailure } from '../failure.ts';
 import type { Expression } from '../syntax/ast.ts';
 import type { Type } from '../values/types.ts';
@@ -21,7 +22,10 @@ export interface EvaluationContext {
   /** Runs work whose failure the caller may drop, or pass on to `report`. */
   attempt(work: () => Value): AttemptedValue;
   report(failure: TemplateFailure | undefined): void;
-  /** Treats a failure of `work` as one at `at`, of an expression of the given type. */
+  /**
+   * Runs `work`. If it fails, the failure gets the source offset `at`, and is handled as in `evaluate`: within
+   * `attempt` the result is an unknown value of this type.
+   */
   guard(at: number, type: Type, work: () => Value): Value;
   /** Increases each time a failure is recorded, so a caller can tell whether some work failed. */
   readonly failureCount: number;

@@ -1,5 +1,8 @@
-import { fail, refuse, TemplateFailure, Unsupported } from '../failure.ts';
-import { spend } from '../limits.ts';
+// Evaluates a parsed Terraform template. Terraform ignores some failures, as inside `try` or in a branch that is not
+// taken, but still uses the failed expression's type. So within `attempt` a failure is recorded and gives an `Unknown`
+// value, and elsewhere it is thrown.
+import { fail, TemplateFailure, Unsupported, unsupported } from '../failure.ts';
+import { countWork } from '../limits.ts';
 import type { Expression, ObjectItem } from '../syntax/ast.ts';
 import { findReferences } from '../syntax/references.ts';
 import { isName } from '../syntax/scanner.ts';
@@ -15,7 +18,7 @@ import { evaluateFor, renderParts } from './loops.ts';
 import { applyUnary, evaluateOperations } from './operators.ts';
 
 const MAX_INNER_TEMPLATES = 2;
-const FAILURE_COST = 30;
+const FAILURE_WORK_STEPS = 30;
 
 export function checkVariableNames({ entries }: Mapping): void {
   for (const name of entries.keys()) {
@@ -41,7 +44,7 @@ export class Evaluator implements EvaluationContext {
 
   evaluate(expression: Expression, scope?: Scope): Value {
     try {
-      spend(1);
+      countWork(1);
       return this.compute(expression, scope);
     } catch (error) {
       return this.recover(error, expression.at, DYNAMIC);
@@ -69,14 +72,15 @@ export class Evaluator implements EvaluationContext {
   report(failure: TemplateFailure | undefined): void {
     if (!failure) return;
     if (failure instanceof Unsupported || this.openAttempts === 0) throw failure;
-    spend(FAILURE_COST);
+    countWork(FAILURE_WORK_STEPS);
     this.failures.push(failure);
   }
 
   renderInner(text: string, variables: Value): Value {
-    if (this.outerTemplates === MAX_INNER_TEMPLATES) refuse('Nesting templatestring more than twice is not supported.');
+    if (this.outerTemplates === MAX_INNER_TEMPLATES)
+      unsupported('Nesting templatestring more than twice is not supported.');
     if (!(variables instanceof Mapping)) return mismatch('an object of variables', variables);
-    spend(4 * text.length + variables.entries.size);
+    countWork(4 * text.length + variables.entries.size);
     checkVariableNames(variables);
     const root = parseTemplate(text.replace(/^\uFEFF/, ''));
     for (const name of findReferences(root).variables.keys()) {

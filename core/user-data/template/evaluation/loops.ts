@@ -1,5 +1,7 @@
+// Renders a Terraform template's text with its `%{ if }` and `%{ for }` directives, and evaluates `for` expressions. An
+// unknown value stands for an expression that failed where the failure may yet be ignored, as inside `try`.
 import { fail } from '../failure.ts';
-import { checkSize, spend, TextBuilder } from '../limits.ts';
+import { checkSize, countWork, TextBuilder } from '../limits.ts';
 import type { Expression, ForExpression, LoopHeader, Part } from '../syntax/ast.ts';
 import { asBool, asString, asText, mismatch } from '../values/convert.ts';
 import { fromCount } from '../values/number.ts';
@@ -25,7 +27,7 @@ function writeParts(context: EvaluationContext, parts: readonly Part[], scope: S
 function writePart(context: EvaluationContext, part: Part, scope: Scope, output: TextBuilder): boolean {
   switch (part.kind) {
     case 'text':
-      spend(1);
+      countWork(1);
       output.add(part.text);
       return true;
     case 'interpolation': {
@@ -54,6 +56,7 @@ export function evaluateFor(context: EvaluationContext, node: ForExpression, sco
     evaluateAs(context, filter, bind(node, UNKNOWN, UNKNOWN, scope), asBool);
     if (context.failureCount > before) return UNKNOWN;
   }
+  // The results by key. A `for` that makes a tuple has no keys, and collects everything under the empty one.
   const groups = new Map<string, Value[]>();
   let size = 0;
   const isKnown = forEach(node, collection, scope, (inner) => {
@@ -100,7 +103,7 @@ function forEach(
 ): boolean {
   let isKnown = true;
   for (const [position, value] of collection instanceof Mapping ? collection.entries : collection.items.entries()) {
-    spend(1);
+    countWork(1);
     let key = value;
     if (header.keyName && collection.type.kind !== 'set') {
       key = typeof position === 'string' ? position : fromCount(position);

@@ -1,3 +1,6 @@
+// Evaluates the unary and binary operators of a Terraform template. An unknown value stands for an expression that
+// failed where the failure may yet be ignored. `context.attempt` holds a failure back, `context.report` raises it, and
+// `context.guard` gives it a position in the source.
 import type { BinaryOperator, Expression, Operation } from '../syntax/ast.ts';
 import { asBool, asNumber, convert } from '../values/convert.ts';
 import { equals } from '../values/equality.ts';
@@ -19,6 +22,7 @@ const NUMERIC: Readonly<Record<Numeric, (a: BigFloat, b: BigFloat) => Value>> = 
   '%': remainder,
   '<': (a, b) => compareNumbers(a, b) < 0,
   '>': (a, b) => compareNumbers(a, b) > 0,
+  // Terraform's `==` compares fractions by how they print, so two numbers can be equal although their bits differ.
   '<=': (a, b) => compareNumbers(a, b) <= 0 || equals(a, b),
   '>=': (a, b) => compareNumbers(a, b) >= 0 || equals(a, b),
 };
@@ -54,6 +58,9 @@ export function evaluateOperations(
   return result;
 }
 
+/**
+ * Evaluates a chain of `&&` or `||`. `decisive` is the value that settles the result: false for `&&`, true for `||`.
+ */
 function evaluateLogic(
   context: EvaluationContext,
   decisive: boolean,

@@ -1,5 +1,6 @@
-import { fail, refuse } from '../failure.ts';
-import { spend } from '../limits.ts';
+// The character sets of Terraform's `textencodebase64` and `textdecodebase64`.
+import { fail, unsupported } from '../failure.ts';
+import { countWork } from '../limits.ts';
 
 interface Charset {
   encode(text: string): Buffer;
@@ -48,7 +49,7 @@ export function charsetNamed(name: string): Charset {
   const [, charset] = CHARSETS.find(([names]) => names.test(name.trim().toLowerCase())) ?? [];
   return (
     charset ??
-    refuse(
+    unsupported(
       'This encoding is not supported. Use UTF-8, UTF-16, UTF-16LE, UTF-16BE, US-ASCII, ISO-8859-1, ISO-8859-15 or windows-1252.',
     )
   );
@@ -58,12 +59,12 @@ export function charsetNamed(name: string): Charset {
 function singleByte(characters: string): Charset {
   return {
     encode(text) {
-      spend(text.length);
+      countWork(text.length);
       const bytes = [...text].map((character) => (character === UNDEFINED ? -1 : characters.indexOf(character)));
       return bytes.includes(-1) ? fail('The text has a character that this encoding lacks.') : Buffer.from(bytes);
     },
     decode(bytes) {
-      spend(bytes.length);
+      countWork(bytes.length);
       return Array.from(bytes, (byte) => characters[byte] ?? UNDEFINED).join('');
     },
   };

@@ -1,5 +1,6 @@
+// Terraform's functions on lists and tuples. `define` takes a checker for each argument, and then the implementation.
 import { fail, TemplateFailure, Unsupported } from '../failure.ts';
-import { checkSize, spend } from '../limits.ts';
+import { checkSize, countWork } from '../limits.ts';
 import { convert, mismatch } from '../values/convert.ts';
 import { identity } from '../values/equality.ts';
 import { fromCount } from '../values/number.ts';
@@ -46,18 +47,18 @@ export const collectionFunctions: Library = {
     ),
   ),
   distinct: define([anyList], (values) =>
-    like(
+    sameKindAs(
       values,
       [...positionsIn(values).values()].map((index) => values.items[index] as Value),
     ),
   ),
-  reverse: define([sequence], (values) => like(values, values.items.toReversed())),
+  reverse: define([sequence], (values) => sameKindAs(values, values.items.toReversed())),
   flatten: define([sequence], (values) => tuple(flatten(values, []))),
   slice: define([ordered, integer, integer], (values, start, end) => {
     if (start < 0 || start > end || end > values.items.length) {
       fail(`The start and end must be in order, from 0 to the length, ${values.items.length}.`);
     }
-    return like(values, values.items.slice(start, end));
+    return sameKindAs(values, values.items.slice(start, end));
   }),
   chunklist: define([anyList, integer], chunk),
   concat: variadic([ordered], ordered, (first, rest) => concat([first, ...rest])),
@@ -93,7 +94,7 @@ function lengthOf(value: Value): number {
 }
 
 /** A tuple if the model is one, and otherwise a list. */
-function like(model: Sequence, items: readonly Value[]): Sequence {
+function sameKindAs(model: Sequence, items: readonly Value[]): Sequence {
   return model.type.kind === 'tuple' ? tuple(items) : list(elementType(model), items);
 }
 
@@ -102,7 +103,7 @@ function nullableList(value: Value): Value {
 }
 
 function flatten({ items }: Sequence, flat: Value[]): Value[] {
-  spend(items.length);
+  countWork(items.length);
   for (const item of items) {
     if (item instanceof Sequence) flatten(item, flat);
     else flat.push(item);
@@ -115,7 +116,8 @@ function chunk(values: Sequence, size: number): Value {
   const { items } = values;
   const step = size || items.length;
   const chunks: Value[] = [];
-  for (let start = 0; start < items.length; start += step) chunks.push(like(values, items.slice(start, start + step)));
+  for (let start = 0; start < items.length; start += step)
+    chunks.push(sameKindAs(values, items.slice(start, start + step)));
   return list(values.type, chunks);
 }
 
@@ -156,7 +158,7 @@ function matchKeys(values: Sequence, keys: Sequence, search: Sequence): Value {
   if (values.items.length !== keys.items.length) fail('The values and the keys differ in length.');
   const wanted = positionsIn(sequence(convert(search, type)));
   const isWanted = sequence(convert(keys, type)).items.map((key) => wanted.has(identity(key)));
-  return like(
+  return sameKindAs(
     values,
     values.items.filter((_, index) => isWanted[index]),
   );

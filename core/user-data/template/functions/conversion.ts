@@ -1,3 +1,4 @@
+// Terraform's type conversion functions, its sensitivity functions, and `templatestring`.
 import { convert } from '../values/convert.ts';
 import { BOOL, DYNAMIC, listOf, mapOf, NUMBER, STRING, setOf, type Type } from '../values/types.ts';
 import { define, type Library, nullable, type TemplateFunction, textArgument } from './define.ts';

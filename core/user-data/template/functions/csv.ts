@@ -1,5 +1,6 @@
+// Terraform's `csvdecode`.
 import { fail } from '../failure.ts';
-import { spend } from '../limits.ts';
+import { countWork } from '../limits.ts';
 import { STRING } from '../values/types.ts';
 import { normalize } from '../values/unicode.ts';
 import { list, object, type Value } from '../values/value.ts';
@@ -23,7 +24,7 @@ function readRows(text: string): string[][] {
   let row: string[] = [];
   FIELD.lastIndex = 0;
   while (FIELD.lastIndex < text.length || row.length > 0) {
-    spend(2);
+    countWork(2);
     const [field, quoted, plain = '', end] = FIELD.exec(text) ?? fail('The CSV has a stray or unclosed quote.');
     if (field === '\n' && row.length === 0) continue;
     row.push(normalize(quoted?.replaceAll('""', '"') ?? plain));

@@ -1,6 +1,8 @@
+// Helpers for defining Terraform's template functions: `define` and `variadic`, and a checker for each kind of
+// argument.
 import type { EvaluationContext } from '../evaluation/context.ts';
 import { fail } from '../failure.ts';
-import { spend, spendOnText } from '../limits.ts';
+import { countWork, countWorkOnText } from '../limits.ts';
 import { asNumber, asString, mismatch, toCollection } from '../values/convert.ts';
 import { DYNAMIC, listOf, STRING, setOf, type Type } from '../values/types.ts';
 import { Mapping, Null, Sequence, type Value } from '../values/value.ts';
@@ -13,7 +15,7 @@ export type Library = Readonly<Record<string, TemplateFunction>>;
 type Parameter<T> = (value: Value) => T;
 type Parameters<Args> = { readonly [Index in keyof Args]: Parameter<Args[Index]> };
 
-const CALL_COST = 3;
+const CALL_WORK_STEPS = 3;
 
 export function define<Args extends unknown[]>(
   parameters: Parameters<Args>,
@@ -38,7 +40,7 @@ export function variadic<Args extends unknown[], Rest>(
 }
 
 function readArguments<Args extends unknown[]>(parameters: Parameters<Args>, args: readonly Value[]): Args {
-  spend(CALL_COST);
+  countWork(CALL_WORK_STEPS);
   return parameters.map((read, index) => read(args[index] as Value)) as Args;
 }
 
@@ -56,7 +58,7 @@ export function present(value: Value): Value {
 
 export function textArgument(value: Value): string {
   const string = asString(value);
-  spendOnText(string.length);
+  countWorkOnText(string.length);
   return string;
 }
 
@@ -90,7 +92,7 @@ export function mapping(value: Value): Mapping {
 export function listParameter(element: Type): Parameter<Sequence> {
   return (value) => {
     const converted = sequence(toCollection(value, listOf(element)));
-    spend(converted.items.length);
+    countWork(converted.items.length);
     return converted;
   };
 }

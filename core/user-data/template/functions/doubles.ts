@@ -1,12 +1,11 @@
-import { fail, refuse } from '../failure.ts';
-import { spend } from '../limits.ts';
+// The arithmetic of Terraform's `pow` and `log`, which it computes in doubles. Math.pow and Math.log differ from Go's
+// in the last bit, so these take the same steps as Go does on x86-64.
+import { fail, unsupported } from '../failure.ts';
+import { countWork } from '../limits.ts';
 import { asNumber } from '../values/convert.ts';
 import { type BigFloat, DOUBLE_PRECISION, infinity, rounded } from '../values/number.ts';
 import { formatFloat } from '../values/number-text.ts';
 import type { Value } from '../values/value.ts';
-
-// Terraform computes pow and log in doubles. Math.pow and Math.log differ from Go's in the last bit, so these
-// take the same steps as Go does on x86-64.
 
 const SMALLEST_NORMAL = 2 ** -1022;
 const LN2_HIGH = 0.6931471803691238;
@@ -16,7 +15,7 @@ const EVEN_TERMS = [0.3999999999940942, 0.22222198432149784, 0.15313837699209373
 
 export function asDouble(value: Value): number {
   const number = asNumber(value);
-  spend(20);
+  countWork(20);
   if (number.infinite) return number.negative ? -Infinity : Infinity;
   const nearest = rounded(number.negative, number.magnitude, number.scale, DOUBLE_PRECISION);
   const double = Number(formatFloat(nearest, 'e', 18));
@@ -37,8 +36,9 @@ export function power(base: number, exponent: number): number {
   if (Math.abs(exponent) === 0.5) return exponent > 0 ? Math.sqrt(base) : 1 / Math.sqrt(base);
   if (!Number.isInteger(exponent)) {
     if (base < 0) return Number.NaN;
-    refuse("A fractional power other than 0.5 is not supported: Terraform's last digit depends on the processor.");
+    unsupported("A fractional power other than 0.5 is not supported: Terraform's last digit depends on the processor.");
   }
+  // Exponentiation by squaring. Each number is kept as a fraction and a power of two, so that no step overflows.
   let [square, squareExponent] = splitDouble(base);
   let [result, resultExponent] = [1, 0];
   for (let bits = BigInt(Math.abs(exponent)); bits > 0n; bits >>= 1n) {
@@ -51,6 +51,7 @@ export function power(base: number, exponent: number): number {
   return checkNormal(result * 2 ** half * 2 ** (resultExponent - half));
 }
 
+/** The natural logarithm, with the constants, variable names and order of operations of Go's math.Log. */
 export function logarithm(number: number): number {
   if (number <= 0 || number === Infinity) return Math.log(number);
   const [fraction, exponent] = splitDouble(number);
@@ -66,7 +67,7 @@ export function logarithm(number: number): number {
 
 function checkNormal(double: number): number {
   if (double !== 0 && Math.abs(double) < SMALLEST_NORMAL)
-    refuse('Numbers closer to zero than 1e-307 are not supported.');
+    unsupported('Numbers closer to zero than 1e-307 are not supported.');
   return double;
 }
 
@@ -76,6 +77,7 @@ function splitDouble(double: number): [fraction: number, exponent: number] {
   const bytes = Buffer.alloc(8);
   bytes.writeDoubleBE(double);
   const head = bytes.readUInt16BE();
+  // Keep the sign and the fraction bits, and set the 11 exponent bits to those of 0.5.
   bytes.writeUInt16BE((head & 0x800f) | 0x3fe0);
   return [bytes.readDoubleBE(), ((head & 0x7ff0) >> 4) - 1022];
 }

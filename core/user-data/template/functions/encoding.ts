@@ -1,8 +1,9 @@
+// Terraform's encoding and hashing functions. `define` takes a checker for each argument, and then the implementation.
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
-import { fail, refuse } from '../failure.ts';
-import { MAX_BYTES, spend } from '../limits.ts';
+import { fail, unsupported } from '../failure.ts';
+import { countWork, MAX_BYTES } from '../limits.ts';
 import { decodeJson, encodeJson } from '../values/json.ts';
 import { charsetNamed } from './charsets.ts';
 import { decodeCsv } from './csv.ts';
@@ -10,7 +11,7 @@ import { define, type Library, nullable, type TemplateFunction, textArgument } f
 import { decodeYaml } from './yaml-decode.ts';
 import { encodeYaml } from './yaml-encode.ts';
 
-const NATIVE_CALL_COST = 30;
+const NATIVE_CALL_WORK_STEPS = 30;
 const UUID_NAMESPACES: ReadonlyMap<string, string> = new Map([
   ['dns', '6ba7b810-9dad-11d1-80b4-00c04fd430c8'],
   ['url', '6ba7b811-9dad-11d1-80b4-00c04fd430c8'],
@@ -51,7 +52,7 @@ export const encodingFunctions: Library = {
 
 function hasher(algorithm: string, encoding: 'hex' | 'base64'): TemplateFunction {
   return define([textArgument], (string) => {
-    spend(NATIVE_CALL_COST);
+    countWork(NATIVE_CALL_WORK_STEPS);
     return createHash(algorithm).update(string).digest(encoding);
   });
 }
@@ -64,28 +65,28 @@ function decodeBase64(string: string): Buffer {
 }
 
 function gunzip(bytes: Buffer): Buffer {
-  spend(10 * NATIVE_CALL_COST);
+  countWork(10 * NATIVE_CALL_WORK_STEPS);
   try {
     return gunzipSync(bytes, { maxOutputLength: MAX_BYTES });
   } catch (error) {
-    if (error instanceof RangeError) refuse('The unpacked text is over the size limit of 1 MB.');
+    if (error instanceof RangeError) unsupported('The unpacked text is over the size limit of 1 MB.');
     return fail('The bytes are not valid gzip data.');
   }
 }
 
 function utf8Text(bytes: Buffer): string {
-  return isUtf8(bytes) ? bytes.toString() : refuse('A result that is not UTF-8 text is not supported.');
+  return isUtf8(bytes) ? bytes.toString() : unsupported('A result that is not UTF-8 text is not supported.');
 }
 
 function encodeUrl(string: string): string {
-  spend(string.length / 4);
+  countWork(string.length / 4);
   return encodeURIComponent(string)
     .replace(/[!'()*]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
     .replaceAll('%20', '+');
 }
 
 function decodeUrl(string: string): string {
-  spend(string.length / 4);
+  countWork(string.length / 4);
   if (/%(?![\da-f]{2})/i.test(string)) fail('A % must be followed by two hexadecimal digits.');
   return string
     .replaceAll('+', ' ')
@@ -93,12 +94,13 @@ function decodeUrl(string: string): string {
 }
 
 function nameBasedUuid(namespace: string, name: string): string {
-  spend(NATIVE_CALL_COST);
+  countWork(NATIVE_CALL_WORK_STEPS);
   const uuid = UUID_NAMESPACES.get(namespace) ?? namespace.replace(/^urn:uuid:(.{36})$|^.(.{36}).$/i, '$1$2');
   if (!/^[\da-f]{8}(-?)(?:[\da-f]{4}\1){3}[\da-f]{12}$/i.test(uuid)) {
     fail('The namespace must be dns, url, oid, x500 or a UUID.');
   }
   const bytes = createHash('sha1').update(uuid.replaceAll('-', ''), 'hex').update(name).digest();
+  // Set the UUID's version (5) and variant bits.
   bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x50, 6);
   bytes.writeUInt8((bytes.readUInt8(8) & 0x3f) | 0x80, 8);
   return bytes.toString('hex', 0, 16).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');

@@ -1,5 +1,6 @@
+// Terraform's `format` and `formatlist`. A verb is one placeholder of the pattern, such as `%-5.2f`.
 import { fail } from '../failure.ts';
-import { checkSize, spend, TextBuilder } from '../limits.ts';
+import { checkSize, countWork, TextBuilder } from '../limits.ts';
 import { asBool, asNumber, asString } from '../values/convert.ts';
 import { encodeJson } from '../values/json.ts';
 import { BigFloat } from '../values/number.ts';
@@ -15,6 +16,7 @@ interface Verb {
   readonly precision?: number;
 }
 
+/** Plain text, `%%`, a verb with its flags, width, precision, `[index]` and letter, or a stray `%`. */
 const PIECE = /([^%]+)|%%|%([-+#0 ]*)([1-9]\d*)?(?:\.(\d*))?(?:\[([1-9]\d*)\])?([a-zA-Z])|%/g;
 const BASES: Readonly<Record<string, readonly [radix: number, prefix: string]>> = {
   b: [2, '0b'],
@@ -48,9 +50,9 @@ function format(pattern: string, args: readonly Value[]): string {
   const output = new TextBuilder();
   let position = 0;
   let highest = 0;
-  spend(args.length);
+  countWork(args.length);
   for (const [piece, plain, flags = '', width = '0', precision, index, letter] of pattern.matchAll(PIECE)) {
-    spend(5 + flags.length);
+    countWork(5 + flags.length);
     if (!letter) {
       output.add(
         plain ?? (piece === '%%' ? '%' : fail('The format has a % without a verb. Write %% for a percent sign.')),

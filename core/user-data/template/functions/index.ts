@@ -1,6 +1,7 @@
+// The Terraform functions that a template may call, and the reason for each one that is left out.
 import { nearest } from '../../../config/wording.ts';
 import { TemplateFailure, Unsupported } from '../failure.ts';
-import { spend } from '../limits.ts';
+import { countWork } from '../limits.ts';
 import { collectionFunctions } from './collections.ts';
 import { conversionFunctions } from './conversion.ts';
 import type { TemplateFunction } from './define.ts';
@@ -43,7 +44,7 @@ const REFUSED: readonly (readonly [RegExp, string])[] = [
   [/^provider::/, 'it needs a Terraform provider'],
 ];
 
-const SUGGESTION_COST = 300;
+const SUGGESTION_WORK_STEPS = 300;
 
 export function shortName(name: string): string {
   return name.startsWith('core::') ? name.slice('core::'.length) : name;
@@ -59,7 +60,7 @@ export function findFunctionProblem(fullName: string): TemplateFailure | undefin
   if (NAMES.includes(name)) return undefined;
   const [, why] = REFUSED.find(([names]) => names.test(name)) ?? [];
   if (why) return new Unsupported(`${name}() is not supported: ${why}. Pass the value in as a variable.`);
-  spend(SUGGESTION_COST);
+  countWork(SUGGESTION_WORK_STEPS);
   const meant = nearest(name, NAMES);
   const advice = meant ? ` Did you mean "${meant}"?` : '';
   return new TemplateFailure(`There is no function "${name}".${advice}`);

@@ -1,5 +1,6 @@
-import { fail, refuse } from '../failure.ts';
-import { spend } from '../limits.ts';
+// Terraform's functions on maps and objects. `define` takes a checker for each argument, and then the implementation.
+import { fail, unsupported } from '../failure.ts';
+import { countWork } from '../limits.ts';
 import { convert, mismatch } from '../values/convert.ts';
 import { listOf, mapValues, STRING, sameType } from '../values/types.ts';
 import { list, Mapping, map, Null, object, Sequence, stringList, tuple, typeOf, type Value } from '../values/value.ts';
@@ -44,10 +45,10 @@ function merge(sources: readonly Value[]): Value {
     if (kind === 'dynamic') checksTypes = false;
     const isEmpty = source instanceof Null || (source instanceof Sequence && source.items.length === 0);
     if (source instanceof Mapping) {
-      spend(source.entries.size);
+      countWork(source.entries.size);
       for (const [key, value] of source.entries) entries.set(key, value);
     } else if (!isEmpty || (checksTypes && kind !== 'map' && kind !== 'object')) {
-      if (kind === 'set' && !checksTypes) refuse('Merging a set is not supported.');
+      if (kind === 'set' && !checksTypes) unsupported('Merging a set is not supported.');
       mismatch('a map or object', source);
     }
   }

@@ -1,17 +1,19 @@
+// Terraform's `cidr…` functions. `define` takes a checker for each argument, and then the implementation.
 import { isIPv6 } from 'node:net';
 import ipaddr from 'ipaddr.js';
-import { fail, refuse } from '../failure.ts';
-import { spend } from '../limits.ts';
+import { fail, unsupported } from '../failure.ts';
+import { countWork } from '../limits.ts';
 import { stringList } from '../values/value.ts';
 import { bigInteger, define, integer, type Library, textArgument, variadic } from './define.ts';
 
 interface Network {
   readonly bits: 32 | 128;
+  /** The network's first address, as a number. */
   readonly first: bigint;
   readonly prefix: number;
 }
 
-const ADDRESS_COST = 30;
+const ADDRESS_WORK_STEPS = 30;
 
 export const networkFunctions: Library = {
   cidrhost: define([textArgument, bigInteger], (cidr, host) => {
@@ -26,7 +28,7 @@ export const networkFunctions: Library = {
     return formatAddress({ ...network, first: 2n ** 32n - sizeOf(network) });
   }),
   cidrsubnet: define([textArgument, integer, bigInteger], (cidr, newBits, number) => {
-    if (newBits < 0 || number < 0n) refuse('Negative bits and subnet numbers are not supported.');
+    if (newBits < 0 || number < 0n) unsupported('Negative bits and subnet numbers are not supported.');
     const subnet = extend(parseCidr(cidr), newBits);
     if (number >> BigInt(newBits) > 0n) fail(`The subnet number does not fit in ${newBits} bits.`);
     return formatCidr({ ...subnet, first: subnet.first + number * sizeOf(subnet) });
@@ -73,13 +75,13 @@ function parseCidr(cidr: string): Network {
 
 /** Terraform reads leading zeros as decimal, where most libraries read octal. */
 function parseAddress(address: string): Network {
-  spend(ADDRESS_COST);
+  countWork(ADDRESS_WORK_STEPS);
   if (/^\d+\.\d+\.\d+\.\d+$/.test(address)) {
     const octets = address.split('.').map(Number);
     if (octets.every((octet) => octet <= 255)) return { bits: 32, prefix: 32, first: fromBytes(octets) };
   }
   if (address.includes(':') && /[\da-f]{5}|\.0\d|:0\d+\./i.test(address)) {
-    refuse('Extra leading zeros in an IPv6 address are not supported.');
+    unsupported('Extra leading zeros in an IPv6 address are not supported.');
   }
   if (!isIPv6(address) || address.includes('%')) fail('The address is not valid IPv4 or IPv6.');
   // The library takes ::1.2.3.4 to mean ::ffff:1.2.3.4, so that is refused as well.
@@ -88,7 +90,7 @@ function parseAddress(address: string): Network {
 
 /** Go treats IPv4-mapped IPv6 addresses as IPv4 in some steps and as IPv6 in others. */
 function checkNotMapped(network: Network): Network {
-  return network.first >> 32n === 0xffffn ? refuse('IPv4-mapped IPv6 addresses are not supported.') : network;
+  return network.first >> 32n === 0xffffn ? unsupported('IPv4-mapped IPv6 addresses are not supported.') : network;
 }
 
 function fromBytes(bytes: readonly number[]): bigint {
@@ -96,7 +98,7 @@ function fromBytes(bytes: readonly number[]): bigint {
 }
 
 function formatAddress(network: Network): string {
-  spend(ADDRESS_COST);
+  countWork(ADDRESS_WORK_STEPS);
   const hex = checkNotMapped(network).first.toString(16);
   return ipaddr.fromByteArray([...Buffer.from(hex.padStart(network.bits / 4, '0'), 'hex')]).toString();
 }

@@ -1,5 +1,6 @@
+// Terraform's numeric functions. `define` takes a checker for each argument, and then the implementation.
 import { fail } from '../failure.ts';
-import { spend } from '../limits.ts';
+import { countWork } from '../limits.ts';
 import { asNumber, mismatch } from '../values/convert.ts';
 import { equals } from '../values/equality.ts';
 import { add, type BigFloat, bitLength, compareNumbers, fromCount, fromInteger } from '../values/number.ts';
@@ -26,7 +27,7 @@ export const numericFunctions: Library = {
   ),
   sum: define([sequence], ({ items }) => {
     if (items.length === 0) fail('The list is empty.');
-    spend(2 * items.length);
+    countWork(2 * items.length);
     return items.map(asNumber).reduce((a, b) => add(a, b));
   }),
   pow: define([asDouble, asDouble], (base, exponent) => fromDouble(power(base, exponent))),
@@ -38,6 +39,7 @@ export const numericFunctions: Library = {
   }),
 };
 
+/** Rounds toward zero, and adds `adjustment` if that dropped a fraction. */
 function roundWhole(number: BigFloat, adjustment: bigint): BigFloat {
   if (number.infinite) return number;
   return fromInteger(number.truncated + (number.isWhole ? 0n : adjustment), number.precision);
@@ -50,7 +52,7 @@ function parseInteger(text: Value, base: number): BigFloat {
   checkDigitCount(digits);
   const values = [...(base > 36 ? digits : digits.toLowerCase())].map((digit) => DIGITS.indexOf(digit));
   if (!digits || values.some((value) => value >= base)) fail(`The text is not a whole number in base ${base}.`);
-  spend(values.length + values.length ** 2 / 1000);
+  countWork(values.length + values.length ** 2 / 1000);
   const magnitude = values.reduce((sum, value) => sum * BigInt(base) + BigInt(value), 0n);
   return fromInteger(sign === '-' ? -magnitude : magnitude, Math.max(64, bitLength(magnitude)));
 }
@@ -64,6 +66,6 @@ function range(start: BigFloat, end: BigFloat, step = fromCount(compareNumbers(e
     if (!next.isWhole && equals(next, end)) break;
     if (numbers.push(next) > MAX_RANGE) fail(`A range holds at most ${MAX_RANGE} numbers; that is Terraform's limit.`);
   }
-  spend(numbers.length);
+  countWork(numbers.length);
   return list(NUMBER, numbers);
 }

@@ -1,6 +1,8 @@
+// Terraform's `regex`, `regexall` and `replace`. Each estimates its cost for `countWork`, which stops a template that
+// would take too long.
 import { MatcherInput, RE2JS, RE2JSException } from 're2js';
-import { fail, refuse } from '../failure.ts';
-import { checkSize, spend, TextBuilder } from '../limits.ts';
+import { fail, unsupported } from '../failure.ts';
+import { checkSize, countWork, TextBuilder } from '../limits.ts';
 import { STRING } from '../values/types.ts';
 import { normalize } from '../values/unicode.ts';
 import { list, Null, object, sizeOf, tuple, typeOf, type Value } from '../values/value.ts';
@@ -17,6 +19,7 @@ interface Match {
 const MAX_PATTERN_LENGTH = 10_000;
 const INSTRUCTIONS_PER_STEP = 16;
 const SKIPS_PER_STEP = 1000;
+/** In a replacement: `$$`, `$name` or `${name}`, where the name may be a group's number. */
 const REFERENCE = /\$(?:\$|([\p{L}\p{Nd}_]+)|\{([\p{L}\p{Nd}_]+)\})/gu;
 
 export const patternFunctions: Library = {
@@ -50,18 +53,18 @@ let lastCompiled: RE2JS | undefined;
 /** RE2JS is a port of the engine that Terraform uses, which never backtracks. */
 function compile(source: string): RE2JS {
   if (lastCompiled?.pattern() === source) return lastCompiled;
-  if (source.length > MAX_PATTERN_LENGTH) refuse('Patterns of more than 10,000 characters are not supported.');
+  if (source.length > MAX_PATTERN_LENGTH) unsupported('Patterns of more than 10,000 characters are not supported.');
   // To ignore case in a Unicode range, the engine visits each of its characters.
   const foldsUnicode = /\(\?[a-zA-Z]*i/.test(source) && /\\[pPx]|\P{ASCII}/u.test(source);
-  spend(source.length * (foldsUnicode ? 1000 : 30));
+  countWork(source.length * (foldsUnicode ? 1000 : 30));
   try {
     lastCompiled = RE2JS.compile(source);
   } catch (error) {
     if (!(error instanceof RE2JSException)) throw error;
-    if (error.message.includes('duplicate')) refuse('Two groups with one name are not supported.');
+    if (error.message.includes('duplicate')) unsupported('Two groups with one name are not supported.');
     fail('The pattern is not valid RE2 syntax, which has no lookaround and no backreferences.');
   }
-  spend(lastCompiled.programSize() * 3);
+  countWork(lastCompiled.programSize() * 3);
   return lastCompiled;
 }
 
@@ -91,11 +94,11 @@ function* findMatches(pattern: RE2JS, string: string): Generator<Match> {
   const subject = new CountingText(string);
   const matcher = pattern.matcher(MatcherInput.utf16(subject));
   const stepsPerCharacter = pattern.programSize() / INSTRUCTIONS_PER_STEP;
-  spend(50 + stepsPerCharacter * string.length);
+  countWork(50 + stepsPerCharacter * string.length);
   let previousEnd = -1;
   while (matcher.find()) {
-    spend(5 + pattern.groupCount() + stepsPerCharacter * subject.reads);
-    spend(subject.skips / SKIPS_PER_STEP);
+    countWork(5 + pattern.groupCount() + stepsPerCharacter * subject.reads);
+    countWork(subject.skips / SKIPS_PER_STEP);
     subject.reads = subject.skips = 0;
     const [start, end] = [matcher.start(), matcher.end()];
     if (end > previousEnd) {
@@ -130,7 +133,7 @@ function replaceMatches(string: string, pattern: RE2JS, replacement: string): st
   const output = new TextBuilder();
   let copied = 0;
   for (const { start, end, groups } of findMatches(pattern, string)) {
-    spend(replacement.length);
+    countWork(replacement.length);
     output.add(string.slice(copied, start));
     let expanded = 0;
     for (const { 0: reference, 1: bare, 2: braced, index } of replacement.matchAll(REFERENCE)) {

@@ -1,5 +1,6 @@
+// Terraform's set functions. `define` takes a checker for each argument, and then the implementation.
 import { fail } from '../failure.ts';
-import { checkSize, spend } from '../limits.ts';
+import { checkSize, countWork } from '../limits.ts';
 import { convert, sharedType } from '../values/convert.ts';
 import { identity, set } from '../values/equality.ts';
 import { DYNAMIC, memberTypes, sameType, setOf, type Type } from '../values/types.ts';
@@ -22,6 +23,7 @@ function has(values: Sequence, item: Value): boolean {
   return positionsIn(values).has(identity(item));
 }
 
+/** Converts the sets to one element type, and folds them with `operation`. */
 function combine(
   first: Sequence,
   rest: readonly Sequence[],
@@ -35,7 +37,7 @@ function combine(
   return set(elementType(start), others.reduce(operation, start.items));
 }
 
-/** A list if no argument is a set. */
+/** Every combination of one element from each argument. The result is a list if no argument is a set. */
 function product(factors: readonly Sequence[]): Value {
   const elements = factors.map(({ type }) => (memberTypes(type).length > 0 ? commonType(memberTypes(type)) : DYNAMIC));
   const count = factors.some(({ items }) => items.length === 0) ? 0 : factors.reduce((n, f) => n * f.items.length, 1);
@@ -55,6 +57,6 @@ function product(factors: readonly Sequence[]): Value {
 }
 
 function union(a: readonly Value[], b: Sequence): Value[] {
-  spend(a.length + b.items.length);
+  countWork(a.length + b.items.length);
   return [...a, ...b.items];
 }

@@ -1,6 +1,7 @@
+// Terraform's string functions. `define` takes a checker for each argument, and then the implementation.
 import { posix } from 'node:path';
 import { fail } from '../failure.ts';
-import { checkSize, joinWithin, spend } from '../limits.ts';
+import { checkSize, countWork, joinWithin } from '../limits.ts';
 import { compareText, graphemes, isAscii, trimEnd, trimStart } from '../values/unicode.ts';
 import { stringList } from '../values/value.ts';
 import { define, integer, type Library, textArgument, texts, variadic } from './define.ts';
@@ -40,7 +41,7 @@ export const stringFunctions: Library = {
     joinWithin([first, ...rest].flat(), separator),
   ),
   sort: define([texts], (strings) => {
-    spend(strings.length * Math.log2(strings.length + 1));
+    countWork(strings.length * Math.log2(strings.length + 1));
     return stringList(strings.sort(compareText));
   }),
   indent: define([integer, textArgument], indent),
@@ -58,7 +59,7 @@ export function replaceText(string: string, search: string, replacement: string)
 
 function split(string: string, separator: string): string[] {
   const pieces = separator ? string.split(separator) : [...string];
-  spend(pieces.length / 2);
+  countWork(pieces.length / 2);
   return pieces;
 }
 
@@ -75,7 +76,7 @@ function substring(string: string, offset: number, length: number): string {
 }
 
 function trimCharacters(characters: readonly string[], cut: string, atBothEnds: boolean): string {
-  spend((characters.length + cut.length) / 4);
+  countWork((characters.length + cut.length) / 4);
   const unwanted = new Set(cut);
   const isKept = (character: string): boolean => !unwanted.has(character);
   return characters.slice(atBothEnds ? characters.findIndex(isKept) : 0, characters.findLastIndex(isKept) + 1).join('');
@@ -83,7 +84,7 @@ function trimCharacters(characters: readonly string[], cut: string, atBothEnds: 
 
 /** Go maps one code point to one, without context: ß stays ß, and a final Σ becomes σ. */
 function mapLetters(string: string, letters: RegExp, change: (letter: string) => string): string {
-  spend(string.length);
+  countWork(string.length);
   return string.replace(letters, (letter) => (NEWER_CASE.test(letter) ? letter : change(letter)));
 }
 

@@ -1,5 +1,6 @@
+// Terraform's `formatdate`, `timeadd` and `timecmp`.
 import { fail } from '../failure.ts';
-import { spend } from '../limits.ts';
+import { countWork } from '../limits.ts';
 import { fromCount } from '../values/number.ts';
 import { define, type Library, textArgument } from './define.ts';
 import { formatOffset, formatTimestamp, formatZone, pad, parseTimestamp, type Time, wallClock } from './timestamps.ts';
@@ -24,7 +25,7 @@ export const timeFunctions: Library = {
 };
 
 function formatDate(pattern: string, time: Time): string {
-  spend(40 + pattern.length);
+  countWork(40 + pattern.length);
   const verbs = dateVerbs(time);
   return pattern.replace(/''|'(?:[^']|'')*'?|([a-zA-Z])\1*/g, (piece, letter) => {
     if (letter)
@@ -69,7 +70,7 @@ function dateVerbs(time: Time): ReadonlyMap<string, string> {
 
 /** In nanoseconds. Go takes the fraction of each part through a double. */
 function parseGoDuration(duration: string): bigint {
-  spend(duration.length);
+  countWork(duration.length);
   const invalid = (): never =>
     fail('Expected a duration such as "1h30m", in units from ns to h, of at most 292 years.');
   const parts = duration.replace(/^[+-]/, '');

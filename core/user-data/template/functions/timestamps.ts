@@ -1,5 +1,6 @@
+// Parses and formats RFC 3339 timestamps as Terraform does, with nanoseconds and the original zone offset.
 import { fail } from '../failure.ts';
-import { spend } from '../limits.ts';
+import { countWork } from '../limits.ts';
 
 export interface Time {
   /** Since 1970, in UTC. */
@@ -17,7 +18,7 @@ export function parseTimestamp(text: string): Time {
 /** Takes a match whose groups are the year to the second, and the zone. Gives undefined if there is no such time. */
 export function timeFromFields(match: RegExpExecArray | null): Time | undefined {
   if (!match) return undefined;
-  spend(20);
+  countWork(20);
   const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = match.slice(1, 7).map((n) => Number(n ?? 0));
   const date = new Date(0);
   date.setUTCFullYear(year, month - 1, day);

@@ -1,6 +1,7 @@
+// Terraform's `yamldecode`: turns parsed YAML into template values.
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
-import { fail, refuse } from '../failure.ts';
-import { spend } from '../limits.ts';
+import { fail, unsupported } from '../failure.ts';
+import { countWork } from '../limits.ts';
 import { asString, convert } from '../values/convert.ts';
 import { fromInteger, infinity } from '../values/number.ts';
 import { parseNumber } from '../values/number-text.ts';
@@ -36,20 +37,22 @@ function decodeNode(node: ParsedNode | null, anchors: Anchors): Value {
 }
 
 function checkAnchor(name: string): string {
-  return /^[\w-]+$/.test(name) ? name : refuse('A YAML anchor of more than letters, digits, _ and - is not supported.');
+  return /^[\w-]+$/.test(name)
+    ? name
+    : unsupported('A YAML anchor of more than letters, digits, _ and - is not supported.');
 }
 
 function decodeMap(node: YAMLMap.Parsed, anchors: Anchors): Value {
   const entries = new Map<string, Value>();
   for (const { key, value } of node.items) {
     if (!isScalar(key)) fail('A YAML key must be a string.');
-    if (key.anchor) refuse('An anchor on a YAML key is not supported.');
+    if (key.anchor) unsupported('An anchor on a YAML key is not supported.');
     const member = decodeNode(value, anchors);
     if (key.source !== '<<' || key.tag) {
       entries.set(asString(decodeScalar(key)), member);
     } else {
-      if (!(member instanceof Mapping)) refuse('Merging anything but one mapping with << is not supported.');
-      spend(member.entries.size);
+      if (!(member instanceof Mapping)) unsupported('Merging anything but one mapping with << is not supported.');
+      countWork(member.entries.size);
       for (const [name, merged] of member.entries) entries.set(name, merged);
     }
   }
@@ -65,9 +68,10 @@ function decodeScalar({ source, tag, type }: Scalar.Parsed): Value {
   if (!tag && type !== 'PLAIN') return convert(value, STRING);
   if (!tag || (!isQuoted && TAG_KINDS.get(tag.replace(CORE_TAG, '')) === typeOf(value).kind)) return value;
   if (!tag.startsWith(CORE_TAG)) fail('The YAML has an unknown tag.');
-  return refuse('A YAML tag that changes the type of a scalar is not supported, except !!str.');
+  return unsupported('A YAML tag that changes the type of a scalar is not supported, except !!str.');
 }
 
+/** The value that an unquoted scalar stands for: null, a bool, a number, a timestamp, or else its text. */
 function resolve(text: string): Value {
   if (/^(|~|null|Null|NULL)$/.test(text)) return NULL;
   if (/^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/.test(text)) return true;

@@ -1,8 +1,8 @@
-import { spend, TextBuilder } from '../limits.ts';
+// Terraform's `yamlencode`. Terraform writes YAML with a port of libyaml, whose layout no JavaScript library
+// reproduces.
+import { countWork, TextBuilder } from '../limits.ts';
 import { asString } from '../values/convert.ts';
 import { Mapping, Null, Sequence, type Value } from '../values/value.ts';
-
-// Terraform writes YAML with a port of libyaml, whose layout no JavaScript library reproduces.
 
 const INDENT = 2;
 const WIDTH = 80;
@@ -44,7 +44,7 @@ class YamlWriter {
 
   /** `indent` is that of the node's own lines. */
   writeNode(value: Value, indent: number, place: Place): void {
-    spend(3);
+    countWork(3);
     if (value instanceof Sequence && value.items.length > 0) {
       // A list under a key is not indented.
       const dashes = place === 'key' ? indent - INDENT : indent;
@@ -103,7 +103,7 @@ class YamlWriter {
   /** Folds at the first space past the width, if given the indent to continue at. */
   private writeQuoted(text: string, indent?: number): void {
     const characters = [...text];
-    spend(characters.length);
+    countWork(characters.length);
     // The emitter tests each character for being a byte order mark, but always looks at the first one.
     const escapesAll = text.startsWith('\uFEFF');
     this.write('"');
@@ -124,7 +124,7 @@ class YamlWriter {
     const endsInBreak = lines.at(-1) === '';
     const keepsBreaks = lines.at(-2) === '' ? '+' : '';
     this.write(`|${lines[0] === '' || text.startsWith(' ') ? INDENT : ''}${endsInBreak ? keepsBreaks : '-'}\n`);
-    spend(lines.length);
+    countWork(lines.length);
     this.write(text.replace(/[^\n\u2028\u2029]+/g, (line) => ' '.repeat(indent) + line));
     if (endsInBreak) this.column = 0;
   }

@@ -1,22 +1,24 @@
+// Parses the argument of Terraform's `yamldecode`. Terraform's parser follows YAML 1.1, and the `yaml` library 1.2.
+// Whatever the two read differently is rejected as unsupported.
 import { Composer, type CST, isCollection, Lexer, type ParsedNode, Parser, type Scalar, visit } from 'yaml';
-import { fail, refuse } from '../failure.ts';
-import { checkNesting, spend } from '../limits.ts';
-
-// Terraform's parser follows YAML 1.1, and the library 1.2. Whatever the two read differently is refused here.
+import { fail, unsupported } from '../failure.ts';
+import { checkNesting, countWork } from '../limits.ts';
 
 const STEPS_PER_CHARACTER = 8;
+/** Text that the two parsers read differently: control characters, a lone CR, a directive, or a tab as indent. */
 const DISPUTED = /[^\t\n\r -~\xa0-\u2027\u202a-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]|\r(?!\n)|^%|^[ ?:-]*\t/mu;
 
 export function parseYamlArgument(text: string): ParsedNode | null {
-  spend(200 + STEPS_PER_CHARACTER * text.length);
+  countWork(200 + STEPS_PER_CHARACTER * text.length);
   const source = text.replace(/^\uFEFF/, '');
-  if (DISPUTED.test(source)) refuse('YAML with a directive, a tab as indent or a control character is not supported.');
+  if (DISPUTED.test(source))
+    unsupported('YAML with a directive, a tab as indent or a control character is not supported.');
   const [document, second] = new Composer({ schema: 'failsafe', uniqueKeys: false }).compose(readTokens(source));
   if (!document) fail('The text holds no YAML document.');
   const [error] = document.errors;
   if (error) {
     const where = `${error.code} at character ${error.pos[0] + 1}`;
-    if (mayBeForgiven(source)) refuse(`YAML that breaks the rules is not supported (${where}).`);
+    if (mayBeForgiven(source)) unsupported(`YAML that breaks the rules is not supported (${where}).`);
     fail(`The YAML is not valid (${where}).`);
   }
   if (second) fail('The text holds more than one YAML document.');
@@ -25,7 +27,7 @@ export function parseYamlArgument(text: string): ParsedNode | null {
       const isInFlow = path.some((parent) => isCollection(parent) && parent.flow);
       if (node.type?.startsWith('BLOCK')) alignBlock(node, source, node === document.contents);
       else if (isInFlow && node.type === 'PLAIN' && /\?|^:|:$/.test(node.source ?? '')) {
-        refuse('Unquoted text with ? or an outer colon is not supported inside YAML brackets. Quote it.');
+        unsupported('Unquoted text with ? or an outer colon is not supported inside YAML brackets. Quote it.');
       }
     },
   });
@@ -49,6 +51,7 @@ function mayBeForgiven(source: string): boolean {
   return /[#|>&!*?]/.test(source) || (opener >= 0 && source.trimEnd().includes('\n', opener));
 }
 
+/** Makes a `|` or `>` block read as it does in Terraform, or rejects it where that cannot be done. */
 function alignBlock(node: Scalar, source: string, isRoot: boolean): void {
   const [start = 0, end = 0] = node.range ?? [];
   const block = source.slice(start, end);
@@ -56,7 +59,7 @@ function alignBlock(node: Scalar, source: string, isRoot: boolean): void {
   const withNextLines = block + (/^\s*/.exec(source.slice(end))?.[0] ?? '');
   const hasLooseSpaces = /\n +$/.test(block) || (/^.[+-]?\d/.test(block) && /\n +\r?\n/.test(withNextLines));
   if (hasLooseSpaces || (isRoot && /\n[^ \r\n]/.test(block))) {
-    refuse('A YAML block with unindented text, or with lines of only spaces, is not supported here.');
+    unsupported('A YAML block with unindented text, or with lines of only spaces, is not supported here.');
   }
   // The library ends a block with a line feed even where the text stops without one.
   if (!block.endsWith('\n')) node.source = node.source?.replace(/\n$/, '');

@@ -1,3 +1,4 @@
+// The syntax tree of a Terraform template.
 import type { Value } from '../values/value.ts';
 
 export type BinaryOperator = '||' | '&&' | '==' | '!=' | '<' | '<=' | '>' | '>=' | '+' | '-' | '*' | '/' | '%';

@@ -1,3 +1,5 @@
+// Parses the HCL expressions inside a Terraform template's `${…}` and `%{…}`, by recursive descent. Each node's `at` is
+// its offset in the source.
 import { fail, TemplateFailure } from '../failure.ts';
 import { parseNumber } from '../values/number-text.ts';
 import { NULL, type Value } from '../values/value.ts';
@@ -68,6 +70,7 @@ export class ExpressionParser {
     return steps.length > 0 ? { kind: 'access', at: source.at, source, steps } : source;
   }
 
+  /** Reads the `.name`, `[index]` and `[*]` steps after a value. */
   private parseSteps(): TraversalStep[] {
     const { scanner } = this;
     const steps: TraversalStep[] = [];
@@ -116,6 +119,7 @@ export class ExpressionParser {
     return scanner.unexpected('an expression');
   }
 
+  /** Parses up to the closing bracket. Line ends mean nothing inside brackets. */
   private enclosed<T>(closer: string, parse: () => T): T {
     const { scanner } = this;
     return scanner.nested(() =>

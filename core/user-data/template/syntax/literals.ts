@@ -1,3 +1,4 @@
+// Reads the literal text of a Terraform template, between its `${…}` and `%{…}`, and resolves its escapes.
 import { fail } from '../failure.ts';
 import { graphemes, trimStart } from '../values/unicode.ts';
 import type { Scanner } from './scanner.ts';

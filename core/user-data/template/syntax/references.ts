@@ -1,3 +1,4 @@
+// Finds the variables and functions that a Terraform template uses, without evaluating it.
 import type { Expression, LoopHeader, Part, TraversalStep } from './ast.ts';
 
 type Node = Expression | Part | TraversalStep;

@@ -1,3 +1,4 @@
+// Splits the expressions of a Terraform template into tokens.
 import { fail } from '../failure.ts';
 import { checkNesting } from '../limits.ts';
 

@@ -1,3 +1,4 @@
+// Parses a Terraform template into text, interpolations and directives. A sequence is one `${…}` or `%{…}`.
 import { fail, SequenceFailure, TemplateFailure, Unsupported } from '../failure.ts';
 import { checkNesting } from '../limits.ts';
 import { trimEnd, trimStart } from '../values/unicode.ts';

@@ -1,5 +1,6 @@
-import { fail, refuse } from '../failure.ts';
-import { spendOnText } from '../limits.ts';
+// Converts template values between Terraform's types, by Terraform's rules.
+import { fail, unsupported } from '../failure.ts';
+import { countWorkOnText } from '../limits.ts';
 import { set } from './equality.ts';
 import { BigFloat } from './number.ts';
 import { numberText, parseNumber } from './number-text.ts';
@@ -38,7 +39,7 @@ export function asText(value: Value): string {
 export function asNumber(value: Value): BigFloat {
   if (value instanceof BigFloat) return value;
   if (typeof value !== 'string') return mismatch('a number', value);
-  spendOnText(value.length);
+  countWorkOnText(value.length);
   return parseNumber(value) ?? fail('Expected a number but found a string that does not hold one.');
 }
 
@@ -115,7 +116,7 @@ function toStructure(value: Value, target: Type): Value {
   return object(
     mapValues(target.attributes, (type, name) =>
       convert(
-        value.entries.get(name) ?? refuse('Converting a map to an object with other keys is not supported.'),
+        value.entries.get(name) ?? unsupported('Converting a map to an object with other keys is not supported.'),
         type,
       ),
     ),

@@ -1,16 +1,18 @@
-import { spend, spendOnText } from '../limits.ts';
+// Compares template values as Terraform does, and builds sets, which depend on that comparison.
+import { countWork, countWorkOnText } from '../limits.ts';
 import { BigFloat, compareNumbers } from './number.ts';
 import { formatFloat, numberText } from './number-text.ts';
 import { sameType, setOf, signature, type Type } from './types.ts';
 import { compareText } from './unicode.ts';
 import { Mapping, Null, Sequence, typeOf, Unknown, type Value } from './value.ts';
 
+/** Pairs of a character and what Go writes after the backslash for it. */
 const GO_ESCAPES = '\x07a\bb\ff\nn\rr\tt\vv""\\\\';
 
 /** Terraform's `==`: no conversion, so a list never equals a tuple. All nulls are equal. */
 export function equals(a: Value, b: Value): boolean {
   if (a instanceof Null || b instanceof Null) return a instanceof Null && b instanceof Null;
-  if (typeof a === 'string') spendOnText(a.length);
+  if (typeof a === 'string') countWorkOnText(a.length);
   if (typeof a !== 'object' || a === b) return a === b;
   return sameType(typeOf(a), typeOf(b)) && content(a) === content(b);
 }
@@ -28,7 +30,7 @@ export function set(element: Type, items: readonly Value[]): Sequence {
     const key = hash + content(value);
     if (!members.has(key)) members.set(key, { value, hash });
   }
-  spend(members.size * Math.log2(members.size + 1));
+  countWork(members.size * Math.log2(members.size + 1));
   const sorted = [...members.values()].sort((a, b) => {
     if (a.value instanceof Null || b.value instanceof Null) return a.value instanceof Null ? 1 : -1;
     if (a.value instanceof BigFloat && b.value instanceof BigFloat) return compareNumbers(a.value, b.value);
@@ -41,8 +43,8 @@ export function set(element: Type, items: readonly Value[]): Sequence {
 }
 
 function content(value: Value): string {
-  spend(2);
-  if (typeof value === 'string') spendOnText(value.length);
+  countWork(2);
+  if (typeof value === 'string') countWorkOnText(value.length);
   if (typeof value !== 'object') return JSON.stringify(value);
   // Whole numbers are compared exactly, and fractions by how they print.
   if (value instanceof BigFloat) return value.isWhole ? String(value.truncated) : numberText(value);
@@ -53,7 +55,7 @@ function content(value: Value): string {
 
 /** Terraform orders a set of anything but strings and numbers by this text, which it also hashes. */
 function hashText(value: Value): string {
-  spend(2);
+  countWork(2);
   if (typeof value === 'string') return goQuote(value);
   if (typeof value === 'boolean') return value ? 'T' : 'F';
   if (value instanceof BigFloat) return formatFloat(value, 'g', 10);
@@ -68,7 +70,7 @@ function hashText(value: Value): string {
 }
 
 function goQuote(text: string): string {
-  spendOnText(text.length);
+  countWorkOnText(text.length);
   const escaped = text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (character) => {
     const short = GO_ESCAPES.indexOf(character);
     if (short >= 0) return `\\${GO_ESCAPES[short + 1]}`;

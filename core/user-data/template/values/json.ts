@@ -1,12 +1,15 @@
+// Converts between JSON and template values: for a template's variables, and for Terraform's `jsondecode` and
+// `jsonencode`.
 import type { Json } from '../../../model/fleet.ts';
 import { fail } from '../failure.ts';
-import { checkNesting, spend, TextBuilder } from '../limits.ts';
+import { checkNesting, countWork, TextBuilder } from '../limits.ts';
 import { BigFloat } from './number.ts';
 import { numberText, parseNumber } from './number-text.ts';
 import { sameType } from './types.ts';
 import { normalize } from './unicode.ts';
 import { Mapping, NULL, object, Sequence, tuple, typeOf, type Value } from './value.ts';
 
+/** After any white space: a string, a number, a keyword, or else one character. It is empty at the end of the text. */
 const TOKEN =
   /[ \t\r\n]*("(?:[ !#-[\]-\uffff]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|.?)/sy;
 
@@ -25,7 +28,7 @@ export function fromJson(json: Json, depth = 0): Value {
 
 /**
  * JSON is parsed here, because JSON.parse rounds numbers to doubles, and on Node 20 does not always give an error's
- * position.
+ * position. `ends` lists the tokens that may follow the value, where the empty one is the end of the text.
  */
 export function decodeJson(text: string, ends: readonly string[] = ['']): Value {
   const reader = new JsonReader(text);
@@ -41,7 +44,7 @@ export function encodeJson(value: Value): string {
 }
 
 function writeJson(value: Value, output: TextBuilder): void {
-  spend(1);
+  countWork(1);
   if (value instanceof Sequence || value instanceof Mapping) {
     const isObject = value instanceof Mapping;
     let separator = '';
@@ -61,7 +64,7 @@ function writeJson(value: Value, output: TextBuilder): void {
   }
 }
 
-/** Go also escapes what could end a script element in HTML. */
+/** Terraform uses Go's encoder, which also escapes the characters that could end a script element in HTML. */
 function quote(text: string): string {
   return JSON.stringify(text).replace(
     /[<>&\u2028\u2029]/g,
@@ -136,7 +139,7 @@ class JsonReader {
   }
 
   private advance(): string {
-    spend(1);
+    countWork(1);
     const passed = this.token;
     TOKEN.lastIndex = this.end;
     this.token = TOKEN.exec(this.text)?.[1] ?? '';

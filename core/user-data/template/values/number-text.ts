@@ -1,5 +1,6 @@
-import { refuse } from '../failure.ts';
-import { spend } from '../limits.ts';
+// Parses and prints numbers with exactly the digits that Terraform gives, by following Go's big.Float.
+import { unsupported } from '../failure.ts';
+import { countWork } from '../limits.ts';
 import { type BigFloat, bitLength, FULL_PRECISION, infinity, outOfRange, rounded, roundedRatio } from './number.ts';
 
 /** `0.digits * 10^point`, without trailing zeros. Zero has no digits. */
@@ -31,8 +32,8 @@ export function parseNumber(text: string): BigFloat | undefined {
 }
 
 export function checkDigitCount(text: string): void {
-  if (text.length > MAX_DIGITS) refuse('Numbers of more than 10,000 digits are not supported.');
-  spend(text.length / 4);
+  if (text.length > MAX_DIGITS) unsupported('Numbers of more than 10,000 digits are not supported.');
+  countWork(text.length / 4);
 }
 
 /** How a number appears in a template: no exponent, and as few digits as identify it. */
@@ -60,7 +61,7 @@ export function formatFloat(number: BigFloat, style: 'e' | 'f' | 'g', precision?
 function toDecimal(magnitude: bigint, scale: number): Decimal {
   if (magnitude === 0n) return { digits: '', point: 0 };
   const digits = String(scale > 0 ? magnitude * 5n ** BigInt(scale) : magnitude << BigInt(-scale));
-  spend(digits.length / 4 + (digits.length / 100) ** 2);
+  countWork(digits.length / 4 + (digits.length / 100) ** 2);
   return { digits: withoutTrailing('0', digits), point: digits.length - Math.max(scale, 0) };
 }
 
@@ -68,7 +69,7 @@ function toDecimal(magnitude: bigint, scale: number): Decimal {
 function everydayDecimal({ magnitude, scale, precision }: BigFloat): Decimal | undefined {
   const bits = bitLength(magnitude);
   if (scale === 0 || precision < FULL_PRECISION || bits - scale > 64) return undefined;
-  spend(15);
+  countWork(15);
   const widened = magnitude * EVERYDAY_UNIT;
   const nearest = (widened + (1n << BigInt(scale - 1))) >> BigInt(scale);
   const error = (widened - (nearest << BigInt(scale))) << BigInt(precision + 1 - bits);
@@ -85,11 +86,12 @@ function shortest({ magnitude, scale, precision }: BigFloat): Decimal {
   const doubled = magnitude << BigInt(shift);
   const lower = toDecimal(doubled - 1n, scale + shift).digits;
   const upper = toDecimal(doubled + 1n, scale + shift).digits;
-  const boundsCount = (doubled & 2n) === 0n;
+  // A halfway point itself rounds back to this number only if the number's last bit is even.
+  const includesBounds = (doubled & 2n) === 0n;
   for (let length = 1; length <= exact.digits.length; length++) {
     const [low = 0, own = 0, high = 0] = [lower, exact.digits, upper].map((digits) => Number(digits[length - 1] ?? 0));
-    const mayRoundDown = low !== own || (boundsCount && length === lower.length);
-    const mayRoundUp = own !== high && (boundsCount || own + 1 < high || length < upper.length);
+    const mayRoundDown = low !== own || (includesBounds && length === lower.length);
+    const mayRoundUp = own !== high && (includesBounds || own + 1 < high || length < upper.length);
     if (mayRoundDown) return mayRoundUp ? roundToNearest(exact, length) : roundDown(exact, length);
     if (mayRoundUp) return roundUp(exact, length);
   }

@@ -1,12 +1,14 @@
-import { fail, refuse } from '../failure.ts';
-import { spend } from '../limits.ts';
+// Arbitrary-precision arithmetic that gives the same results as Terraform's, to the last bit.
+import { fail, unsupported } from '../failure.ts';
+import { countWork } from '../limits.ts';
 
 /** Bits in a number that was written out. Counts and indexes have 64, and results of `pow` and `log` 53. */
 export const FULL_PRECISION = 512;
 export const DOUBLE_PRECISION = 53;
 const COUNT_PRECISION = 64;
 const MAX_EXPONENT = 8192;
-const SMALL = 2n ** 53n;
+/** Whole numbers below this fit every precision, so they need no rounding. */
+const SMALL_INTEGER_LIMIT = 2n ** 53n;
 
 /**
  * Go's big.Float, which Terraform computes with: `magnitude / 2^scale`, rounded to `precision` bits with ties to even.
@@ -42,6 +44,7 @@ export class BigFloat {
 
 export function bitLength(magnitude: bigint): number {
   const hex = magnitude.toString(16);
+  // Four bits for each hex digit, less the leading zeros of the first one. `clz32` counts 28 more of those.
   return hex.length * 4 - (Math.clz32(Number.parseInt(hex.charAt(0), 16)) - 28);
 }
 
@@ -50,13 +53,15 @@ export function infinity(negative: boolean, precision = FULL_PRECISION): BigFloa
 }
 
 export function outOfRange(): never {
-  return refuse('Numbers beyond about 1e2400, or closer to zero than about 1e-2400, are not supported.');
+  return unsupported('Numbers beyond about 1e2400, or closer to zero than about 1e-2400, are not supported.');
 }
 
+/** Rounds `magnitude / 2^scale` to `precision` bits, and removes the zero bits at the end of its fraction. */
 export function rounded(negative: boolean, magnitude: bigint, scale: number, precision: number): BigFloat {
-  if (magnitude === 0n || (scale === 0 && magnitude < SMALL)) return new BigFloat(negative, magnitude, 0, precision);
+  if (magnitude === 0n || (scale === 0 && magnitude < SMALL_INTEGER_LIMIT))
+    return new BigFloat(negative, magnitude, 0, precision);
   const bits = bitLength(magnitude);
-  spend(6 + bits / 64);
+  countWork(6 + bits / 64);
   if (Math.abs(bits - scale) > MAX_EXPONENT) outOfRange();
   const excess = Math.max(0, bits - precision);
   const kept = excess > 0 ? shiftToNearestEven(magnitude, BigInt(excess)) : magnitude;
@@ -101,7 +106,7 @@ export function subtract(a: BigFloat, b: BigFloat, precision?: number): BigFloat
 /** Terraform multiplies at full precision, and keeps as many bits as the product needs. */
 export function multiply(a: BigFloat, b: BigFloat): BigFloat {
   const { negative, magnitude, scale, infinite } = product(a, b, FULL_PRECISION);
-  const needed = magnitude < SMALL ? 0 : bitLength(magnitude) - trailingZeros(magnitude);
+  const needed = magnitude < SMALL_INTEGER_LIMIT ? 0 : bitLength(magnitude) - trailingZeros(magnitude);
   return new BigFloat(negative, magnitude, scale, Math.max(a.precision, b.precision, needed), infinite);
 }
 
@@ -117,7 +122,7 @@ export function divide(a: BigFloat, b: BigFloat): BigFloat {
 export function remainder(a: BigFloat, b: BigFloat): BigFloat {
   if (a.infinite || b.infinite) fail('A division with infinity has no remainder.');
   if (b.isZero) return a;
-  if (a.isWhole && b.isWhole && !a.negative && a.magnitude < SMALL) {
+  if (a.isWhole && b.isWhole && !a.negative && a.magnitude < SMALL_INTEGER_LIMIT) {
     return fromInteger(a.magnitude % b.magnitude, a.precision);
   }
   const times = fromInteger(divide(a, b).truncated, a.precision);

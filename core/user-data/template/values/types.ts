@@ -1,4 +1,5 @@
-import { spend } from '../limits.ts';
+// Terraform's type system, for the values of a template.
+import { countWork } from '../limits.ts';
 
 /** Terraform's types. `dynamic` is the type of a bare `null`, and as a target means "whatever fits". */
 export type Type =
@@ -72,7 +73,7 @@ export function signature(type: Type): string {
         ? [...type.attributes].map(([name, member]) => JSON.stringify(name) + signature(member)).sort()
         : memberTypes(type).map(signature);
     known = `${type.kind}(${members.join()})`;
-    spend(4 + known.length / 8);
+    countWork(4 + known.length / 8);
     signatures.set(type, known);
   }
   return known;

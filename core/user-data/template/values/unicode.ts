@@ -1,5 +1,6 @@
-import { refuse } from '../failure.ts';
-import { checkSize, spend, spendOnText } from '../limits.ts';
+// Handles Unicode text as Terraform does: normalizing, counting characters, trimming and ordering.
+import { unsupported } from '../failure.ts';
+import { checkSize, countWork, countWorkOnText } from '../limits.ts';
 
 // Terraform uses Unicode 15.0. Intl.Segmenter follows later rules for Indic scripts, and is quadratic on Node 20,
 // so this spells out the grapheme rules of https://www.unicode.org/reports/tr29/tr29-41.html#Regex_Definitions
@@ -22,7 +23,7 @@ const SYMBOL_FIRST = /^[\p{So}\p{Sm}\p{Cn}\p{Extended_Pictographic}]/u;
 let graphemePattern: RegExp | undefined;
 
 const SPACE = /\p{White_Space}/u;
-const MARK_PILE = /[\p{M}\u1160-\u11ff\u314f-\u3163\uff9e\uff9f]{28}/u;
+const LONG_RUN_OF_MARKS = /[\p{M}\u1160-\u11ff\u314f-\u3163\uff9e\uff9f]{28}/u;
 
 export function isAscii(text: string): boolean {
   return Buffer.byteLength(text) === text.length;
@@ -30,12 +31,12 @@ export function isAscii(text: string): boolean {
 
 /** Makes a string value. Terraform keeps every string in Unicode's composed form. */
 export function normalize(text: string): string {
-  spendOnText(text.length);
+  countWorkOnText(text.length);
   checkSize(text.length);
   if (isAscii(text)) return text;
-  spend(text.length / 8);
+  countWork(text.length / 8);
   // Go breaks up a long run of marks with characters of its own, and sorting one takes quadratic time.
-  if (MARK_PILE.test(text)) refuse('Text with 28 or more combining marks in a row is not supported.');
+  if (LONG_RUN_OF_MARKS.test(text)) unsupported('Text with 28 or more combining marks in a row is not supported.');
   const composed = text.normalize('NFC');
   checkSize(Buffer.byteLength(composed));
   return composed;
@@ -43,7 +44,7 @@ export function normalize(text: string): string {
 
 /** The characters that a reader sees, which is what Terraform counts. */
 export function graphemes(text: string): string[] {
-  spend(text.length / 4);
+  countWork(text.length / 4);
   if (isAscii(text) && !text.includes('\r\n')) return text.split('');
   graphemePattern ??= new RegExp(GRAPHEME, 'gsu');
   const clusters = text.match(graphemePattern) ?? [];
@@ -51,7 +52,9 @@ export function graphemes(text: string): string[] {
     (cluster, at) => cluster.endsWith('\u200d') && SYMBOL_FIRST.test(clusters[at + 1] ?? ''),
   );
   if (hasStrayJoiner || NEWER_MARK.test(text)) {
-    refuse('Counting the characters of text with a stray joiner or a very recent combining mark is not supported.');
+    unsupported(
+      'Counting the characters of text with a stray joiner or a very recent combining mark is not supported.',
+    );
   }
   return clusters;
 }

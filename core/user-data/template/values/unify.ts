@@ -1,6 +1,6 @@
 // Terraform's rules for converting between types, and for finding a type that several values share. `dynamic` is the
-// type of a bare `null`, and as a target means "whatever fits". `spend` counts work toward the template's limit.
-import { spend } from '../limits.ts';
+// type of a bare `null`, and as a target means "whatever fits".
+import { countWork } from '../limits.ts';
 import {
   type CollectionType,
   DYNAMIC,
@@ -14,7 +14,7 @@ import {
 
 /** The one type that all of `given` convert to, chosen as Terraform does for `? :`, `tolist` and the like. */
 export function unify(given: readonly Type[]): Type | undefined {
-  spend(given.length);
+  countWork(given.length);
   const types = [...new Map(given.map((type) => [signature(type), type])).values()];
   if (types.length <= 1) return types[0];
   const kinds = new Set(types.map(({ kind }) => kind));
@@ -37,7 +37,7 @@ export function unify(given: readonly Type[]): Type | undefined {
 
 /** Whether a conversion exists. It may still fail on a value, as from "x" to a number. */
 export function converts(from: Type, to: Type): boolean {
-  spend(1);
+  countWork(1);
   if (from.kind === 'dynamic' || to.kind === 'dynamic' || sameType(from, to)) return true;
   switch (to.kind) {
     case 'list':
@@ -119,13 +119,13 @@ function keysOf(type: Type): string[] {
 
 function sameShape(a: Type, b: Type): boolean {
   const keys = keysOf(a);
-  spend(keys.length);
+  countWork(keys.length);
   return keys.length === memberTypes(b).length && keys.every((key) => memberType(b, key));
 }
 
 /** Sorts the more general types first. `preference` is only a partial order, so this is a topological sort. */
 function byPreference(types: readonly Type[]): Type[] {
-  spend(types.length ** 2);
+  countWork(types.length ** 2);
   const waiting = new Map(types.map((type) => [type, types.filter((other) => preference(other, type) < 0).length]));
   const sorted = types.filter((type) => waiting.get(type) === 0);
   for (const placed of sorted) {

@@ -1,4 +1,5 @@
-import { checkNesting, checkSize, spend } from '../limits.ts';
+// The values that a Terraform template computes with.
+import { checkNesting, checkSize, countWork } from '../limits.ts';
 import { BigFloat } from './number.ts';
 import { BOOL, DYNAMIC, describeType, listOf, mapOf, mapValues, NUMBER, STRING, type Type } from './types.ts';
 import { compareText, normalize } from './unicode.ts';
@@ -34,9 +35,9 @@ abstract class Container {
 
   constructor(members: Iterable<Value>, keySize: number) {
     this.size += keySize;
-    spend(3);
+    countWork(3);
     for (const member of members) {
-      spend(1);
+      countWork(1);
       this.size += sizeOf(member);
       this.isKnown &&= isKnown(member);
       if (member instanceof Container) this.depth = Math.max(this.depth, member.depth + 1);
@@ -113,6 +114,6 @@ export function describe(value: Value): string {
 
 function sortedByKey(entries: Iterable<readonly [string, Value]>): Map<string, Value> {
   const sorted = [...entries].sort(([a], [b]) => compareText(a, b));
-  spend(4 + 4 * sorted.length);
+  countWork(4 + 4 * sorted.length);
   return new Map(sorted);
 }
