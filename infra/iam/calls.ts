@@ -81,6 +81,7 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'autoscaling:SuspendProcesses',
     'autoscaling:TerminateInstanceInAutoScalingGroup',
     'autoscaling:UpdateAutoScalingGroup',
+    'cloudwatch:DescribeAlarmHistory',
     'cloudwatch:DescribeAlarms',
     'ec2:CreateLaunchTemplateVersion',
     'ec2:DescribeImages',

@@ -111,6 +111,19 @@ describe('a new instance is held until it is proven', () => {
     caught(await play(scenario.event(500, 'alarm', { name: 'errors', state: 'ALARM' })), 'alarm');
   });
 
+  test.each([
+    ['ALARM', 'rolled-back: alarm'],
+    ['INSUFFICIENT_DATA', 'succeeded'],
+  ])('an alarm that is in %s for one second between two polls', async (state, outcome) => {
+    const scenario = new Scenario().hosts(2).event(700, 'alarm', { name: 'errors', state });
+    scenario.fleet.rollout = { alarms: ['errors'] };
+    scenario.world.MetricAlarms = [{ AlarmName: 'errors' }];
+    // This firing is over before the refresh begins, and must not count.
+    scenario.event(1, 'alarm', { name: 'errors', state: 'ALARM' }).event(2, 'alarm', { name: 'errors', state: 'OK' });
+    const trace = await play(scenario.event(701, 'alarm', { name: 'errors', state: 'OK' }).until(3000));
+    expect(trace.outcomes).toEqual([outcome]);
+  });
+
   test("a fleet whose current hosts cannot run the report's command still asks the new ones, and says so", async () => {
     const trace = await play(new Scenario().withoutEcs().fault('command-fails', { imageId: OLD_AMI }));
     expect(trace.outcomes).toEqual(['succeeded']);

@@ -1,7 +1,6 @@
 // The first part of each poll of a rollout: it reads AWS, and returns a snapshot from which the poll decides what to
 // do. Each read succeeds or fails by itself, and one that fails leaves only its own part of the snapshot unknown.
 
-import { readAlarms } from '../../aws/alarms.ts';
 import { forEachCall } from '../../aws/batches.ts';
 import { readManaged } from '../../aws/commands.ts';
 import {
@@ -21,6 +20,7 @@ import type { Orchestrator } from '../../orchestrators/types.ts';
 import type { PollDependencies } from '../dependencies.ts';
 import type { Diagnostics, GroupListing, GroupReadPlan, GroupReads, ReadPlan, Snapshot } from '../snapshot.ts';
 import { type Rollout, verdictOf } from '../state/rollout.ts';
+import { observeAlarms } from './alarms.ts';
 import { readBootsFromConsoles } from './consoles.ts';
 import { observeJobs } from './jobs.ts';
 import { createReader } from './reader.ts';
@@ -46,7 +46,7 @@ export async function observe(
   // Going back, a cancel still ends a control, and lets go of a host that a terminate step keeps.
   const mayCancel = isForward || before.phase.is === 'control' || config.steps.some(({ when }) => when === 'terminate');
   const cancel = mayCancel ? read('the requests to cancel', dependencies.readCancel) : NOT_READ;
-  const alarms = isForward ? read('the alarms', () => readAlarms(aws, config.alarms)) : NOT_READ;
+  const alarms = isForward ? read('the alarms', () => observeAlarms(aws, config.alarms, before.alarms)) : NOT_READ;
   const listing = await listGroups(dependencies, read, now);
 
   const plan = planReads(listing);

@@ -343,8 +343,8 @@ export interface Rollout {
   inconclusive?: { waitingFor: Requirement; since: number; longestSeconds?: number };
   /** The calls that are failing now. */
   troubles: FailingCall[];
-  /** When each alarm was last listed, and last OK. */
-  alarms: { name: string; readAt: number; okAt?: number }[];
+  /** When each alarm was first listed, last listed, and last OK. */
+  alarms: { name: string; since?: number; readAt: number; okAt?: number }[];
   /** The orchestrator's own memory. */
   orchestrator?: unknown;
   clock: Clock;

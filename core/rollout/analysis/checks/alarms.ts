@@ -15,7 +15,8 @@ export const noteAlarms: Rule = ({ rollout, config, snapshot, now }) => {
   const alarms = config.alarms.map((name) => {
     const known = rollout.alarms.find((each) => each.name === name) ?? { name, readAt: now };
     const alarm = read.get(name);
-    return alarm ? { name, readAt: now, okAt: alarm.state === 'OK' ? now : known.okAt } : known;
+    const since = known.since ?? known.readAt;
+    return alarm ? { name, since, readAt: now, okAt: alarm.state === 'OK' ? now : known.okAt } : known;
   });
   const warnings = config.alarms
     .filter((name) => read.get(name)?.state === 'INSUFFICIENT_DATA')

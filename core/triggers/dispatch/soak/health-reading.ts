@@ -1,5 +1,5 @@
 // Reads the health of a fleet that is soaking or unproven: its hosts, its services and its alarms.
-import { hasFiredSince } from '../../../aws/alarm-history.ts';
+import { findFiringSince } from '../../../aws/alarm-history.ts';
 import { readAlarms } from '../../../aws/alarms.ts';
 import { forEachCall } from '../../../aws/batches.ts';
 import type { Aws } from '../../../aws/connection.ts';
@@ -68,7 +68,8 @@ export async function readHealth(
 
 async function readFirings(aws: Aws, names: string[], since: number): Promise<HealthReading['alarms']> {
   const firings = await forEachCall([...(await readAlarms(aws, names))], async ([name, { state, changedAt = 0 }]) => {
-    const hasFired = state === 'ALARM' || (changedAt > since && (await hasFiredSince(aws, name, since)));
+    const hasFired =
+      state === 'ALARM' || (changedAt > since && (await findFiringSince(aws, name, since)) !== undefined);
     return [name, hasFired] as const;
   });
   return new Map(firings);
