@@ -2,6 +2,7 @@
 import {
   DescribeServicesCommand,
   ECSClient,
+  type LoadBalancer,
   paginateListServices,
   paginateListTasks,
   type Service,
@@ -19,6 +20,8 @@ export interface EcsService {
   minimumHealthyPercent: number;
   maximumPercent: number;
   targetGroups: string[];
+  /** The same ARNs, in sets. A task must be healthy in one target group of each set. */
+  targetGroupSets: string[][];
   /** The host attributes that the service's own settings need, such as ECS Exec. No task definition lists them. */
   capabilities: string[];
   /** The expressions of its `memberOf` constraints. */
@@ -48,7 +51,8 @@ export async function describeServices(aws: Aws, cluster: string, names: readonl
     running: service.runningCount ?? 0,
     minimumHealthyPercent: service.deploymentConfiguration?.minimumHealthyPercent ?? 100,
     maximumPercent: service.deploymentConfiguration?.maximumPercent ?? 200,
-    targetGroups: targetGroupsOf(service),
+    targetGroups: [...new Set(targetGroupSetsOf(service).flat())],
+    targetGroupSets: targetGroupSetsOf(service),
     capabilities: capabilitiesOf(service),
     constraints: expressionsOf(service.placementConstraints),
     revision: idOfArn(service.taskDefinition ?? ''),
@@ -57,12 +61,17 @@ export async function describeServices(aws: Aws, cluster: string, names: readonl
 }
 
 /**
- * Leaves out the target groups of blue/green deployments, whether by another controller or by ECS's own
- * `advancedConfiguration`. There a task may be in either of two target groups, and the service does not say which.
+ * A blue/green deployment registers a task in either of two target groups. With CodeDeploy or an external controller,
+ * each task set names its own. If one names none, a task that is in no target group may be healthy all the same.
+ * https://docs.aws.amazon.com/AmazonECS/latest/APIReference/API_TaskSet.html
+ * https://docs.aws.amazon.com/AmazonECS/latest/APIReference/API_AdvancedConfiguration.html
  */
-function targetGroupsOf({ deploymentController, loadBalancers = [] }: Service): string[] {
-  if ((deploymentController?.type ?? 'ECS') !== 'ECS') return [];
-  return loadBalancers.filter((each) => !each.advancedConfiguration).flatMap((each) => each.targetGroupArn ?? []);
+function targetGroupSetsOf({ deploymentController, loadBalancers = [], taskSets = [] }: Service): string[][] {
+  const arnsOf = ({ targetGroupArn, advancedConfiguration }: LoadBalancer): string[] =>
+    [targetGroupArn ?? [], advancedConfiguration?.alternateTargetGroupArn ?? []].flat();
+  if ((deploymentController?.type ?? 'ECS') === 'ECS') return loadBalancers.map(arnsOf).filter((set) => set.length > 0);
+  const byTaskSet = taskSets.map((taskSet) => taskSet.loadBalancers?.flatMap(arnsOf) ?? []);
+  return byTaskSet.length > 0 && byTaskSet.every((arns) => arns.length > 0) ? [[...new Set(byTaskSet.flat())]] : [];
 }
 
 /** ECS shows Service Connect and volumes only on a deployment. The names are those that the agent registers. */

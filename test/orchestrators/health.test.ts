@@ -134,6 +134,49 @@ describe.each([
   );
 });
 
+const IDLE_GROUP = TargetGroupArn.replace('/shop/', '/idle/');
+
+describe.each([
+  [
+    'CodeDeploy',
+    ({ loadBalancers }) => ({
+      deploymentController: { type: 'CODE_DEPLOY' },
+      taskSets: [{ loadBalancers: [{ targetGroupArn: IDLE_GROUP }] }, { loadBalancers }],
+    }),
+  ],
+  [
+    "ECS's own blue/green strategy",
+    () => ({
+      loadBalancers: [
+        { targetGroupArn: IDLE_GROUP, advancedConfiguration: { alternateTargetGroupArn: TargetGroupArn } },
+      ],
+    }),
+  ],
+])('a task of a service that is deployed by %s', (_, fieldsOf) => {
+  const withIdleGroup = (scenario: Scenario) => {
+    const { TargetGroups } = onDynamicPorts(scenario).world;
+    TargetGroups.push({ ...TargetGroups[0], TargetGroupArn: IDLE_GROUP, TargetGroupName: 'idle' });
+  };
+  it.each([
+    ['is healthy when it is healthy in one of the two target groups', { State: 'healthy' }, 'healthy'],
+    [
+      'is not healthy while its target is unhealthy',
+      { State: 'unhealthy' },
+      'RUNNING and unhealthy in target group shop',
+    ],
+    ['is not healthy while it is in neither', undefined, 'RUNNING and not registered in target group idle or shop'],
+  ])('%s', (_, health, status) =>
+    withCluster(withIdleGroup, async ({ hosts, look, spoil }) => {
+      spoil({
+        DescribeServices: ({ services }) => ({ services: services.map((each) => ({ ...each, ...fieldsOf(each) })) }),
+        DescribeTargetHealth: (reply, input) =>
+          input.TargetGroupArn === IDLE_GROUP ? reply : firstTarget(health)(reply),
+      });
+      expect(statusesIn(await look(), hosts)).toEqual([status, 'healthy', 'healthy', 'healthy']);
+    }),
+  );
+});
+
 describe('no task is taken for healthy', () => {
   it.each([
     ['DescribeServices', 'empty', empty],

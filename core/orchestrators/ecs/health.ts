@@ -90,18 +90,26 @@ export function whyNotHealthy(
   // ECS says UNKNOWN both of a task without a check and of one whose check has not yet passed.
   if (task.health === 'UNHEALTHY' || (task.health !== 'HEALTHY' && kind.definition?.checksHealth))
     return `RUNNING with the health status ${task.health}`;
-  for (const arn of criteria.services.find(({ name }) => name === task.service)?.targetGroups ?? []) {
-    const targets = criteria.targets.get(arn);
-    // A task with its own IP address is registered by that. Any other is registered by its instance and port.
-    const own = task.addresses.flatMap((address) => targets?.get(address) ?? []);
-    if (own.length === 0) own.push(...(targets?.get(host)?.filter(({ port }) => usesPort(task, port)) ?? []));
-    const failing = own.find(
-      ({ state, reason }) => state !== 'healthy' && !REASONS_WITHOUT_HEALTH_CHECK.includes(reason ?? ''),
-    );
-    if (failing || own.length === 0)
-      return `RUNNING and ${failing?.state ?? 'not registered'} in target group ${arn.split('/')[1]}`;
+  for (const arns of criteria.services.find(({ name }) => name === task.service)?.targetGroupSets ?? []) {
+    const listings = arns.flatMap((arn) => {
+      const own = targetsOf(task, host, criteria.targets.get(arn));
+      const failing = own.find(
+        ({ state, reason }) => state !== 'healthy' && !REASONS_WITHOUT_HEALTH_CHECK.includes(reason ?? ''),
+      );
+      return own.length > 0 ? { arn, failing } : [];
+    });
+    if (listings.some(({ failing }) => !failing)) continue;
+    const [listed] = listings;
+    const names = (listed ? [listed.arn] : arns).map((arn) => arn.split('/')[1]).join(' or ');
+    return `RUNNING and ${listed?.failing?.state ?? 'not registered'} in target group ${names}`;
   }
   return undefined;
+}
+
+/** A task with its own IP address is registered by that. Any other is registered by its instance and port. */
+function targetsOf(task: EcsTask, host: string, targets: Map<string, TargetEntry[]> | undefined): TargetEntry[] {
+  const own = task.addresses.flatMap((address) => targets?.get(address) ?? []);
+  return own.length > 0 ? own : (targets?.get(host)?.filter(({ port }) => usesPort(task, port)) ?? []);
 }
 
 /** A task in `host` network mode may list no port, so it matches every target of its instance. */
