@@ -41,6 +41,11 @@ table(
       { ...blames, message: saying('n1 did not boot', 'exit 1') },
     ],
     [
+      'does not blame the AMI for a host that has gone, if EC2 will not say why',
+      { hosts: { n1: { ...undiagnosed(60).hosts.n1, lifecycle: 'Terminating' } } },
+      { verdict: { outcome: 'rolled-back', blamesImage: false }, message: saying('n1', 'Spot interruption') },
+    ],
+    [
       'is quoted from its console',
       diagnostics({ console: 'Kernel panic - not syncing' }),
       { ...blames, message: saying('Kernel panic'), rollout: { hosts: { n1: { failure: { output: undefined } } } } },
