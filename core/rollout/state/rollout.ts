@@ -179,6 +179,8 @@ export interface GroupProgress {
    */
   theirs?: { setting: LaunchSetting; since: number; safe?: LaunchSetting; failure?: string };
   refresh?: OurRefresh;
+  /** The `batch` steps that run before an instance refresh whose very start would terminate a host. */
+  checkBeforeRefresh?: BatchCheck;
   /** Whether launched hosts are asked for a report over SSM, or which hosts are being asked to decide that. */
   bootCheck?: boolean | string[];
   /** How far the search for `bootBaseline` has got. `setback` is why the last place gave no answer. */

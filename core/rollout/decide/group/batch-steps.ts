@@ -3,13 +3,15 @@
 
 import { formatDuration } from '../../../config/duration.ts';
 import type { Step } from '../../../model/fleet.ts';
+import { leastHealthy } from '../../../model/group.ts';
 import { hostObserver } from '../../analysis/host-facts.ts';
 import { advanceJob, keyOf, warnOfStep } from '../../analysis/jobs.ts';
 import { ageOf, type Context, type GroupContext } from '../../context.ts';
 import { diagnoseHost } from '../../diagnosis/diagnose.ts';
-import { type Effect, rollBack, waitFor, wakeIn } from '../../effects.ts';
+import { type Effect, rollBack, setGroup, waitFor, wakeIn } from '../../effects.ts';
 import { type Host, isInService, type Symptom } from '../../state/host.ts';
 import { type BatchCheck as Check, verdictOf } from '../../state/rollout.ts';
+import { boundsOf } from './replacement.ts';
 
 const BETWEEN_ROUNDS_SECONDS = 15;
 
@@ -68,6 +70,25 @@ export function runBatchSteps(
   // last copy of some data. Hosts that have failed a check are terminated by name, and never wait for this step.
   const advice = verdictOf(context.rollout) ? howToFinishRollback(context, group) : undefined;
   return waiting(check, [rollBack('step-failed', diagnoseHost(host, { ...symptom, next: advice }, ''))]);
+}
+
+/**
+ * An instance refresh terminates hosts at once if the group is above its minimum healthy percentage, and no hook can
+ * take a termination back. So the steps must pass before such an instance refresh starts. A function is told of one of
+ * the `outdated` hosts, since there is no new one yet.
+ * https://docs.aws.amazon.com/autoscaling/ec2/userguide/instance-refresh-overview.html
+ */
+export function runStepsBeforeRefresh(context: Context, group: GroupContext, outdated: Host[]): Omit<Outcome, 'check'> {
+  const { desired, capacityInService } = group.group;
+  const atRisk = outdated.filter((host) => isInService(host) && !host.failure);
+  const terminatesAtOnce = atRisk.length > 0 && capacityInService > leastHealthy(desired, boundsOf(context, group).min);
+  const stored = group.progress.checkBeforeRefresh;
+  // A rollback runs the steps afresh, with their full timeout.
+  const before = stored && stored.since >= context.rollout.phase.since ? stored : undefined;
+  const { isThrough, check, effects } = terminatesAtOnce
+    ? runBatchSteps(context, group, before, atRisk)
+    : { isThrough: true, check: undefined, effects: [] };
+  return { isThrough, effects: isThrough ? effects : [setGroup(group, { checkBeforeRefresh: check }), ...effects] };
 }
 
 function howToFinishRollback({ config }: Context, { name }: GroupContext): string {

@@ -11,6 +11,7 @@ import { quoteLines } from '../../diagnosis/quote.ts';
 import { act, cancel, type Effect, rollBack, setGroup, setRollout, waitFor, wakeIn } from '../../effects.ts';
 import { type Host, isLaunching, isOnHook, keptOf } from '../../state/host.ts';
 import { currentGroup, type OurRefresh, verdictOf } from '../../state/rollout.ts';
+import { runStepsBeforeRefresh } from './batch-steps.ts';
 import { failedLaunchesOf } from './launches.ts';
 import { boundsOf, candidatesOf, destinationOf, gapTo, isCurrent, needsRefresh, workOf } from './replacement.ts';
 
@@ -129,7 +130,7 @@ function stop(group: GroupContext): Effect[] {
 
 function start(group: GroupContext, refresh: OurRefresh): Effect[] {
   return [
-    setGroup(group, { refresh }),
+    setGroup(group, { refresh, checkBeforeRefresh: undefined }),
     act({ type: 'start-refresh', group: group.name, terms: refresh.terms }),
     wakeIn(2),
   ];
@@ -150,16 +151,17 @@ function restart(context: Context, group: GroupContext, outdated: Host[], ended:
     const message = `Auto Scaling ended the instance refresh of ${group.name} as ${ended?.status ?? 'unlisted'} with ${outdated.length} instances left to replace.`;
     return [rollBack('launch-failed', `${message}${quoteLines(ended?.reason, 3)}\nRead the group's activity history.`)];
   }
-  const earlierIds = ifKnown(group.refreshes)?.map(({ id }) => id) ?? [];
-  const terms = termsOf(context, group, outdated);
-  return start(group, {
-    terms,
+  const steps = runStepsBeforeRefresh(context, group, outdated);
+  if (!steps.isThrough) return steps.effects;
+  const refresh: OurRefresh = {
+    terms: termsOf(context, group, outdated),
     requestedAt: context.now,
     firstAt: last?.firstAt ?? context.now,
-    earlierIds,
+    earlierIds: ifKnown(group.refreshes)?.map(({ id }) => id) ?? [],
     outdated: outdated.length,
     fruitless,
-  });
+  };
+  return [...steps.effects, ...start(group, refresh)];
 }
 
 export function termsOf(context: Context, group: GroupContext, outdated: Host[]): RefreshTerms {
