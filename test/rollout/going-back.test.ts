@@ -26,6 +26,37 @@ describe('a rollback', () => {
     leavesNothingBehind(trace);
   });
 
+  test('keeps a host that had tasks for as long as ECS cannot be read, and lets the group scale out', async () => {
+    const scenario = new Scenario().hosts(2).until(3 * HOUR);
+    for (const operation of ['ecs:ListTasks', 'ecs:DescribeContainerInstances'])
+      scenario.fault('call-fails', { operation, code: 'AccessDeniedException', from: 200, until: 6000 });
+    scenario.fleet.automatic = false;
+    const input = { ...GROUP, DesiredCapacity: 3 };
+    scenario.execute(10).event(1800, 'call', { operation: 'autoscaling:UpdateAutoScalingGroup', input });
+    const trace = await play(scenario);
+    const first = (wanted: string) => trace.rows('instance').find(({ state, at }) => state === wanted && at > 0)?.at;
+    expect(first('InService')).toBeLessThan(2000);
+    expect(first('Terminated')).toBeGreaterThan(6000);
+    expect([trace.outcomes, trace.images()]).toEqual([['rolled-back: access-denied'], [OLD_AMI]]);
+    holdsInvariants(trace);
+  });
+
+  test('costs a group that terminates first no host if its batch step fails from the start', async () => {
+    const scenario = new Scenario().withoutEcs().hosts(3).until(HOUR);
+    scenario.fleet.rollout = { minHealthyPercentage: 66 };
+    scenario.fleet.steps = [{ name: 'quorum', when: 'batch', run: 'check-quorum', timeout: '5m' }];
+    const trace = await play(scenario.fault('command-fails', { imageId: OLD_AMI, command: 'check-quorum' }));
+    expect([trace.outcomes, trace.originalsLost()]).toEqual([['rolled-back: step-failed'], []]);
+    holdsInvariants(trace);
+  });
+
+  test('is not needed in a group that terminates first if its batch step passes', async () => {
+    const scenario = new Scenario().withoutEcs().hosts(3);
+    scenario.fleet.rollout = { minHealthyPercentage: 66 };
+    scenario.fleet.steps = [{ name: 'quorum', when: 'batch', run: 'check-quorum', timeout: '5m' }];
+    expect((await play(scenario)).outcomes).toEqual(['succeeded']);
+  });
+
   test.each(Object.entries(LAUNCH_KINDS))('after the last host restores a group on %s', async (_, kind) => {
     const scenario = withAlarmAt(1500, new Scenario().hosts(2));
     kind(scenario);

@@ -479,6 +479,16 @@ table('a rejected host whose tasks have nowhere to go', { hosts: { ...fleet, n0:
   ['is not let in where there is no gap', { web: { desired: 3 }, hosts: { n1: stranded(120) } }, { did: [] }],
   ['is not let in while another host is coming', { hosts: { n1: stranded(120), n2: proving() } }, { did: [] }],
   [
+    'is let in during a rollback once its tasks have been unreadable for ten minutes',
+    {
+      ...goesBackWithoutReads,
+      phase: returning(),
+      web: { ...pointedBack(), desired: 4 },
+      hosts: { n1: stranded(120, { tasks: 'unknown', node: 'unknown', times: { busy: NOW } }) },
+    },
+    { states: { n1: 'admitted' } },
+  ],
+  [
     'is not let in while its tasks are unknown',
     { hosts: { n1: stranded(120, { tasks: 'unknown', node: 'unknown', times: { busy: NOW } }) } },
     { states: { n1: 'rejected' } },

@@ -102,14 +102,9 @@ describe('when a read of a draining host fails,', () => {
       STAYS,
     ],
     [
-      'an unreadable host is held for an hour in a rollback',
-      leaving(3599, { ...BLANK, groupFacts: { goingBack: true, goesBackWithoutReads: true } }),
+      'an unreadable host is held without limit in a rollback too',
+      leaving(90_000, { ...BLANK, groupFacts: { goingBack: true, goesBackWithoutReads: true } }),
       STAYS,
-    ],
-    [
-      'an unreadable host is released after an hour in a rollback, with a warning',
-      leaving(3600, { ...BLANK, groupFacts: { goingBack: true, goesBackWithoutReads: true } }),
-      { is: 'released', warnings: ['not-drained'], warning: saying('h1', 'could not be read') },
     ],
     ['a single failed read does not release the host in a rollback', leaving(3600, { ...BLANK, ...BACK }), STAYS],
   ]);

@@ -172,12 +172,17 @@ export const fillGaps = forEachGroup((context, group) => {
  */
 function withNowhereToDrain(context: Context, group: GroupContext): Host[] {
   if (candidatesOf(group).length > 0) return [];
+  // A host that has had tasks is also kept for as long as ECS cannot be read, and must not block a scale-out meanwhile.
+  const mayHaveTasks = (host: Host): boolean => {
+    const replicas = replicasOf(context, host);
+    return replicas ? replicas.length > 0 : host.times.busy !== undefined && goesBackWithoutReads(context);
+  };
   return group.hosts.filter(
     (host) =>
       host.state.is === 'draining' &&
       host.state.why === 'rejected' &&
       isOnHook(host) &&
       ageOf(context, host.state.since) >= NO_ROOM_AFTER_SECONDS &&
-      Boolean(replicasOf(context, host)?.length),
+      mayHaveTasks(host),
   );
 }

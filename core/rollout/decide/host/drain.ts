@@ -23,7 +23,10 @@ export interface Drain {
   effects: Effect[];
 }
 
-/** Whether a host that is on its way out can go without killing a task. */
+/**
+ * Whether a host that is on its way out can go without killing a task. A host that may have tasks is kept while ECS
+ * cannot be read, in a rollback too, until the hook's 48 hours are up.
+ */
 export function drain(host: Host, before: Draining, observed: HostObservation, groupFacts: GroupFacts): Drain {
   const { now } = observed;
   const node = ifKnown(observed.node);
@@ -51,10 +54,10 @@ export function drain(host: Host, before: Draining, observed: HostObservation, g
       effects: isTimed ? [{ type: 'reached', milestone: 'drained', since: before.since }] : [],
     };
   }
-  const reason = whyGiveUp(state, observed, groupFacts);
-  if (reason) {
-    const effects = host.times.busy === undefined ? [] : [warn('not-drained', `${host.id} ${reason}.`)];
-    return { isEmpty: true, state, effects };
+  // Without an agent no task can be stopped, or even reported as stopped.
+  if (node && awaySince !== undefined && secondsBetween(awaySince, now) >= AGENT_GRACE_SECONDS) {
+    const message = `${host.id} could not be drained because its agent was disconnected.`;
+    return { isEmpty: true, state, effects: host.times.busy === undefined ? [] : [warn('not-drained', message)] };
   }
   const pace: Effect =
     node?.load || tasks?.length
@@ -94,21 +97,6 @@ function waitingFor(tasks: Task[] = []): string {
 
 function servicesAmong(tasks: Task[]): string[] {
   return [...new Set(tasks.flatMap(({ kind, service }) => (kind === 'replica' ? service : [])))];
-}
-
-/** Why the host may go although it is not known to be empty, as the end of a sentence. Undefined if it must stay. */
-function whyGiveUp(
-  { since, awaySince }: Draining,
-  observed: HostObservation,
-  groupFacts: GroupFacts,
-): string | undefined {
-  // Without an agent no task can be stopped, or even reported as stopped.
-  if (observed.node.known && awaySince !== undefined && secondsBetween(awaySince, observed.now) >= AGENT_GRACE_SECONDS)
-    return 'could not be drained because its agent was disconnected';
-  const mustDoWithoutTasks = groupFacts.goesBackWithoutReads && !observed.tasks.known;
-  return mustDoWithoutTasks && isOverdueGoingBack(since, observed, groupFacts)
-    ? 'was removed although its tasks could not be read'
-    : undefined;
 }
 
 function isOverdueGoingBack(since: number, { now }: HostObservation, { goingBack, config }: GroupFacts): boolean {
