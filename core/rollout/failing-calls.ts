@@ -60,3 +60,14 @@ export const actionOf = ({ action }: FailingCall): ActionType | undefined => act
 export function isEssential({ action, isEssentialRead = false }: FailingCall): boolean {
   return action ? !DISPENSABLE.includes(action.type) : isEssentialRead;
 }
+
+const TRY_AGAIN_IN_SECONDS = 3;
+
+/**
+ * A poll that left work undone is repeated soon, and less often the longer its calls have been failing. No call is
+ * failing if the poll only ran out of time.
+ */
+export function secondsUntilRetry({ troubles }: Pick<Rollout, 'troubles'>): number {
+  const failingForMs = troubles.length > 0 ? Math.min(...troubles.map(({ since, at }) => at - since)) : 0;
+  return Math.ceil(TRY_AGAIN_IN_SECONDS + failingForMs / 1000 / 10);
+}

@@ -5,7 +5,7 @@ import { decide } from './decide/index.ts';
 import { planReads } from './decide/read-plan.ts';
 import { describeFailingCall } from './decide/verdicts/outside.ts';
 import type { PollDependencies } from './dependencies.ts';
-import { whatBlocksCleanup } from './failing-calls.ts';
+import { secondsUntilRetry, whatBlocksCleanup } from './failing-calls.ts';
 import { observe } from './observe/index.ts';
 import { newRollout, type Rollout } from './state/rollout.ts';
 
@@ -14,7 +14,6 @@ import { newRollout, type Rollout } from './state/rollout.ts';
  * and the last save.
  */
 const ACT_WITHIN_MS = 48_000;
-const TRY_AGAIN_IN_SECONDS = 3;
 
 /** Observes, decides and acts once. Returns the seconds to wait, or undefined when the rollout is over. */
 export async function poll(dependencies: PollDependencies, stored: Rollout | undefined): Promise<number | undefined> {
@@ -54,9 +53,7 @@ export async function poll(dependencies: PollDependencies, stored: Rollout | und
   if (acted.rollout !== rollout) await dependencies.save(acted.rollout);
   throwIfCleanupIsBlocked(acted.rollout);
   const isIncomplete = acted.isIncomplete || snapshot.attempts.some(({ failure }) => failure);
-  // A failed call is retried soon, and less often the longer it has been failing. `troubles` lists those calls.
-  const failingForSeconds = Math.min(...acted.rollout.troubles.map(({ since, at }) => (at - since) / 1000));
-  return isIncomplete ? Math.min(waitSeconds, Math.ceil(TRY_AGAIN_IN_SECONDS + failingForSeconds / 10)) : waitSeconds;
+  return isIncomplete ? Math.min(waitSeconds, secondsUntilRetry(acted.rollout)) : waitSeconds;
 }
 
 function throwIfCleanupIsBlocked(rollout: Rollout): void {

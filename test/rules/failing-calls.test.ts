@@ -4,6 +4,7 @@ import {
   isEssential,
   longFailingCalls,
   noteAttempts,
+  secondsUntilRetry,
   whatBlocksCleanup,
 } from '../../core/rollout/failing-calls.ts';
 import { ago, failingCall, frozen, NOW } from './kit/index.ts';
@@ -64,4 +65,11 @@ describe('the cleanup is reported as', () => {
     const rollout = { phase: { is, since: ago(5000) }, clock: { movedAt: ago(seconds) }, undo, troubles: failingCalls };
     expect(whatBlocksCleanup(rollout, NOW)).toEqual(pin);
   });
+});
+
+it.each([
+  ['only ran out of time', [], 3],
+  ['has had a call failing for 500 seconds', [lastTried(0)], 53],
+])('a poll that left work undone is repeated soon if it %s', (_, troubles, seconds) => {
+  expect(secondsUntilRetry({ troubles })).toBe(seconds);
 });
