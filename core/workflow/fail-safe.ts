@@ -116,8 +116,13 @@ export function keepsChange({ rollback }: Pick<RefreshRequest, 'rollback'>, roll
  * back. The cancelled instance refresh and the missing hooks are our own doing, and not another tool's.
  */
 export function afterFailSafe(before: Rollout, verdict: Verdict | undefined, now: number): Rollout {
+  // The fail-safe set these hosts to ACTIVE, so they may have taken tasks again. The outage is no part of their drain.
+  const reactivated = hostListsOf(before).reactivate.flatMap((host): [string, Host][] =>
+    host.state.is === 'draining' ? [[host.id, { ...host, state: { ...host.state, since: now } }]] : [],
+  );
   const rollout: Rollout = {
     ...before,
+    hosts: { ...before.hosts, ...Object.fromEntries(reactivated) },
     groups: before.groups.map((group) => ({
       ...group,
       refresh: group.refresh && { ...group.refresh, cancelled: true },
