@@ -118,6 +118,15 @@ test.each(['boot-fails', 'command-fails'])("after %s, no record quotes the user 
   expect(JSON.stringify([trace.refreshes, trace.rows('message')])).not.toContain('h0rse');
 });
 
+test("the reason for a failed registration is quoted without the user data's password", async () => {
+  const scenario = new Scenario().hosts(1);
+  scenario.files['boot.sh.tpl'] += 'DB_PASSWORD=c0rrect-h0rse\n';
+  scenario.fleet.userData.ignoreLint = ['secret'];
+  const trace = await play(scenario.fault('registration-fails', { imageId: NEW_AMI, message: 'bad c0rrect-h0rse' }));
+  expect(trace.diagnosis).toContain('bad ****');
+  expect(JSON.stringify([trace.refreshes, trace.rows('message')])).not.toContain('h0rse');
+});
+
 test("a host's output is left out while the user data cannot be read", async () => {
   const call = { operation: 'ec2:DescribeLaunchTemplateVersions', code: 'UnauthorizedOperation', from: 40, until: 200 };
   const scenario = printsPassword('boot-fails');

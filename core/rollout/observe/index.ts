@@ -63,11 +63,10 @@ export async function observe(
     collectDiagnostics(dependencies, plan.failedHosts, now),
   ]);
   const reads = {
-    workload,
     online,
     statusChecks,
     consoles,
-    ...(await withoutSecrets(dependencies, before, { jobs, diagnostics })),
+    ...(await withoutSecrets(dependencies, before, { jobs, diagnostics, workload })),
     cancel: await cancel,
     alarms: await alarms,
   };

@@ -1,4 +1,5 @@
-// Takes the user data's secrets out of the text that a poll read from hosts, before any rule can quote or store it.
+// Takes the user data's secrets out of the text that comes from hosts, before any rule can quote or store it. That
+// includes ECS's reasons for a failed registration and a stopped task, which quote the host's agent.
 // The secrets are never stored, so each poll that has such text reads the launch template versions again.
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
@@ -6,6 +7,8 @@ import { readLaunchConfiguration } from '../../aws/launch-configurations.ts';
 import { readVersion } from '../../aws/launch-templates.ts';
 import { userDataOf } from '../../launch/data.ts';
 import { sourcesOf } from '../../model/group.ts';
+import { ifKnown, known } from '../../model/read.ts';
+import type { Node, Workload } from '../../orchestrators/types.ts';
 import { createMasker } from '../../user-data/secrets/values.ts';
 import type { PollDependencies } from '../dependencies.ts';
 import type { JobResult, Snapshot } from '../snapshot.ts';
@@ -15,14 +18,15 @@ import { createReader } from './reader.ts';
 /** This read comes after the poll's others, and must still leave time to act. */
 const READ_WITHIN_MS = 5000;
 
-type HostOutput = Pick<Snapshot, 'jobs' | 'diagnostics'>;
+type HostOutput = Pick<Snapshot, 'jobs' | 'diagnostics' | 'workload'>;
 
 export async function withoutSecrets(
   { aws, config }: PollDependencies,
   { hosts }: Rollout,
-  { jobs, diagnostics }: HostOutput,
+  { jobs, diagnostics, workload }: HostOutput,
 ): Promise<HostOutput> {
-  if (diagnostics.size === 0 && ![...jobs.values()].some(textOf)) return { jobs, diagnostics };
+  const hasText = diagnostics.size > 0 || [...jobs.values()].some(textOf) || hasReasons(workload);
+  if (!hasText) return { jobs, diagnostics, workload };
   const sources = new Set([
     ...config.groups.flatMap(({ forward, back }) => [...sourcesOf(forward.setting), ...sourcesOf(back.setting)]),
     ...Object.values(hosts).flatMap(({ source }) => source ?? []),
@@ -36,6 +40,7 @@ export async function withoutSecrets(
   return {
     jobs: new Map([...jobs].map(([id, result]) => [id, maskResult(result, mask)])),
     diagnostics: new Map([...diagnostics].map(([id, each]) => [id, { ...each, console: mask(each.console) }])),
+    workload: maskReasons(workload, mask),
   };
 }
 
@@ -59,4 +64,19 @@ function maskResult(result: JobResult, mask: (text: string) => string): JobResul
   if (text && result.status === 'passed' && result.report)
     return { ...result, report: { ...result.report, log: mask(text) } };
   return result;
+}
+
+function hasReasons({ nodes, crashes }: Workload): boolean {
+  return crashes.length > 0 || [...(ifKnown(nodes)?.values() ?? [])].some(({ problem }) => problem?.output);
+}
+
+function maskReasons(workload: Workload, mask: (text: string) => string): Workload {
+  const { nodes, crashes } = workload;
+  const maskNode = (node: Node): Node =>
+    node.problem?.output ? { ...node, problem: { ...node.problem, output: mask(node.problem.output) } } : node;
+  return {
+    ...workload,
+    nodes: nodes.known ? known(new Map([...nodes.value].map(([id, node]) => [id, maskNode(node)]))) : nodes,
+    crashes: crashes.map((crash) => ({ ...crash, reason: mask(crash.reason) })),
+  };
 }

@@ -2,6 +2,7 @@
 import type { EcsTask } from '../../../aws/tasks.ts';
 import { abridgedList } from '../../../config/wording.ts';
 import type { Fleet } from '../../../model/fleet.ts';
+import { maskSecrets } from '../../../user-data/secrets/index.ts';
 import type { Watch } from '../../../workflow/documents/ledger.ts';
 import {
   crashesSince,
@@ -103,7 +104,7 @@ function crashingService(watch: Watch, { tasks }: HealthReading, isProven: boole
   const found = findCrashingService(counted, watch.crashRates ?? {}, watch.failedAt ?? watch.since, now);
   if (!found) return undefined;
   const { service, crashes } = found;
-  const reason = crashes[0]?.reason.slice(0, MAX_REASON_CHARS);
+  const reason = maskSecrets(crashes[0]?.reason ?? '').slice(0, MAX_REASON_CHARS);
   return {
     subject: service,
     why: `${crashes.length} tasks of ${service} crashed, clearly more than before (${reason})`,
