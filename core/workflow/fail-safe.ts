@@ -162,10 +162,10 @@ function hostListsOf(rollout: Rollout): Record<'reactivate' | 'unprotect' | 'adm
 }
 
 function pointBackOf({ name, forward, back }: GroupConfig, rollout: Rollout): PointBack | undefined {
-  const { launch, wayBackFailed } = rollout.groups.find((progress) => progress.name === name) ?? {};
+  const { launch, prefersNewVersion } = rollout.groups.find((progress) => progress.name === name) ?? {};
   // A poll can point the current group forward and die before it returns, so that group counts as touched.
   const isUntouched = launch?.is === 'untouched' && currentGroup(rollout) !== name;
-  if (isUntouched || launch?.is === 'left' || wayBackFailed) return undefined;
+  if (isUntouched || launch?.is === 'left' || prefersNewVersion) return undefined;
   const [{ LaunchTemplateId: templateId, Version: version } = {}] = templatesOf(forward.setting);
   if (!templateId || !version || launchesAlike(forward.setting, back.setting)) return undefined;
   return { templateId, version, imageId: back.imageId, to: withoutInstanceMix(back.setting) };

@@ -33,8 +33,9 @@ function mayLaunchAControl({ draw, fleet, flaw, groups }: Facts): boolean {
 export function blamesNoGoodAmi(facts: Facts): void {
   const { draw, flaw, victims, quarantine, did, has } = facts;
   if (!quarantine || did('sets off the alarm')) return;
-  // Only a control can tell an outage from a broken AMI, and without one the change is quarantined.
-  if (has('an outage of both AMIs') && !mayLaunchAControl(facts)) return;
+  // Only a control can tell an outage from a broken AMI, and without one the change is quarantined. Stopping the
+  // execution also stops its control.
+  if (has('an outage of both AMIs') && (!mayLaunchAControl(facts) || draw.stops)) return;
   const hasStruck = flaw !== undefined && (victims.length > 0 || flaw.fault.kind === 'launch-fails');
   assert.ok(hasStruck, `a good AMI is quarantined for ${quarantine}`);
   const isOneUnluckyHost = flaw.shows === 'at the gate' && draw.flaw?.launches?.length === 1;

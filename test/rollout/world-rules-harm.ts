@@ -14,6 +14,14 @@ function takenByOthers({ deed, did, reclaims, instances }: Facts, group: string,
   return [...terminated, ...reclaims].filter(({ id, at }) => at <= second && isOfGroup(id)).length;
 }
 
+/** With the trial switched off, a host that can run no task enters service. Removing it takes no capacity away. */
+function untriedAndGone({ draw, flaw, victims, instances }: Facts, group: string, second: number): number {
+  if (draw.rollout.trial?.hosts !== 0 || !flaw?.fault.kind.startsWith('tasks-')) return 0;
+  const hasBeen = (id: string, state: string) =>
+    instances.some((row) => row.id === id && row.group === group && row.state === state && row.at <= second);
+  return victims.filter(({ id }) => hasBeen(id, 'InService') && hasBeen(id, 'Terminating')).length;
+}
+
 const lostAgents = ({ flaw, victims }: Facts) =>
   flaw?.fault.kind === 'agent-disconnects' ? victims.map(({ id }) => id) : [];
 /** Deleting the hook abandons the held hosts, and AWS may take those past the termination hook. */
@@ -48,7 +56,8 @@ export function keepsCapacity(facts: Facts): void {
   for (const { AutoScalingGroupName: name } of groups) {
     const promised = Math.ceil((Math.min(...sizesOf(name)) * fleet.rollout.minHealthyPercentage) / 100);
     for (const { at, value } of capacityOver(timeline, [name], fleet.cluster)) {
-      const floor = promised - takenByOthers(facts, name, at) - lostAgents(facts).length - lostToBypass;
+      const excused = takenByOthers(facts, name, at) + untriedAndGone(facts, name, at) + lostAgents(facts).length;
+      const floor = promised - excused - lostToBypass;
       assert.ok(value >= floor, `${name} fell to ${value} working instances at second ${at}, below ${floor}`);
     }
   }

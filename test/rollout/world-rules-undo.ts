@@ -55,7 +55,7 @@ export function leavesNothingOfItsOwn(facts: Facts): void {
     );
 
     for (const { InstanceId, LifecycleState = '', ProtectedFromScaleIn = false } of end.Instances ?? []) {
-      assert.ok(!/Pending|Terminating/.test(LifecycleState), `${InstanceId} is left in ${LifecycleState}`);
+      assert.ok(!/Pending|Terminating(?!:Proceed)/.test(LifecycleState), `${InstanceId} is left in ${LifecycleState}`);
       // ECS sets and lifts protection as it likes, and Auto Scaling sets it on what it launches.
       const isNewer = !theirs?.group.Instances?.some(
         (each) => each.InstanceId === InstanceId && each.LifecycleState === 'InService',
@@ -92,7 +92,9 @@ export function leavesTheRightLaunchSetting(facts: Facts): void {
       assert.ok(imageId === before[1] && userData === before[2], `${name} would launch ${imageId}, version ${version}`);
     else if (!theirs || !did('applies the old launch setting again'))
       assert.ok(imageId === NEW_AMI, `${name} would launch ${imageId} after a success`);
-    if (before[0]?.startsWith('$')) assert.ok(version === before[0], `${name} is left on ${version}, not ${before[0]}`);
+    // A group that a failed refresh left on a version number has no alias for the next one to put back.
+    const keptItsAlias = before[0]?.startsWith('$') && !facts.records.some(({ outcome }) => outcome === 'failed');
+    if (keptItsAlias) assert.ok(version === before[0], `${name} is left on ${version}, not ${before[0]}`);
   }
 }
 

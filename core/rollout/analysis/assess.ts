@@ -4,6 +4,7 @@
 // A rollout has a "verdict" once it has decided to go back. The hosts that it launches after that are `restored` ones,
 // of the old version. A "survey" is a poll that reads every host and task.
 
+import type { Crash } from '../../orchestrators/types.ts';
 import type { Context, Rule } from '../context.ts';
 import { newImageOf } from '../context.ts';
 import { setRollout } from '../effects.ts';
@@ -17,12 +18,15 @@ import { secondsToOutlive } from './outlive.ts';
 import { hasPassed } from './passing.ts';
 import { seesAllWork } from './services/note.ts';
 import { serviceRequirement } from './services/proof.ts';
+import { lastCrashOfUncomparedLoop } from './services/uncompared.ts';
 
 export type Assessment =
   | { is: 'passed' }
   | { is: 'inconclusive'; waitingFor: Requirement }
   /** `subject` is an alarm, or the host whose failure decided it. `hosts` are all the new ones that failed. */
-  | { is: 'failed'; check: CheckName | 'alarms'; subject: string; hosts: string[] };
+  | { is: 'failed'; check: CheckName | 'alarms'; subject: string; hosts: string[] }
+  /** A service keeps crashing on the new hosts, and the old ones offer no comparison. */
+  | { is: 'failed'; check: 'uncompared-crashes'; lastCrash: Crash };
 
 export function assess(context: Context): Assessment {
   const failure = verdictOf(context.rollout) ? undefined : failureOf(context);
@@ -38,7 +42,9 @@ function failureOf(context: Context): Assessment | undefined {
     return { is: 'failed', check: host.failure.check, subject: host.id, hosts: failed.map(({ id }) => id) };
   }
   const alarm = failedAlarm(context);
-  return alarm === undefined ? undefined : { is: 'failed', check: 'alarms', subject: alarm, hosts: [] };
+  if (alarm !== undefined) return { is: 'failed', check: 'alarms', subject: alarm, hosts: [] };
+  const lastCrash = lastCrashOfUncomparedLoop(context);
+  return lastCrash && { is: 'failed', check: 'uncompared-crashes', lastCrash };
 }
 
 /** What must be shown before an old host may go. Going back, only the restored hosts' own health is asked for. */

@@ -8,7 +8,8 @@ import { ageOf, type Context, newImageOf } from '../context.ts';
 import { type Host, isInService } from '../state/host.ts';
 import { type Evidence, newHostsOf, type Rollout } from '../state/rollout.ts';
 import { secondsHealthy } from './passing.ts';
-import { statisticsOf } from './services/statistics.ts';
+import { mustBeProven, withinUsualLife } from './services/proof.ts';
+import { isWorkingNewHost, type ServiceStatistics, statisticsOf } from './services/statistics.ts';
 
 export const bakeSecondsOf = ({ bakeTime }: RolloutConfig): number => bakeTime ?? DEFAULT_BAKE_SECONDS;
 
@@ -21,27 +22,62 @@ export function bakeSecondsLeft(context: Context): number {
   return bakeSecondsOf(config) - ageOf(context, Math.max(begunAt, bakeRestartedAt));
 }
 
+/** How long one new host, and one task of each service, must last for the bake to have shown anything. */
+const secondsToLast = (config: RolloutConfig): number => Math.min(bakeSecondsOf(config), DEFAULT_BAKE_SECONDS);
+
 /**
- * The evidence as the bake leaves it. Time alone shows nothing: a service that was scaled to zero early in the bake, or
- * a group that was emptied, was not watched, and leaves the change unproven. So does a service that has only ever run
- * on new hosts and has not passed there, since nothing says that the old version would do no better.
+ * Time alone shows nothing. A deploy, a scale-in or a Spot reclaim replaces what the bake was watching, and a fault
+ * that comes at a certain age then stays hidden. So the bake goes on until a host and a task of each service have
+ * lasted, but for no longer than that takes: some services are deployed too often for any task to grow old.
+ */
+export function isBakeExtended(context: Context): boolean {
+  const { rollout, config, now } = context;
+  const overdueSeconds = Math.min(-bakeSecondsLeft(context), ageOf(context, rollout.clock.bakingAt ?? now));
+  if (overdueSeconds >= secondsToLast(config)) return false;
+  const awaitsTask = (service: ServiceStatistics): boolean =>
+    mustBeProven(context, service) && service.record.hasPassed && !hasTaskLasted(context, service);
+  const awaitsHost =
+    context.hosts.some((host) => isWorkingNewHost(host) && isInService(host)) && !hasHostLasted(context);
+  return awaitsHost || statisticsOf(context).some(awaitsTask);
+}
+
+function hasTaskLasted({ config }: Context, service: ServiceStatistics): boolean {
+  return (service.record.longestTaskSeconds ?? 0) >= withinUsualLife(service, secondsToLast(config));
+}
+
+function hasHostLasted(context: Context): boolean {
+  const { rollout, config } = context;
+  const seconds = secondsToLast(config);
+  const hasLasted = (host: Host): boolean => {
+    const hasRunSinceTheStart = host.times.launched === undefined && isInService(host);
+    return hasRunSinceTheStart || (host.side === 'new' && secondsHealthy(context, host) >= seconds);
+  };
+  // A task can start on a host before that has passed its checks, which is when the host's healthy time begins.
+  return (
+    Object.values(rollout.hosts).some((host) => !host.failure && hasLasted(host)) ||
+    rollout.evidence.services.some(({ longestTaskSeconds = 0 }) => longestTaskSeconds >= seconds)
+  );
+}
+
+/**
+ * The evidence as the bake leaves it. The change is unproven if no host has lasted, or a service has not, as when it
+ * was scaled to zero early on. It is also unproven if a service has only ever run on new hosts and has not passed
+ * there, since nothing says that the old version would do no better.
  */
 export function evidenceAfterBake(context: Context): Evidence {
   const { rollout, config } = context;
-  const seconds = Math.min(bakeSecondsOf(config), DEFAULT_BAKE_SECONDS);
+  const seconds = secondsToLast(config);
   if (seconds === 0) return rollout.evidence;
-  const services = statisticsOf(context).map(({ record, service }) => {
-    if (service?.desired === 0 && record.healthySeconds < seconds) return { ...record, hasPassed: false };
+  const services = statisticsOf(context).map((each) => {
+    const { record, service } = each;
+    // `healthySeconds` carries over from one deploy to the next, so a service that is deployed often can last too.
+    const hasLasted = hasTaskLasted(context, each) || record.healthySeconds >= seconds;
+    if (!hasLasted && (service?.desired === 0 || mustBeProven(context, each))) return { ...record, hasPassed: false };
     // `mostOnNew` is the most tasks that it has had on new hosts, and `old.seconds` its running time on old ones.
     const ranOnlyOnNewHosts = record.mostOnNew > 0 && record.old.seconds === 0 && record.old.crashes.length === 0;
     return ranOnlyOnNewHosts && service?.desired && !record.hasPassed ? { ...record, mustPass: true } : record;
   });
-  const wasWatched = (host: Host): boolean =>
-    host.side !== 'restored' &&
-    !host.failure &&
-    (isInService(host) || (host.side === 'new' && secondsHealthy(context, host) >= seconds));
-  const hostProven = rollout.evidence.hostProven && Object.values(rollout.hosts).some(wasWatched);
-  return { ...rollout.evidence, services, hostProven };
+  return { ...rollout.evidence, services, hostProven: rollout.evidence.hostProven && hasHostLasted(context) };
 }
 
 /** When the default bake began. If groups get different AMIs, it counts from the last AMI to enter service. */

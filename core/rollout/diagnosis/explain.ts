@@ -2,6 +2,7 @@
 import { formatDuration } from '../../config/duration.ts';
 import { abridgedList } from '../../config/wording.ts';
 import type { Cause, Control } from '../../model/record.ts';
+import type { Crash } from '../../orchestrators/types.ts';
 import type { Requirement } from '../state/rollout.ts';
 import { quoteLines } from './quote.ts';
 
@@ -45,6 +46,14 @@ export function explainAlarm(name: string, alarm: { reason?: string } | undefine
   return { code: 'alarm', message };
 }
 
+export function explainUncomparedCrashes({ service, reason }: Crash): Cause {
+  const happened = `Tasks of the service ${service} keep crashing on the new instances.`;
+  const next =
+    'Its present task definition has not run for as long on an old instance during this refresh, so the cause may be ' +
+    "the change or the service. Read the stopped tasks' logs.";
+  return { code: 'tasks-failing', message: `${happened}${quoteLines(reason, 2)}\n${next}` };
+}
+
 export function explainUntried(services: string[], events: string[]): Cause {
   if (services.length === 0) {
     const message = 'The old instances run no service, and the trial is required.';
@@ -57,7 +66,7 @@ export function explainUntried(services: string[], events: string[]): Cause {
   return { code: 'untried', message: `${happened}${quoteLines(events.join('\n'), 4)}\n${NO_BLAME} ${next}` };
 }
 
-export function explainControl({ result, instanceId }: Control, group: string): string {
+export function explainControl({ result, instanceId }: Control, group: string, isBlamed: boolean): string {
   switch (result) {
     case 'passed':
       return `The old version passed the same check on the fresh instance ${instanceId}, so the change is quarantined.`;
@@ -67,6 +76,6 @@ export function explainControl({ result, instanceId }: Control, group: string): 
         `Until the cause is gone, ${group} may be unable to launch a working instance on either version.`
       );
     case 'unavailable':
-      return 'The change is quarantined, but that is unconfirmed: no fresh instance of the old version could be put through the same check.';
+      return `The change is ${isBlamed ? 'quarantined, but that is unconfirmed' : 'not quarantined'}: no fresh instance of the old version could be put through the same check.`;
   }
 }

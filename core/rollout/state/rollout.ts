@@ -14,6 +14,8 @@ export interface FailedCheck extends Pick<Failure, 'check' | 'code' | 'afterSeco
   group: string;
   /** When the refresh stopped because of this failure. */
   at: number;
+  /** If set, only a task of this task definition revision can pass the control. */
+  revision?: string;
   /** The share of the group's new hosts that failed it, of those that had passed or failed. */
   failedShare: number;
 }
@@ -35,7 +37,7 @@ export type Requirement =
 export interface Verdict {
   outcome: 'cancelled' | 'trial-passed' | 'rolled-back' | 'failed';
   cause?: Cause;
-  /** The change is to be quarantined. A control that fails takes this back. */
+  /** The change is to be quarantined. A control that passes sets this, and one that fails takes it back. */
   blamesImage: boolean;
   /** Set if a control is needed: a fresh host of the old version goes through the same check, to settle the blame. */
   failedCheck?: FailedCheck;
@@ -192,8 +194,10 @@ export interface GroupProgress {
   needs?: HostRequirements;
   /** Target groups in which not even the current instances are healthy. */
   uncheckedTargets: string[];
-  /** Hosts of the old version failed their checks too, so this group could not go back. */
+  /** The rollback has given up replacing this group's new hosts. */
   wayBackFailed?: boolean;
+  /** It gave up because the old version gives no working host, and nothing was found wrong with the new one. */
+  prefersNewVersion?: boolean;
   /** When DescribeAutoScalingGroups first left the group out. */
   missingSince?: number;
   deleted?: boolean;
@@ -266,6 +270,8 @@ export interface ServiceRecord {
   healthySeconds: number;
   /** The service's oldest healthy task on a new host at the last survey. */
   timedTask?: { id: string; revision: string };
+  /** The longest that any one task has been healthy on a new host. */
+  longestTaskSeconds?: number;
   /** `healthySeconds` has been long enough. A crash on a new host takes this back. */
   hasPassed: boolean;
   /** Crashes before this time stopped by themselves, and no longer count. */

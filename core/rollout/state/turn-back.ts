@@ -21,13 +21,24 @@ export function turnBack(rollout: Rollout, verdict: Verdict, now: number): Rollo
   const message = `${failedIn} could not launch an instance on either version, so the change is not quarantined.`;
   const control = launchesNeither ? { control: { result: 'failed' } as const } : {};
   const stopped = first ? { ...cannotGoBack(first, verdict.cause?.message ?? ''), ...control } : verdict;
+  const gaveUp = { wayBackFailed: true, prefersNewVersion: first && isOnlyOldVersionBroken(first, verdict) };
   return {
     ...rollout,
     phase: { is: 'stopping', verdict: stopped, since: now },
     warnings: launchesNeither ? [{ code: 'old-version-fails', message }, ...rollout.warnings] : rollout.warnings,
-    groups: rollout.groups.map((group) => (group.name === failedIn ? { ...group, wayBackFailed: true } : group)),
+    groups: rollout.groups.map((group) => (group.name === failedIn ? { ...group, ...gaveUp } : group)),
     clock: { ...rollout.clock, movedAt: now, surveyAt: now },
   };
+}
+
+/**
+ * Whether the way back ended because the old version gives no working host, while the refresh had found no such fault
+ * in the new one. If both have failed, the old version is the one that has worked before.
+ */
+function isOnlyOldVersionBroken(ofRefresh: Verdict, ofWayBack: Verdict): boolean {
+  const findsFault = ({ blamesImage, failedCheck, cause }: Verdict): boolean =>
+    blamesImage || failedCheck !== undefined || cause?.code === 'launch-failed';
+  return findsFault(ofWayBack) && !findsFault(ofRefresh);
 }
 
 /** Turns the verdict into a failed rollback, whose message gives both `why` and the first cause. */
@@ -38,19 +49,21 @@ export function cannotGoBack(first: Verdict, why: string): Verdict {
 }
 
 /**
- * Records the control's result: the change is blamed unless the old version failed too. After a `control` phase the
- * rollout returns to `stopping`, which removes the host that was launched for it.
+ * Records the control's result: the change is blamed if the old version passed, and not if it failed too. Without a
+ * result the blame stays as it was. After a `control` phase the rollout returns to `stopping`, which removes the host
+ * that was launched for it.
  */
 export function endControl(rollout: Rollout, control: Control, now: number): Rollout {
   const { phase, warnings, clock } = rollout;
   if (!('verdict' in phase) || !phase.verdict?.failedCheck || !phase.verdict.cause) return rollout;
   const { cause, failedCheck } = phase.verdict;
-  const explanation = explainControl(control, failedCheck.group);
   const hasFailed = control.result === 'failed';
+  const blamesImage = control.result === 'unavailable' ? phase.verdict.blamesImage : !hasFailed;
+  const explanation = explainControl(control, failedCheck.group, blamesImage);
   const verdict: Verdict = {
     ...phase.verdict,
     control,
-    blamesImage: !hasFailed,
+    blamesImage,
     cause: { ...cause, message: `${cause.message}\n${explanation}` },
   };
   return {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { bakeSecondsLeft, evidenceAfterBake } from '../../../core/rollout/analysis/bake.ts';
+import { bakeSecondsLeft, evidenceAfterBake, isBakeExtended } from '../../../core/rollout/analysis/bake.ts';
 import {
   ago,
   changed,
@@ -61,12 +61,22 @@ describe('a bakeTime that the fleet sets', () => {
   ])('%s', (_, given, seconds) => expect(bakeSecondsLeft(contextFor(changed(BASE, given)))).toBe(seconds));
 });
 
+const provenAt = (seconds: number) => serving({ times: { proven: ago(seconds) } });
+const lasted = (longestTaskSeconds: number, more = {}) =>
+  record('api', { ...PASSED, firstRanAt: ago(1000), longestTaskSeconds, ...more });
 const leftAfter = (seconds: number, more: HostSpec = {}) =>
   gone({ side: 'new', times: { proven: ago(1000), gone: ago(1000 - seconds) }, ...more });
 
 describe('the bake has watched a host', () => {
   it.each<[string, Given, boolean]>([
-    ['that is still in service', { hosts: { n1: serving(), n2: leftAfter(5) } }, true],
+    ['that has been in service for its whole length', { hosts: { n1: provenAt(900), n2: leftAfter(5) } }, true],
+    ['not one that took the place of another too late', { hosts: { n1: provenAt(899), n2: leftAfter(5) } }, false],
+    [
+      'that was in service before the refresh began',
+      { hosts: { n1: serving({ times: { launched: undefined, proven: undefined } }) } },
+      true,
+    ],
+    ['whose task has lasted its whole length', { hosts: { n1: provenAt(800) }, ...services(lasted(900)) }, true],
     ['that lasted its whole length before it left', { hosts: { n1: leftAfter(900) } }, true],
     ['not one that left sooner', { hosts: { n1: leftAfter(899) } }, false],
     ['that lasted a shorter bakeTime', { config: { bakeTime: 60 }, hosts: { n1: leftAfter(60) } }, true],
@@ -80,14 +90,36 @@ describe('the bake has watched a host', () => {
   });
 });
 
-it('the bake takes back the proof of a service that was scaled to zero early, and of no other', () => {
-  const given = {
-    ...services(...['asleep', 'running', 'deleted'].map((name) => record(name, PASSED))),
-    services: [service('asleep', { desired: 0 }), service('running')],
-  };
-  expect(evidenceAfterBake(contextFor(changed(BASE, given))).services.map(({ hasPassed }) => hasPassed)).toEqual([
-    false,
-    true,
-    true,
-  ]);
+const flaky = { old: { crashes: [['api:1', 60]], seconds: 36_000 } };
+const OVER = changed(BASE, { hosts: { n1: provenAt(1000) }, services: [service()], ...services(lasted(899)) });
+
+describe("the bake leaves a service's pass", () => {
+  it.each<[string, Given, boolean]>([
+    ['standing if one task has lasted 15 minutes', services(lasted(900)), true],
+    ['standing if tasks have lasted that long across deploys', services(lasted(200, { healthySeconds: 900 })), true],
+    ['standing if a task has lasted half as long as it does on old hosts', services(lasted(300, flaky)), true],
+    ['standing if the service has been deleted', { services: [] }, true],
+    ['standing if the trial leaves the service out', { config: { trial: { except: ['api'] } } }, true],
+    ['taken back if no task has lasted', {}, false],
+    ['taken back if it was scaled to zero early', { services: [service('api', { desired: 0 })] }, false],
+  ])('%s', (_, given, hasPassed) =>
+    expect(evidenceAfterBake(contextFor(changed(OVER, given))).services).toMatchObject([{ hasPassed }]),
+  );
+});
+
+describe('a bake whose time is up', () => {
+  const longAgo = services(lasted(899, { firstRanAt: ago(5000) }));
+  const noServices = { ...services(), services: [] };
+  it.each<[string, Given, boolean]>([
+    ['goes on until a task of each service has lasted', {}, true],
+    ['ends once one has', services(lasted(900)), false],
+    ['does not wait for a service that is scaled to zero', { services: [service('api', { desired: 0 })] }, false],
+    ['does not wait for a service that was never tried', services(lasted(0, { hasPassed: false })), false],
+    ['goes on after a long rollout too', { ...longAgo, clock: { bakingAt: ago(899) } }, true],
+    ['goes on for 15 minutes at most', { ...longAgo, clock: { bakingAt: ago(900) } }, false],
+    ['counts those 15 minutes from when its time was up', { clock: { bakingAt: ago(950) } }, true],
+    ['goes on until a host has lasted', { ...noServices, hosts: { n1: provenAt(899) } }, true],
+    ['ends once a host has', noServices, false],
+    ['does not wait for a host where none is left', { ...noServices, hosts: { n1: leftAfter(5) } }, false],
+  ])('%s', (_, given, expected) => expect(isBakeExtended(contextFor(changed(OVER, given)))).toBe(expected));
 });

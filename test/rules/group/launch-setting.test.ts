@@ -248,7 +248,9 @@ table('when the old AMI is gone', { phase: stopping(), hosts: fleet, web: { ...o
   ],
 ]);
 
-const wayBackFailed = { progress: { launch: { is: 'pointed', to: 'back' }, wayBackFailed: true } };
+const wayBackFailed = {
+  progress: { launch: { is: 'pointed', to: 'back' }, wayBackFailed: true, prefersNewVersion: true },
+};
 
 table(
   'when hosts of the old version fail their checks in a rollback',
@@ -264,6 +266,11 @@ table(
       'a group is left as it is if AWS keeps refusing to point it at the new version',
       rejected(90, 'forward'),
       launchIs({ is: 'left' }),
+    ],
+    [
+      'a group stays on the old version if the rollback gave up for another reason',
+      { web: { progress: { prefersNewVersion: false } } },
+      { did: [], ...launchIs({ to: 'back' }) },
     ],
     [
       'a group whose new hosts are broken stays on the old version',

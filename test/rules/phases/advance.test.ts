@@ -19,6 +19,7 @@ import {
   proving,
   RESTORED,
   ROLLED_BACK,
+  record,
   refresh,
   returning,
   rolling,
@@ -268,6 +269,16 @@ table('closing', { phase: closing(), hosts: rolled, web: open }, [
 table('the bake', { phase: baking(), config: { bakeTime: 600 }, ...baked(600), hosts: rolled, web: open }, [
   ['lasts bakeTime', baked(599), { phase: 'baking', waitingFor: saying('bake'), surveyIn: 1 }],
   ['then ends in success', {}, { ...enters({ is: 'done' }), verdict: undefined }],
+  [
+    'goes on while the only task is too young, as after a deploy',
+    { hosts: { n1: { tasks: [task('api', 300)] } }, evidence: { services: [record('api', { hasPassed: true })] } },
+    { phase: 'baking', waitingFor: saying('to last the bake time') },
+  ],
+  [
+    'ends once that task is old enough',
+    { hosts: { n1: { tasks: [task('api', 600)] } }, evidence: { services: [record('api', { hasPassed: true })] } },
+    { phase: 'done', rollout: { evidence: { services: [{ hasPassed: true }] } } },
+  ],
   [
     'ends with a survey',
     { snapshot: { survey: false }, clock: { surveyAt: ago(-14) } },

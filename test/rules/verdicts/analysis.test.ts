@@ -4,6 +4,7 @@ import {
   atRest,
   crash,
   failed,
+  failedCheck,
   failedInService,
   failure,
   gone,
@@ -248,6 +249,16 @@ table(
         message: saying('did not boot', 'The first cause.'),
         web: { wayBackFailed: true },
       },
+    ],
+    [
+      'make the new version the better one, if nothing was wrong with it',
+      { phase: returning({ verdict: { ...ROLLED_BACK, blamesImage: false } }), hosts: { r3: lostBack() } },
+      { web: { prefersNewVersion: true } },
+    ],
+    [
+      'do not make it the better one if its hosts failed too',
+      { phase: returning({ verdict: { ...failedCheck(), blamesImage: false } }), hosts: { r3: lostBack() } },
+      { web: { wayBackFailed: true, prefersNewVersion: false } },
     ],
     [
       'are counted for each group separately',

@@ -21,7 +21,7 @@ import { longestHealthy, type ServiceStatistics, statisticsOf } from '../service
  */
 const MOST_CRASHES_OF_A_QUIET_SERVICE = 2;
 /** Crashes that go on for this long are not going to stop by themselves. */
-const PERSISTENT_SECONDS = 600;
+export const PERSISTENT_SECONDS = 600;
 /** ECS may create a replacement a moment before it reports the crash. */
 const REPORTING_LAG_SECONDS = 5;
 /** A reboot stops all of a host's tasks within this time. */
@@ -140,7 +140,7 @@ function keepsComing(context: Context, pattern: Crash[], crashes: Crash[], runni
  * Only a revision that has run well on an old host is evidence against a new one. One that was deployed during the
  * refresh has no history, so it counts only for crashes at an age that it has passed on an old host.
  */
-function comparableCrashes({ config }: Context, { record, crashes }: ServiceStatistics): Crash[] {
+export function comparableCrashes({ config }: Context, { record, crashes }: ServiceStatistics): Crash[] {
   const livesOnOldHosts = new Map(record.deployed);
   return crashes.filter(
     ({ revision, ranFor }) =>

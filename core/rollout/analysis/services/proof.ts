@@ -23,11 +23,14 @@ const crashesOnNewHosts = ({ rollout }: Context, { crashes }: ServiceStatistics)
 /** The trial's duration, or longer if a task has to outlive one that crashed. */
 function secondsToPass(context: Context, statistics: ServiceStatistics): number {
   const { config } = context;
-  const { baseline } = statistics;
   const toOutlive = crashesOnNewHosts(context, statistics).map(({ ranFor }) => secondsToOutlive(config, ranFor));
-  // A service that crashes on the old hosts too need only last half as long as its tasks do there on average.
+  return withinUsualLife(statistics, Math.max(config.trial.duration, ...toOutlive));
+}
+
+/** A service that crashes on the old hosts too need only last half as long as its tasks do there on average. */
+export function withinUsualLife({ baseline }: ServiceStatistics, seconds: number): number {
   const usualLife = baseline.crashes > 0 ? baseline.seconds / baseline.crashes : Number.POSITIVE_INFINITY;
-  return Math.round(Math.min(Math.max(config.trial.duration, ...toOutlive), usualLife / 2));
+  return Math.round(Math.min(seconds, usualLife / 2));
 }
 
 /** Adds to each service's healthy time on new hosts. It runs only in a poll that has read and counted every task. */
@@ -75,6 +78,7 @@ function withProof(context: Context, statistics: ServiceStatistics): ServiceReco
     ...record,
     healthySeconds,
     timedTask: { id, revision },
+    longestTaskSeconds: Math.max(record.longestTaskSeconds ?? 0, Math.ceil(oldest.seconds)),
     hasPassed,
     // `now` is when the poll began. If its reads were slow, the task may have turned healthy after that.
     firstRanAt: record.firstRanAt ?? Math.max(context.now, oldest.since),
@@ -100,7 +104,7 @@ export function unprovenServices(context: Context): ServiceStatistics[] {
 }
 
 /** Whether the change has to prove this service. */
-function mustBeProven({ config }: Context, { record, service }: ServiceStatistics): boolean {
+export function mustBeProven({ config }: Context, { record, service }: ServiceStatistics): boolean {
   return record.mustPass && !config.trial.except.includes(record.name) && Boolean(service?.desired);
 }
 

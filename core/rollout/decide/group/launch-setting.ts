@@ -171,8 +171,8 @@ function restore(context: Context, group: GroupContext, verdict: Verdict): Effec
   const newHostsWork = newHosts.some(({ failure }) => !failure);
   const caution = newHostsWork ? '' : ', which has not been proven: any instance that it adds may be broken';
   const staysOnNew = `${name} keeps its working instances and launches ${forward.imageId}${caution}. Start a refresh to an AMI that works.`;
-  // Fresh hosts of the old version have failed too, so a group whose new hosts work stays on the new version.
-  if (progress.wayBackFailed && newHostsWork) {
+  // Fresh hosts of the old version have failed, so a group whose new hosts work stays on the new version.
+  if (progress.prefersNewVersion && newHostsWork) {
     const isThere =
       launchesAlike(group.group.setting, forward.setting) || isLasting(context, rejectionOf(context, group, 'forward'));
     return isThere ? leave(staysOnNew) : point(context, group, 'forward');

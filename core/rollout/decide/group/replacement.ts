@@ -32,14 +32,13 @@ export function outdatedIn(context: Context, group: GroupContext): (host: Host) 
   if (!verdict) return (host) => host.doomed === true || !sources.includes(host.source ?? '');
   const replacesNewHosts =
     !verdict.keepsNewHosts && mayGoBack(group) && !launchesAlike(group.forward.setting, group.back.setting);
-  // Hosts that ran the change before this refresh are not its to undo, unless the change has failed.
-  return (host) =>
-    replacesNewHosts && host.side === 'new' && (host.times.launched !== undefined || verdict.blamesImage);
+  // Hosts that ran the change before this refresh are not its to undo, unless the change is blamed or still may be.
+  const mayBeBlamed = verdict.blamesImage || awaitedControl(context.rollout) !== undefined;
+  return (host) => replacesNewHosts && host.side === 'new' && (host.times.launched !== undefined || mayBeBlamed);
 }
 
 /**
- * False if the group was never switched, if its setting has to stay as it is (`left`), or if hosts of the old version
- * have failed too.
+ * False if the group was never switched, if its setting has to stay as it is (`left`), or if the rollback has given up.
  */
 function mayGoBack({ progress }: GroupContext): boolean {
   return progress.launch.is !== 'left' && progress.launch.is !== 'untouched' && !progress.wayBackFailed;

@@ -5,7 +5,7 @@
 // new hosts, `control` if one is needed, and `closing`. A "survey" is a poll that reads every host and task.
 
 import { ifKnown } from '../../../model/read.ts';
-import { bakeSecondsLeft, evidenceAfterBake } from '../../analysis/bake.ts';
+import { bakeSecondsLeft, evidenceAfterBake, isBakeExtended } from '../../analysis/bake.ts';
 import { ageOf, type Context, type GroupContext, hasGate, nodeOf, type Rule, seesEveryGroup } from '../../context.ts';
 import { type Effect, rollBack, setGroup, setPhase, setRollout, surveyIn, waitFor, wakeIn } from '../../effects.ts';
 import { isCandidate, isDraining, isLaunching, isLeaving, keptOf } from '../../state/host.ts';
@@ -26,6 +26,7 @@ const STOP_SETTLES_WITHIN_SECONDS = 60;
 const REJECTED_GONE_WITHIN_SECONDS = 300;
 /** The same for hosts whose tasks have all been told to stop, which a load balancer can hold up for minutes. */
 const EMPTIED_GONE_WITHIN_SECONDS = 900;
+const EXTENDED_BAKE_SURVEY_SECONDS = 30;
 
 export const advance: Rule = (context) => {
   const { phase } = context.rollout;
@@ -161,6 +162,11 @@ function finishBaking(context: Context): Effect[] {
   if (left > 0) return [waitFor('the bake time'), surveyIn(left)];
   const isFinalSurvey = context.snapshot.survey && context.groups.every((group) => isSettled(group, 'forward'));
   if (!isFinalSurvey) return [surveyIn(2)];
+  if (isBakeExtended(context))
+    return [
+      waitFor('an instance, and a task of each service, to last the bake time'),
+      surveyIn(EXTENDED_BAKE_SURVEY_SECONDS),
+    ];
   const [leftOver] = rollout.undo;
   const evidence = evidenceAfterBake(context);
   if (!leftOver) return [setRollout({ evidence }), setPhase({ is: 'done', since: now })];

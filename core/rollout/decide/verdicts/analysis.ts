@@ -3,13 +3,14 @@
 // that the old version fails too.
 
 import { ifKnown } from '../../../model/read.ts';
+import type { Crash } from '../../../orchestrators/types.ts';
 import { type Assessment, assess } from '../../analysis/assess.ts';
 import { findTaskFailures } from '../../analysis/checks/service-health.ts';
 import { alikeIn, type FailedHost, failedAmong, failureOfWayBack } from '../../analysis/failures.ts';
 import { hasPassed } from '../../analysis/passing.ts';
 import type { Context, Rule } from '../../context.ts';
 import { summarize } from '../../diagnosis/diagnose.ts';
-import { explainAlarm } from '../../diagnosis/explain.ts';
+import { explainAlarm, explainUncomparedCrashes } from '../../diagnosis/explain.ts';
 import { type Effect, goBack, setHost, setRollout } from '../../effects.ts';
 import type { FailedCheck, Verdict } from '../../state/rollout.ts';
 import { failHost } from '../host/prove.ts';
@@ -35,13 +36,30 @@ export const stopOnFailure: Rule = (context) => {
   // The rollback is already under way. If hosts of the old version fail too, it has to give up.
   if (phase.is === 'returning') {
     const host = failureOfWayBack(context, phase.group);
-    return host ? goBackFor(context, host, [], {}) : [];
+    return host ? goBackFor(context, host, [], { blamesImage: host.failure.fault === undefined }) : [];
   }
   const assessment = assess(context);
-  return assessment.is === 'failed' ? stop(context, assessment) : [];
+  if (assessment.is !== 'failed') return [];
+  if (assessment.check === 'uncompared-crashes') return [stopForUncomparedCrashes(context, assessment.lastCrash)];
+  return stop(context, assessment);
 };
 
-function stop(context: Context, { check, subject, hosts }: Extract<Assessment, { is: 'failed' }>): Effect[] {
+/** The change is not blamed yet. The control must first run the very revision that crashed, and for longer. */
+function stopForUncomparedCrashes({ rollout, config, now }: Context, crash: Crash): Effect {
+  const failedCheck: FailedCheck = {
+    check: 'tasks',
+    code: 'tasks-failing',
+    group: rollout.hosts[crash.host]?.group ?? '',
+    at: now,
+    afterSeconds: crash.ranFor,
+    services: [crash.service],
+    revision: crash.revision,
+    failedShare: 1,
+  };
+  return goBack(explainUncomparedCrashes(crash), config.isRollback ? {} : { failedCheck });
+}
+
+function stop(context: Context, { check, subject, hosts }: Extract<Assessment, { subject: string }>): Effect[] {
   const { rollout, config, snapshot } = context;
   if (check === 'alarms') {
     const alarm = ifKnown(snapshot.alarms)?.get(subject);

@@ -1,0 +1,31 @@
+// Finds a crash loop on the new hosts that the old hosts say nothing about. The service was deployed during the
+// refresh, or no old host was left when the refresh began. Either the change or the service itself may be at fault, so
+// the loop stops the refresh, and only a control that passes can blame the change.
+import type { Crash } from '../../../orchestrators/types.ts';
+import type { Context } from '../../context.ts';
+import { secondsBetween } from '../../effects.ts';
+import { comparableCrashes, PERSISTENT_SECONDS } from '../checks/service-health.ts';
+import { LEAST_CRASHES } from './compare.ts';
+import { unprovenServices } from './proof.ts';
+import type { ServiceStatistics } from './statistics.ts';
+
+/** The latest crash of such a loop, once the loop has lasted too long to stop by itself. */
+export function lastCrashOfUncomparedLoop(context: Context): Crash | undefined {
+  // A crash takes a service's pass away, and a task that outlives it gives the pass back. That is only up to date in
+  // a poll that has timed the tasks.
+  if (context.rollout.evidence.timedAt !== context.now) return undefined;
+  const loops = unprovenServices(context).map((service) => uncomparedCrashes(context, service));
+  return loops.find(isPersistent)?.at(-1);
+}
+
+/** A revision that has crashed on an old host too is left out: that is a bad deploy, which someone may still undo. */
+function uncomparedCrashes(context: Context, service: ServiceStatistics): Crash[] {
+  const compared = service.baseline.seconds > 0 ? comparableCrashes(context, service) : [];
+  const crashesOnOldHosts = new Map(service.record.old.crashes);
+  return service.crashes.filter((crash) => !compared.includes(crash) && !crashesOnOldHosts.has(crash.revision));
+}
+
+function isPersistent(crashes: Crash[]): boolean {
+  const times = crashes.map(({ at }) => at);
+  return times.length >= LEAST_CRASHES && secondsBetween(Math.min(...times), Math.max(...times)) >= PERSISTENT_SECONDS;
+}
