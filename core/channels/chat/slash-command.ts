@@ -36,6 +36,23 @@ const USAGE: Record<CommandAction, [string, string]> = {
  */
 const NEEDS_BECAUSE: CommandAction[] = ['start', 'try', 'plan', 'approve', 'status', 'quarantine'];
 
+const FLAGS: { name: string; field: 'force' | 'ignoreQuarantine' | 'rollback' | 'lift'; actions: CommandAction[] }[] = [
+  { name: 'force', field: 'force', actions: ['start', 'try', 'plan'] },
+  { name: 'ignore-quarantine', field: 'ignoreQuarantine', actions: ['start', 'try', 'plan', 'rollback'] },
+  { name: 'rollback', field: 'rollback', actions: ['quarantine'] },
+  { name: 'lift', field: 'lift', actions: ['quarantine'] },
+];
+
+/** Options of the command line and the webhook that are not ordinary words. Chat supports only some of them. */
+const OPTION_NAME = 'dry[-_ ]?run|ignore[-_ ]?quarantine|keep[-_]?image|from[-_]?version|await[-_]?turn|run[-_]?id';
+/** A keyboard may turn two hyphens into a dash. */
+const DASHED = String.raw`(?<!\S)(?:--|[–—])[a-z]\S*`;
+const OPTION = new RegExp(String.raw`\b(?:ami-[0-9a-f]+|${OPTION_NAME})\b|${DASHED}`, 'i');
+const TRAILING_FLAG = new RegExp(`^(?:${OPTION_NAME}|${DASHED})$`, 'i');
+/** These are also ordinary words, as in "need to rollback", so they count only where an option would stand. */
+const LEADING_OPTION = /^(?:(?:force|rollback|lift)(?!\S)|(?:--|-[a-z]|ami-)\S*)/i;
+const PAUSE_END = /\b(?:for|until) \d\S*|(?<!\S)(?:\d+[smhd])+(?!\S)/i;
+
 export function helpText(slashCommand: string): string {
   const lines = Object.entries(USAGE).map(
     ([action, [words, does]]) => `\`${slashCommand} ${action} ${words}\`  ${does}`,
@@ -56,24 +73,47 @@ export function parseSlashCommand(text: string, deployment: Deployment, now: num
   const isFleet = deployment.fleets.some((fleet) => fleet.name === input.fleet);
   if (mayMeanEveryFleet(action) && !isFleet && input.fleet?.toLowerCase() === 'all') input.fleet = undefined;
 
-  const take = (pattern: RegExp): string | undefined => (pattern.test(words[0] ?? '') ? words.shift() : undefined);
-  // Skip the "to" of `rollback web to ami-…`. Otherwise those words become the reason, and the AMI is ignored.
-  if (action === 'rollback' && /^(--)?to ami-/i.test(words.join(' '))) words.shift();
-  input.imageId = take(/^ami-/i)?.toLowerCase();
-  if (action === 'pause') input.until = takePauseEnd(words, now);
-  if (action === 'quarantine' && take(/^(--)?rollback$/i)) input.rollback = true;
-  if (action === 'quarantine' && take(/^(--)?lift$/i)) input.lift = true;
-  if (action === 'rollback' && take(/^(--)?ignore-quarantine$/i)) input.ignoreQuarantine = true;
-  while (action === 'start' || action === 'try' || action === 'plan') {
-    if (take(/^(--)?force$/i)) input.force = true;
-    else if (take(/^(--)?ignore-quarantine$/i)) input.ignoreQuarantine = true;
-    else break;
+  while (takeOption(input, words, now));
+  const misplaced = optionInReason(input, words);
+  const hasBecause = /^because$/i.test(words[0] ?? '');
+  const unknown = misplaced ?? (NEEDS_BECAUSE.includes(action) && !hasBecause ? words[0] : undefined);
+  if (unknown) {
+    const hint = hasBecause ? '' : ' If it is part of the reason, put "because" before the reason.';
+    throw new InputError(`Did not understand ${quoted(unknown)}.${hint} Use: ${action} ${USAGE[action][0]}`);
   }
-  if (!take(/^because$/i) && words[0] && (NEEDS_BECAUSE.includes(action) || words[0].startsWith('--'))) {
-    throw new InputError(`Did not understand ${quoted(words[0])}. Use: ${action} ${USAGE[action][0]}`);
-  }
+  if (hasBecause) words.shift();
   input.reason = words.join(' ') || undefined;
   return parseCommandInput(input, deployment);
+}
+
+/** Moves one AMI ID, flag or end of a pause from the front of `words` into `input`. False if there is none. */
+function takeOption(input: CommandInput, words: string[], now: number): boolean {
+  const { action } = input;
+  if (action === 'pause' && input.until === undefined) {
+    input.until = takePauseEnd(words, now);
+    if (input.until !== undefined) return true;
+  }
+  if (action === 'rollback' && /^(--)?to ami-/i.test(words.join(' '))) words.shift();
+  const word = words[0]?.toLowerCase() ?? '';
+  const flag = FLAGS.find(({ name, actions }) => word.replace(/^--/, '') === name && actions.includes(action));
+  if (flag) input[flag.field] = true;
+  else if (word.startsWith('ami-') && input.imageId === undefined) input.imageId = word;
+  else return false;
+  words.shift();
+  return true;
+}
+
+/**
+ * The part of a reason that was probably meant as an option, so that ignoring it would do something other than what
+ * was asked. After "because" the words are prose, and only a flag at the very end is taken for one.
+ */
+function optionInReason({ action, until }: CommandInput, words: string[]): string | undefined {
+  const because = words.findIndex((word) => /^because$/i.test(word));
+  const unmarked = (because < 0 ? words : words.slice(0, because)).join(' ');
+  const mayMeanEnd = (action === 'pause' || action === 'resume') && until === undefined;
+  const patterns = [LEADING_OPTION, OPTION, ...(mayMeanEnd ? [PAUSE_END] : [])];
+  const found = patterns.map((pattern) => pattern.exec(unmarked)?.[0]).find(Boolean);
+  return found ?? TRAILING_FLAG.exec(words.at(-1) ?? '')?.[0];
 }
 
 /**
