@@ -454,6 +454,45 @@ describe('against the current user data', () => {
     ]);
   });
 
+  const errorsAdded = (line: string, present = 'date') =>
+    lint(host(line), { current: Buffer.from(host(present)) }).filter((finding) => finding.startsWith('error'));
+
+  test.each([
+    'DB_SECRET=prod-db-credentials',
+    'DB_PASSWORD=prod-db-2; aws secretsmanager get-secret-value --secret-id "$DB_PASSWORD"',
+    'API_TOKEN=ci.token.2; aws ssm get-parameter --name "${API_TOKEN}"',
+    'SECRETS_ENV=production',
+    'SECRET_STORE=secretsmanager',
+    'TOKEN_ISSUER=example.com',
+    'MAX_TOKENS=128000',
+    'echo "password_encryption = scram-sha-256" >> /etc/pg.conf',
+    'sed -i "s/^password=.*/password=$PW/" /etc/a.conf',
+    'echo api_key=PLACEHOLDER > /etc/a.conf',
+    'echo "Fetching secret: prod-db-2"',
+    '# Bearer tokens are fetched later',
+    'mount -t hugetlbfs nodev /mnt/huge',
+    'mount -t tracefs nodev /sys/kernel/tracing',
+    'mount -t efs fs-1:/ /mnt/seed; umount /mnt/seed/',
+    'mount /dev/xvdf /mnt/seed; umount /dev/xvdf',
+  ])('adding %j is no error', (line) => expect(errorsAdded(line)).toEqual([]));
+
+  const [KEY, OTHER_KEY] = ['Q2', 'R3'].map((pair) => `AKIA${pair.repeat(8)}`);
+  test.each([
+    `DB_PASSWORD='pa$sword1'`,
+    'JWT_SECRET=8f3a9c1d7e5b',
+    'DB_PASS=correct-horse',
+    `TOKEN_HEADER="token ghp_${'a1'.repeat(18)}"`,
+    `echo ${KEY}`,
+    'git clone https://deploy:s3cr3tvalue@example.com/app.git',
+    'docker login -u ci -p s3cr3tvalue example.com',
+  ])('adding %j is an error', (line) => expect(errorsAdded(line)).toEqual(['error secret 3']));
+
+  test('a second key of the same format is new, and one that replaces the first is not', () => {
+    expect(errorsAdded(`ID=${OTHER_KEY}\nID=${KEY}`, `ID=${KEY}`)).toEqual(['error secret 3']);
+    expect(errorsAdded(`BACKUP_ID=${OTHER_KEY}`, `ID=${KEY}`)).toEqual(['error secret 3']);
+    expect([errorsAdded(`ID=${OTHER_KEY}`, `ID=${KEY}`), errorsAdded(`ID=${KEY}`, 'ID=MASKED')]).toEqual([[], []]);
+  });
+
   test('a new value of a secret that is there already is only a warning', () => {
     const current = Buffer.from(host('export DB_PASSWORD=MASKED'));
     expect(lint(host('export DB_PASSWORD=c0rrect-h0rse'), { current })).toEqual(['warning secret 3']);

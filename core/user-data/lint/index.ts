@@ -1,14 +1,15 @@
 // Lints user data: finds the mistakes that would keep an instance from working, lose data or leak a secret. It runs
 // nothing. `readBoot` lists the commands and file writes of the user data, and each rule checks that list.
 import { textOf } from '../content.ts';
-import { findSecrets, maskSecrets, type Secret } from '../secrets/index.ts';
+import { maskSecrets } from '../secrets/index.ts';
 import { withoutQuotedSecrets } from '../secrets/quotes.ts';
-import { type Boot, locator, sourceAt, UNKNOWN_TEXT } from './boot.ts';
+import { type Boot, UNKNOWN_TEXT } from './boot.ts';
 import { checkClusterSetting, namesCluster } from './cluster.ts';
 import { checkCommands } from './commands.ts';
-import { type LintFinding, lintError, lintWarning } from './finding.ts';
+import type { LintFinding } from './finding.ts';
 import { readBoot } from './formats.ts';
 import { checkLoadBalancerWaits } from './load-balancer.ts';
+import { checkSecrets } from './secrets.ts';
 import { checkServices } from './services.ts';
 import { checkSettings } from './settings.ts';
 import { checkSignal } from './signal.ts';
@@ -20,25 +21,6 @@ export interface LintOptions {
   /** The user data that this replaces. */
   current?: Uint8Array;
   ignore?: readonly string[];
-}
-
-/** A secret's kind and name, which stay the same when its value is changed, or is masked in a snapshot. */
-const identityOf = (text: string, { kind, at, start }: Secret): string => `${kind} ${text.slice(at, start)}`;
-
-/** A secret is an error only if `current` lacks it. Refusing one that is there already would not take it back. */
-function checkSecrets(text: string, current: string | undefined): LintFinding[] {
-  const lineAt = locator(sourceAt(text, 1));
-  const present = current === undefined ? undefined : findSecrets(current).map((secret) => identityOf(current, secret));
-  return findSecrets(text)
-    .filter(({ isLikely }) => isLikely)
-    .map((secret) => {
-      const { kind, at } = secret;
-      const message =
-        `This looks like ${kind}. Any process on the instance, and anyone who may describe the launch template, can ` +
-        'read user data. Fetch it at boot from Secrets Manager or Parameter Store.';
-      const isAdded = present && !present.includes(identityOf(text, secret));
-      return (isAdded ? lintError : lintWarning)('secret', lineAt(at), message);
-    });
 }
 
 /** One finding for each rule and line, the most severe, in the order of the lines. */

@@ -1,5 +1,6 @@
 // The lint rules tmp-write and mount-not-persistent, for files and mounts that are gone when they are needed.
 // UNKNOWN_TEXT (`\0` in the patterns) stands for text that is known only on the instance.
+import { plainPath } from '../mount-points.ts';
 import { type Boot, type CommandCall, UNKNOWN_TEXT, withoutComments } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { mountMistake } from './settings.ts';
@@ -8,7 +9,9 @@ import { baseName, operandsOf } from './shell-words.ts';
 /** Files that can restore a mount at the next boot. */
 const READ_AT_BOOT = /fstab|\.(?:auto)?mount$|\.service$|rc\.local|cron|per-boot|\/auto\.|^\0$/;
 /** Arguments of `mount` that show that it attaches no lasting storage. */
-const NOT_STORAGE = /remount|bind|loop|tmpfs|^(?:proc|sysfs|cgroup2?|bpf|debugfs|--move|--make-.*)$/;
+const NOT_STORAGE = /remount|bind|loop|tmpfs|^(?:devpts|--move|--make-.*)$/;
+/** A disk or a network file system. The kernel's own file systems, such as hugetlbfs, have any word as their source. */
+const STORAGE_SOURCE = /^(?:\/dev\/|[A-Z]+=|fs-|\/\/)|[:\0]/;
 
 /** Nothing needs a log later, so losing it does no harm. */
 const LOG = /\.(?:log|out|err)(?:\.\d+)?$|[/._-](?:logs?|out|output|errors?|stdout|stderr|debug|trace)(?:\.txt)?$/i;
@@ -38,7 +41,8 @@ function* temporaryFiles({ writes, calls }: Boot): Generator<LintFinding> {
 function mountOf({ name, args }: CommandCall): string[] {
   if (!/^mount(?:\.\w+)?$/.test(name) || args.some((arg) => NOT_STORAGE.test(arg))) return [];
   const operands = operandsOf(args, /^(?:-[a-zA-Z]*[to]|--types|--options)$/);
-  return operands.length === 2 ? operands : [];
+  const isStorage = STORAGE_SOURCE.test(operands[0] ?? '') || args.some((arg) => /^(?:-[LU]|efs|zfs)$/.test(arg));
+  return operands.length === 2 && isStorage ? operands.map((path, n) => (n === 1 ? plainPath(path) : path)) : [];
 }
 
 /** The mounts that a reboot loses. */
@@ -52,14 +56,14 @@ function* mountsLostAtReboot({ calls, writes, repeats }: Boot): Generator<{ fold
   const words = new Set(kept.flatMap(pathsIn));
   // An fstab line, or its mount point, that only the instance knows may be for any of the mounts.
   const hasUnknownEntry = kept.some((text) => /^[ \t]*(?:\0\s*?$|\S+[ \t]+\S*\0)/m.test(text));
-  const unmounted = new Set(calls.filter(({ name }) => name === 'umount').flatMap(({ args }) => args));
+  const unmounted = new Set(calls.filter(({ name }) => name === 'umount').flatMap(({ args }) => args.map(plainPath)));
   for (const call of calls) {
     const [device, folder] = mountOf(call);
     if (!device || !folder || repeats || call.stage === 'early' || call.stage === 'per-boot') continue;
     // A relative folder, such as "efs", would match a file system type.
     const isListed = pathsIn(folder.startsWith('/') ? `${device} ${folder}` : device).some((word) => words.has(word));
-    if (isListed || hasUnknownEntry || (folder.includes(UNKNOWN_TEXT) && words.size > 0) || unmounted.has(folder))
-      continue;
+    const isUndone = unmounted.has(folder) || unmounted.has(plainPath(device));
+    if (isListed || hasUnknownEntry || (folder.includes(UNKNOWN_TEXT) && words.size > 0) || isUndone) continue;
     yield { folder, line: call.line };
   }
 }

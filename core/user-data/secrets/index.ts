@@ -14,6 +14,8 @@ export interface Secret {
 }
 
 export const MASK = '****';
+/** The kind of a secret that is recognised only by its name. */
+export const NAMED_KIND = 'a password or key';
 
 function* matches(text: string, kind: string, pattern: RegExp): Generator<Secret> {
   for (const match of text.matchAll(pattern)) {
@@ -25,7 +27,7 @@ function* matches(text: string, kind: string, pattern: RegExp): Generator<Secret
 /** Returns the secrets in the order of their position. Those that overlap are merged. */
 export function findSecrets(text: string): Secret[] {
   const known = FORMATS.flatMap(([kind, pattern]) => [...matches(text, kind, pattern)]);
-  const named = Array.from(namedSecrets(text), (found) => ({ kind: 'a password or key', ...found }));
+  const named = Array.from(namedSecrets(text), (found) => ({ kind: NAMED_KIND, ...found }));
   const keyLines = text.includes('PRIVATE KEY') ? [...matches(text, 'a private key', KEY_LINE)] : [];
   const possible = keyLines.map((secret) => ({ ...secret, isLikely: false }));
   const secrets: Secret[] = [];

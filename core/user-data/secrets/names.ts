@@ -14,20 +14,34 @@ const PLACE = /^(?:buckets?|prefix|folder|directory|table|namespace|backend|plug
 const NO_SECRET =
   /(?:creation|client|next|idempotency|http)[_-]?tokens?$|^nopasswd$|^(?:proxy|fastcgi|uwsgi|grpc)_pass$|^oldpwd$|(?:public|kms|gpg|host|tag|parameter|s3|object)[_-]?key$/i;
 
-/** A `likely` secret is masked and reported. A `possible` one is only masked. */
-export function secrecyOf(name: string): 'likely' | 'possible' | undefined {
-  if (name.length > 120 || !MAY_BE_SECRET.test(name) || NO_SECRET.test(name)) return undefined;
-  const words = name
+function wordsOf(name: string): string[] {
+  return name
     .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, '_')
     .toLowerCase()
     .split(/[_.-]+/)
     .filter(Boolean);
+}
+
+function isSecretWord(word: string, before: string | undefined): boolean {
+  const isKey = word === 'key' || (word === 'code' && before === 'activation');
+  return SECRET.test(word) || (before !== undefined && (word === 'pwd' || (isKey && SECRET_KEY.test(before))));
+}
+
+/** True of DB_PASSWORD. False of TOKEN_ISSUER, and of a plural such as MAX_TOKENS, which may name a setting. */
+export function endsInSecretWord(name: string): boolean {
+  const [last = '', before] = wordsOf(name).reverse();
+  return isSecretWord(last, before) && !/[^s]s$/.test(last);
+}
+
+/** A `likely` secret is masked and reported. A `possible` one is only masked. */
+export function secrecyOf(name: string): 'likely' | 'possible' | undefined {
+  if (name.length > 120 || !MAY_BE_SECRET.test(name) || NO_SECRET.test(name)) return undefined;
+  const words = wordsOf(name);
   let secrecy: ReturnType<typeof secrecyOf>;
   for (const [index, word] of words.entries()) {
     const before = words[index - 1];
-    const isKey = word === 'key' || (word === 'code' && before === 'activation');
-    if (SECRET.test(word) || (before && (word === 'pwd' || (isKey && SECRET_KEY.test(before))))) secrecy = 'likely';
-    else if (POSSIBLY_SECRET.test(word) || (before && isKey)) secrecy ??= 'possible';
+    if (isSecretWord(word, before)) secrecy = 'likely';
+    else if (POSSIBLY_SECRET.test(word) || (before && word === 'key')) secrecy ??= 'possible';
     else if (ABOUT_A_SECRET.test(word)) secrecy = undefined;
     // It is still masked: SECRET_BUCKET_KEY may be a key.
     if (secrecy && (PLACE.test(word) || (word === 'secrets' && words.some((each) => PLACE.test(each)))))

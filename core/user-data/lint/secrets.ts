@@ -1,0 +1,73 @@
+// The lint rule `secret`. Whatever is likely to be a secret gets a warning. It is an error, which refuses the refresh,
+// only if it surely is one and the present user data lacks it: refusing one that is there would not take it back.
+import { MASK_WORD } from '../secrets/encoded.ts';
+import { findSecrets, NAMED_KIND, type Secret } from '../secrets/index.ts';
+import { endsInSecretWord } from '../secrets/names.ts';
+import { locator, sourceAt } from './boot.ts';
+import { type LintFinding, lintError, lintWarning } from './finding.ts';
+
+/** A value with a variable or a pattern in it, or a placeholder such as CHANGE_ME that a later command replaces. */
+const NOT_LITERAL = /\$[A-Za-z_{(]|\.[*+]|^[A-Z_@]*$/;
+/** Words joined as in `prod/db-credentials`. Under a name such as DB_SECRET, that is usually a secret's ID. */
+const LOOKS_LIKE_ID = /^[A-Za-z]+(?:[-_/][A-Za-z]+)+$/;
+/** The argument that says which secret to fetch from Secrets Manager or Parameter Store. */
+const SECRET_ID_ARGUMENT = /(?:(?:secret-?id|--names?| -Name)[ =]{1,4}|\bName=)(\S{1,300})/gi;
+
+const literalOf = (text: string, { start, end }: Secret): string => text.slice(start, end);
+const lineBefore = (text: string, at: number): string =>
+  /[^\n]*$/.exec(text.slice(Math.max(0, at - 80), at))?.[0] ?? '';
+
+/** `ids` are the words in the user data's arguments that say which secret to fetch. */
+function isCertain(text: string, secret: Secret, ids: Set<string>): boolean {
+  const { kind, at, start } = secret;
+  const value = literalOf(text, secret);
+  const introduction = text.slice(at, start);
+  if (introduction === '') return true;
+  // The shell expands nothing in single quotes.
+  if (NOT_LITERAL.test(introduction.endsWith("'") ? value.replaceAll('$', '') : value)) return false;
+  // A known format is certain, except in prose such as "Bearer tokens".
+  if (kind !== NAMED_KIND) return !/^bearer +[a-z]+\.?$/i.test(introduction + value);
+  if (findSecrets(value).some((inner) => inner.kind !== NAMED_KIND)) return true;
+
+  const [name = ''] = /^[\w.-]+/.exec(introduction) ?? [];
+  const isProse = introduction.startsWith(`${name}: `) && /[a-z] $/i.test(lineBefore(text, at));
+  const isId = ids.has(name) || ids.has(value) || (/secret$/i.test(name) && LOOKS_LIKE_ID.test(value));
+  return endsInSecretWord(name) && !isProse && !isId;
+}
+
+/** What tells a secret from others when its value changes: its name, or else the word before it. */
+function labelOf(text: string, { at, start }: Secret): string {
+  return at < start ? text.slice(at, start) : (/\S*\s*$/.exec(lineBefore(text, at))?.[0] ?? '');
+}
+
+/** The secrets that are neither in `current`, nor a new value for one that the change takes out of it. */
+function addedSecrets(text: string, secrets: Secret[], current: string): Secret[] {
+  const before = findSecrets(current);
+  const oldValues = new Set(before.map((secret) => literalOf(current, secret)));
+  const newValues = new Set(secrets.map((secret) => literalOf(text, secret)));
+  const takenOut = before.flatMap((secret) =>
+    newValues.has(literalOf(current, secret)) ? [] : labelOf(current, secret),
+  );
+  return secrets.filter((secret) => {
+    const label = labelOf(text, secret);
+    // In a snapshot, the present user data has MASK_WORD in place of each value.
+    if (oldValues.has(literalOf(text, secret)) || current.includes(label + MASK_WORD)) return false;
+    const replaced = takenOut.indexOf(label);
+    if (replaced >= 0) takenOut.splice(replaced, 1);
+    return replaced < 0;
+  });
+}
+
+export function checkSecrets(text: string, current: string | undefined): LintFinding[] {
+  const lineAt = locator(sourceAt(text, 1));
+  const secrets = findSecrets(text).filter(({ isLikely }) => isLikely);
+  const added = new Set(current === undefined ? [] : addedSecrets(text, secrets, current));
+  const ids = new Set([...text.matchAll(SECRET_ID_ARGUMENT)].flatMap(([, id = '']) => id.match(/[\w./-]+/g) ?? []));
+  return secrets.map((secret) => {
+    const message =
+      `This looks like ${secret.kind}. Any process on the instance, and anyone who may describe the launch template, ` +
+      'can read user data. Fetch it at boot from Secrets Manager or Parameter Store.';
+    const isError = added.has(secret) && isCertain(text, secret, ids);
+    return (isError ? lintError : lintWarning)('secret', lineAt(secret.at), message);
+  });
+}
