@@ -48,7 +48,7 @@ export function draftUserData(
     return { keys: {}, notes: ['No template gives exactly its user data, so every refresh keeps that as it is.'] };
   }
 
-  // This user data boots today's instances, so its lint errors must not block the first refresh.
+  // This user data boots today's instances, so its lint errors must not block a later change to it.
   const errors = [...new Set(findings.flatMap(({ rule, severity }) => (severity === 'error' ? [rule] : [])))];
   const path = `user-data/${fleet}.tpl`;
   const discover = lookups.map(({ variable, id, creationToken }) => [

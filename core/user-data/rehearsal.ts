@@ -37,7 +37,7 @@ function warningsOn(bytes: Uint8Array, { cluster, userData }: Fleet): string[] {
   const tooLarge = sizeProblem(bytes);
   if (tooLarge) return [tooLarge.message];
   return lintUserData(bytes, { cluster, ignore: userData.ignoreLint }).map(({ severity, rule, line, message }) => {
-    const consequence = severity === 'error' ? ' A refresh will refuse this.' : '';
+    const consequence = severity === 'error' ? ' A refresh that changes the user data will refuse this.' : '';
     return `${rule} at line ${line} of the rendered user data: ${message}${consequence}`;
   });
 }

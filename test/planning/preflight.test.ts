@@ -219,6 +219,14 @@ it.each<[string, Edit, string | undefined]>([
     'user-data-lint',
   ],
   [
+    'a lint error in rendered user data that the instances already run',
+    (s) => {
+      s.files['boot.sh.tpl'] = `${bootScript(FILE_SYSTEM, 'shop')}fi\n`;
+      s.launch.UserData = btoa(s.files['boot.sh.tpl']);
+    },
+    'user-data-lint',
+  ],
+  [
     'an old AMI that is gone',
     (s) => s.event(1, 'call', { operation: 'ec2:DeregisterImage', input: { ImageId: OLD_AMI } }),
     'old-image-gone',

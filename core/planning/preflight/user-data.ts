@@ -53,15 +53,13 @@ function refuses(rule: LintRule, origin: 'rendered' | 'new' | 'current'): boolea
   return origin !== 'current' || FAILS_ONLY_IN_A_REFRESH.includes(rule);
 }
 
-/**
- * Lints the new user data. An error refuses the refresh, unless the fleet keeps user data that it already boots with.
- */
+/** Lints the new user data. An error refuses the refresh, unless the hosts already boot with the same user data. */
 export function checkUserData(fleet: Fleet, changes: UserDataChange[]): Finding[] {
   const isRendered = fleet.userData.parts.length > 0;
   const distinct = new Map(changes.map((change) => [digestOf(change.current) + digestOf(change.next), change]));
   return [...distinct.values()].flatMap((change) => {
     const { current, next } = change;
-    const origin = isRendered ? 'rendered' : changesContent(change) ? 'new' : 'current';
+    const origin = !changesContent(change) ? 'current' : isRendered ? 'rendered' : 'new';
     const tooLarge = sizeProblem(next);
     const options = { cluster: fleet.cluster, current, ignore: fleet.userData.ignoreLint };
     const findings = lintUserData(next, options).map(({ rule, severity, line, message }) => {
