@@ -3,7 +3,7 @@
 import type { RefreshRecord } from './record.ts';
 
 export type AlertCode =
-  'old-version-fails' | 'host-kept' | 'soak-restarted' | 'image-withdrawn' | 'quarantined-version';
+  'old-version-fails' | 'host-kept' | 'soak-restarted' | 'image-withdrawn' | 'quarantined-version' | 'not-pinned';
 
 /**
  * An alert goes to EventBridge, Slack and the SNS topic regardless of `notify.outcomes`, once for each fleet, code and

@@ -5,10 +5,11 @@
 import { pinToRunning } from '../launch/pin.ts';
 import { Refusal, refusal, refuseIfAny } from '../model/errors.ts';
 import type { Discovery, Plan } from '../model/plan.ts';
-import { isAutomatic } from '../model/record.ts';
+import { isAutomatic, type Warning } from '../model/record.ts';
 import { discover, readFleetGroups } from '../planning/discover.ts';
 import { preflight } from '../planning/plan.ts';
 import { renderDigest } from '../user-data/planned.ts';
+import { announce } from './announce.ts';
 import { checkPlan, readLedgerContext } from './ask-ledger.ts';
 import { beginRollback } from './begin-rollback.ts';
 import { needsApproval, whyPaused } from './claim.ts';
@@ -36,6 +37,7 @@ export async function discoverStep(service: RefreshService, owned: OwnedRun): Pr
     const pinned = await pinToRunning(aws, await readFleetGroups(aws, fleet));
     if (pinned.length > 0) await owned.save({ warnings: pinned });
     for (const { code, message } of pinned) service.log('WARN', message, { fleet: fleet.name, code });
+    await alertIfNotPinned(service, fleet.name, pinned);
   }
   if (request.pinOnly) return endUnchanged(owned);
 
@@ -60,6 +62,18 @@ export async function discoverStep(service: RefreshService, owned: OwnedRun): Pr
   return {
     found: { imageId: discovery.imageId, groups: discovery.groups.slice(0, 20), ...Object.fromEntries(resources) },
   };
+}
+
+/**
+ * A run that only pins has no record in the history, so a failure needs an alert. The dispatcher tries again every five
+ * minutes, and the date in the key limits that to one alert a day.
+ */
+async function alertIfNotPinned(service: RefreshService, fleet: string, warnings: Warning[]): Promise<void> {
+  const failures = warnings.flatMap(({ code, message }) => (code === 'not-pinned' ? message : []));
+  if (failures.length === 0) return;
+  const message = [...failures, 'Fix what AWS objects to, or set the group to a version number yourself.'].join('\n');
+  const key = new Date().toISOString().slice(0, 'YYYY-MM-DD'.length);
+  await announce(service, { type: 'alert', fleet, code: 'not-pinned', key, message });
 }
 
 async function pickIfNeeded({ aws, table }: RefreshService, { fleet, request }: Run): Promise<PickedImage> {

@@ -5,6 +5,7 @@ import { updateSignals } from '../../../core/workflow/documents/runs.ts';
 import { FILE_SYSTEM, NEW_AMI, OLD_AMI } from '../../support/scenario.ts';
 import { fleetWith, following, instances, launching, on, version } from '../kit/edits.ts';
 import { type Bench, type Edit, errorOf, GROUP, onBench, START } from '../kit/index.ts';
+import { alertsOf } from '../kit/ledger.ts';
 import { awaitingApproval, BLAMED, type Refresh, start } from '../kit/refresh.ts';
 import { stateOf } from '../launch/support.ts';
 
@@ -106,6 +107,21 @@ describe('planning', () => {
       );
     }),
   );
+
+  it('alerts once a day while a group cannot be pinned, and no longer once it is', () =>
+    onBench([following, on('$Latest')], async (bench) => {
+      const pin = () => start(bench, { pinOnly: true, trigger: 'schedule' }).finish();
+      bench.fail('autoscaling:UpdateAutoScalingGroup', 'ValidationError');
+      for (const seconds of [300, 86_400, 300]) {
+        await pin();
+        await bench.wait(seconds);
+      }
+      bench.intercept('autoscaling:UpdateAutoScalingGroup');
+      await pin();
+      const alerts = alertsOf(bench);
+      expect(alerts).toMatchObject(Array(3).fill({ code: 'not-pinned', message: expect.stringContaining(GROUP) }));
+      expect(alerts.map(({ key }) => key === alerts[0].key)).toEqual([true, true, false]);
+    }));
 
   it('ends an automatic refresh as unchanged if the change has been attempted already', () =>
     onBench([], async (bench) => {
