@@ -1,6 +1,7 @@
 // Reads from a fleet's history what its groups used to launch. Preflight uses that to tell user data that the fleet has
 // run before from someone's new edit. It also gives an empty group a setting to go back to from a quarantined one.
-import type { LaunchSetting } from '../model/group.ts';
+import { type LaunchSetting, launchesAlike } from '../model/group.ts';
+import type { GroupProgress } from '../rollout/state/rollout.ts';
 import type { Table } from '../store/table.ts';
 import { historyOf, readHistory, setOutToChange } from './documents/history.ts';
 import { readRun } from './documents/runs.ts';
@@ -17,8 +18,20 @@ export async function readFormerSettings(table: Table, fleet: string): Promise<L
 export async function readLastSetting(table: Table, fleet: string, group: string): Promise<LaunchSetting | undefined> {
   for await (const { record } of historyOf(table, fleet)) {
     if (!setOutToChange(record)) continue;
-    const sides = (await readRun(table, record.id))?.body.launch?.groups[group];
-    if (sides) return sides[record.outcome === 'succeeded' ? 'forward' : 'back'].setting;
+    const { launch, progress } = (await readRun(table, record.id))?.body ?? {};
+    const sides = launch?.groups[group];
+    if (!sides) continue;
+    const ended = progress?.groups.find(({ name }) => name === group);
+    const isForward = record.outcome === 'succeeded' || (ended && couldNotGoBack(ended, sides.back.setting));
+    return sides[isForward ? 'forward' : 'back'].setting;
   }
   return undefined;
+}
+
+/**
+ * Whether a rollback left the group on the new version, as it does if the old AMI is gone or fails too. A setting is also
+ * `left` if another tool chose it (`theirs`), unless that choice came down to the old version.
+ */
+function couldNotGoBack({ launch, theirs }: GroupProgress, back: LaunchSetting): boolean {
+  return launch.is === 'left' && (!theirs || (theirs.safe !== undefined && launchesAlike(theirs.safe, back)));
 }

@@ -1,12 +1,12 @@
 // The parts of the workflow that answer an outage or another tool, and need the account.
 import { expect, test } from 'vitest';
 import { addToHistory } from '../../../core/workflow/documents/history.ts';
-import { readFormerSettings } from '../../../core/workflow/former-settings.ts';
+import { readFormerSettings, readLastSetting } from '../../../core/workflow/former-settings.ts';
 import { pollStep } from '../../../core/workflow/roll.ts';
 import { NEW_AMI } from '../../support/scenario.ts';
 import { fleetWith, instances, on, spec, version } from '../kit/edits.ts';
 import { awsError, GROUP, onBench } from '../kit/index.ts';
-import { start } from '../kit/refresh.ts';
+import { BLAMELESS, start } from '../kit/refresh.ts';
 
 test('a poll that has drained a host returns the new fail-safe plan, although the table then fails', () =>
   onBench([], async (bench) => {
@@ -55,4 +55,18 @@ test.each([
       expect((await start(bench, input).finish()).outcome).toBe(outcome);
     });
   },
+);
+
+test.each([
+  ['went back', { launch: { is: 'pointed', to: 'back' } }, 'back'],
+  ['could not go back', { launch: { is: 'left' } }, 'forward'],
+  ["was left on another tool's version", { launch: { is: 'left' }, theirs: { setting: {}, since: 0 } }, 'back'],
+])('the last setting of a group that %s in a failed refresh', (_, ended, side) =>
+  onBench([], async (bench) => {
+    const refresh = await start(bench).endRollout({ verdict: { ...BLAMELESS, outcome: 'failed' } });
+    const { progress, launch } = await refresh.run();
+    await refresh.change({ progress: { ...progress, groups: [{ ...progress.groups[0], ...ended }] } });
+    await refresh.close();
+    expect(await readLastSetting(bench.table, 'shop', GROUP)).toEqual(launch.groups[GROUP][side].setting);
+  }),
 );
