@@ -116,6 +116,7 @@ export const CALLS: Record<FunctionName, Action[]> = {
     'cloudwatch:DescribeAlarmHistory',
     'cloudwatch:DescribeAlarms',
     'ecs:ListContainerInstances',
+    'ecs:ListServices',
     'elasticloadbalancing:DescribeTargetHealth',
     'lambda:InvokeFunction',
     'ssm:PutParameter',

@@ -127,7 +127,7 @@ describe('one health check', () => {
     ['an unhealthy task', { tasks: [task(0, undefined, { health: 'UNHEALTHY' })] }, IDLE],
     ['a task that is stopping', { tasks: [task(0, undefined, { stopping: true })] }, IDLE],
     ['a task that is pending', { tasks: [task(0, undefined, { status: 'PENDING' })] }, IDLE],
-    ['only a daemon', { services: [service('api', { isDaemon: true })] }, IDLE],
+    ['only a daemon, in a cluster with other services', { services: [service('api', { isDaemon: true })] }, IDLE],
     ['a service that runs nowhere', { services: [service('api'), service('cron', { running: 0 })] }, IDLE],
     [
       'a service that runs nowhere and need not be proven',
@@ -515,6 +515,22 @@ describe('a tick', () => {
       ]);
     }));
 
+  test.each([
+    ['has no other service', [], NEW_AMI],
+    ['has a service that is scaled to zero', [0], OLD_AMI],
+  ])('counts a daemon as the workload only if it is alone: a cluster that %s', (_, desiredCounts, published) => {
+    const daemonAnd: Edit = ({ world }) => {
+      const { clusterArn } = world.services[0];
+      const others = desiredCounts.map((desiredCount) => ({ serviceName: 'api', clusterArn, desiredCount }));
+      world.services = [{ serviceName: 'logs', clusterArn, schedulingStrategy: 'DAEMON' }, ...others];
+    };
+    return onBench([kit.publishes, daemonAnd], async (bench) => {
+      await start(bench).finish({ isProven: false });
+      await ticks(bench, 5);
+      expect(await kit.published(bench)).toBe(published);
+    });
+  });
+
   test("does not take an earlier AMI's proof for that of the unproven AMI that runs", () =>
     onBench([kit.publishes], async (bench) => {
       await store(bench, { proofs: [proof(OLD_AMI)] });
@@ -535,7 +551,7 @@ describe('a tick', () => {
       }),
   );
 
-  test('announces an unproven AMI on which work fails', () =>
+  test('announces an unproven AMI on which work fails, and neither quarantines it nor rolls back', () =>
     onBench([kit.publishes, (s) => s.fault('tasks-crash')], async (bench) => {
       await start(bench).finish({ isProven: false });
       await ticks(bench, 5);
@@ -543,5 +559,7 @@ describe('a tick', () => {
         OLD_AMI,
         expect.stringContaining('stays unproven'),
       ]);
+      expect(await ledgerOf(bench)).toMatchObject({ quarantines: [], withdrawals: [] });
+      expect(bench.inputsOf('states:StartExecution')).toEqual([]);
     }));
 });

@@ -121,7 +121,8 @@ function whyInconclusive({ rollout }: Fleet, { hosts, degraded: [host], alarms }
 /**
  * Whether this check counts towards proving an unproven AMI: real work runs on its hosts, and no service is failing.
  */
-function isWorking({ cluster, rollout }: Fleet, before: Watch, { tasks, services }: HealthReading): boolean {
+function isWorking({ cluster, rollout }: Fleet, before: Watch, reading: HealthReading): boolean {
+  const { tasks, services, hasOnlyDaemons } = reading;
   // A weak proof means that nothing can tell whether the hosts work, so running for longer proves nothing either.
   if (before.hasWeakProof) return false;
   if (!cluster) return !rollout.acceptWeakProof;
@@ -137,11 +138,12 @@ function isWorking({ cluster, rollout }: Fleet, before: Watch, { tasks, services
     // A service with no task here is not failing, provided that it runs on the cluster's other groups and has not
     // crashed here.
     const isFailing = runsHere ? hasCrashed && !crashedBefore : hasCrashed || running === 0;
-    return { provesHosts: runsHere && !isDaemon, isFailing: isFailing && !rollout.trial.except?.includes(name) };
+    // As in the gate, a daemon is the workload only in a cluster that has no other service.
+    const provesHosts = runsHere && (!isDaemon || hasOnlyDaemons);
+    return { provesHosts, isFailing: isFailing && !rollout.trial.except?.includes(name) };
   });
   const hasJobSucceeded = tasks.some(({ service, isStep, succeeded }) => service === undefined && !isStep && succeeded);
-  const hasWork = wanted.some(({ isDaemon }) => !isDaemon)
-    ? states.some(({ provesHosts }) => provesHosts)
-    : hasJobSucceeded;
+  const hasWork =
+    states.some(({ provesHosts }) => provesHosts) || (hasJobSucceeded && wanted.every(({ isDaemon }) => isDaemon));
   return hasWork && !states.some(({ isFailing }) => isFailing);
 }

@@ -5,7 +5,7 @@ import { forEachCall } from '../../../aws/batches.ts';
 import type { Aws } from '../../../aws/connection.ts';
 import { type ContainerInstance, readContainerInstances } from '../../../aws/container-instances.ts';
 import { readHealthReplacements } from '../../../aws/health-replacements.ts';
-import { describeServices, type EcsService } from '../../../aws/services.ts';
+import { describeServices, type EcsService, readReplicaServices } from '../../../aws/services.ts';
 import { readTargets } from '../../../aws/targets.ts';
 import { describeTasks, type EcsTask, listTaskIds } from '../../../aws/tasks.ts';
 import type { FleetSnapshot, GroupSnapshot } from '../types.ts';
@@ -31,6 +31,8 @@ export interface HealthReading {
   /** The tasks on the AMI's hosts, including those that stopped in the last hour. */
   tasks: EcsTask[];
   services: Pick<EcsService, 'name' | 'isDaemon' | 'desired' | 'running'>[];
+  /** The cluster has no service but daemons. This is read only for an unproven AMI. */
+  hasOnlyDaemons?: boolean;
 }
 
 export interface HealthQuery {
@@ -39,6 +41,7 @@ export interface HealthQuery {
   since: number;
   /** Services to read, besides those that have tasks on the hosts. */
   services: string[];
+  isProven: boolean;
 }
 
 /** Throws if any part cannot be read, so that missing data is never taken for health. */
@@ -63,6 +66,7 @@ export async function readHealth(
     alarms,
     tasks: cluster?.tasks ?? [],
     services: cluster?.services ?? [],
+    hasOnlyDaemons: cluster?.hasOnlyDaemons,
   };
 }
 
@@ -89,7 +93,7 @@ async function readCluster(
   cluster: string,
   hosts: string[],
   query: HealthQuery,
-): Promise<Pick<HealthReading, 'degraded' | 'tasks' | 'services'>> {
+): Promise<Pick<HealthReading, 'degraded' | 'tasks' | 'services' | 'hasOnlyDaemons'>> {
   const registered = await readContainerInstances(aws, cluster, hosts);
   const taskHosts = registered.map(({ id, taskCount }) => ({ id, hadTasks: taskCount > 0 }));
   const lists = await forEachCall(['RUNNING', 'STOPPED'] as const, (status) =>
@@ -103,7 +107,10 @@ async function readCluster(
 
   const names = new Set([...query.services, ...tasks.flatMap(({ service }) => service ?? [])]);
   const services = await describeServices(aws, cluster, [...names]);
-  return { degraded: degradedAmong(hosts, registered, cluster), tasks, services };
+  // A service that is scaled to zero has no task that names it, so only a listing can show that there is none.
+  const showsOnlyDaemons = !query.isProven && services.length > 0 && services.every(({ isDaemon }) => isDaemon);
+  const hasOnlyDaemons = showsOnlyDaemons && (await readReplicaServices(aws, cluster)).length === 0;
+  return { degraded: degradedAmong(hosts, registered, cluster), tasks, services, hasOnlyDaemons };
 }
 
 /** The hosts that are not registered in the ECS cluster, or whose agent is disconnected. */

@@ -97,7 +97,8 @@ async function readAndAssess(
   { now, deadline }: { now: number; deadline: number },
 ): Promise<SoakAssessment> {
   const since = Math.max(watch.lookedAt ?? watch.since, now - STOPPED_TASK_RETENTION_MS);
-  const query = { imageId: watch.imageId, since, services: isProven ? [] : Object.keys(watch.crashRates ?? {}) };
+  const services = isProven ? [] : Object.keys(watch.crashRates ?? {});
+  const query = { imageId: watch.imageId, since, services, isProven };
   try {
     return assessSoak(
       fleetSnapshot.fleet,
