@@ -3,12 +3,20 @@
 import type { Platform } from '../model/plan.ts';
 import { NETWORK_SOURCE, NETWORK_TYPE } from '../user-data/mount-points.ts';
 
-export type Section = 'status' | 'result' | 'signal' | 'fstab' | 'mounts' | 'agent' | 'ec2launch' | 'log';
+export type Section = 'status' | 'result' | 'warnings' | 'signal' | 'fstab' | 'mounts' | 'agent' | 'ec2launch' | 'log';
 
 export const headingOf = (section: Section): string => `== ${section}`;
 
 /** An awk pattern for a line of /etc/fstab or /proc/mounts that is about a network file system. */
 const IS_NETWORK = `$1 !~ /^#/ && ($3 ~ ${NETWORK_TYPE} || $1 ~ ${NETWORK_SOURCE})`;
+/**
+ * cloud-init only logs a failed boothook or disk set-up, and leaves it out of its status and result. These are the
+ * messages of handlers/boot_hook.py and config/cc_disk_setup.py in https://github.com/canonical/cloud-init
+ */
+export const LOGGED_FAILURES: Record<string, string> = {
+  boothook: 'Boothooks script|Boothooks unknown error',
+  'disk-setup': 'Failed partitioning operation|Failed during filesystem operation',
+};
 const OUTPUT_LOG = '/var/log/cloud-init-output.log';
 const heading = (section: Section): string => `echo '${headingOf(section)}'`;
 
@@ -24,6 +32,9 @@ const LINUX = [
   // An AMI can hold the log of the instance that it was made from, so a signal counts only under this instance's ID.
   'id=$(cat /var/lib/cloud/data/instance-id)',
   `grep -aE "BUILD FAILED|Build complete|unique ID $id and status" /var/log/cfn-init.log | tail -n 8`,
+  heading('warnings'),
+  // For the same reason, cloud-init's log counts only from its first mention of this instance.
+  `sed -n "/$id/,\\$p" /var/log/cloud-init.log | grep -aoE 'WARNING.: (${Object.values(LOGGED_FAILURES).join('|')})' | sort -u`,
   heading('fstab'),
   // Prints each network mount of fstab as its options and its path. Only `noauto` and `x-systemd.automount` are kept of
   // the options. The kernel lists a mount under its real path, so links are followed.

@@ -1,6 +1,6 @@
 // Reads how cloud-init ended from an instance's console output, for hosts that SSM cannot reach. The console says
 // nothing of mounts.
-import { type BootError, type HostReport, isDataSource, moduleName } from './report.ts';
+import { type BootError, type HostReport, isDataSource, loggedFailuresIn, moduleName } from './report.ts';
 
 const FINISHED = /Cloud-init v\. \S+ finished at .*?Datasource (\w+)/g;
 const MODULE_FAILED = /Failed to run module ([\w-]+)|Running module ([\w-]+) .*failed/g;
@@ -21,7 +21,7 @@ export function parseConsole(text: string): HostReport | undefined {
   const signalledResult = FAILED_BEFORE_SIGNAL.test(text.slice(0, refusedAt)) ? 'failure' : 'success';
   return {
     skipped: isDataSource(dataSource) ? undefined : 'no-data-source',
-    errors: [...modules].map((module): BootError => ({ module, failedScripts })),
+    errors: [...[...modules].map((module): BootError => ({ module, failedScripts })), ...loggedFailuresIn(text)],
     signal: refusedAt < 0 ? undefined : signalledResult,
     // The diagnosis of a failed host reads the console itself.
     log: '',

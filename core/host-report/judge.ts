@@ -51,6 +51,7 @@ export function bootProblemsOf(report: HostReport, agent: string, expected: User
 
 function describe({ module }: BootError, agent: string): string {
   if (module === 'scripts-user') return `${agent} says that a script of its user data failed`;
+  if (module === 'boothook') return `${agent} says that a boothook of its user data failed`;
   return module === agent ? `${agent} reports a failure` : `${agent} failed in its module ${module}`;
 }
 

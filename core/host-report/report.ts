@@ -1,6 +1,6 @@
 // Parses the report that a host prints, by an SSM command, about its boot and its mounts.
 import { plainPath } from '../user-data/mount-points.ts';
-import { headingOf, type Section } from './command.ts';
+import { headingOf, LOGGED_FAILURES, type Section } from './command.ts';
 
 export interface BootError {
   /** The part of cloud-init that failed, such as `scripts-user`. */
@@ -47,6 +47,7 @@ export function parseReport(output: string): HostReport | undefined {
   const agent = linesUnder('agent');
   return {
     ...boot,
+    errors: [...boot.errors, ...loggedFailuresIn(linesUnder('warnings').join('\n'))],
     signal: signalOf(linesUnder('signal')),
     mounts: mountsOf(linesUnder('fstab'), linesUnder('mounts')),
     hasAgentFailed: agent.includes('SubState=failed') || agent.includes('LoadState=masked'),
@@ -74,6 +75,13 @@ function cloudInitOf(statusLines: string[], resultText: string): Ending {
   if (status === 'disabled') return { skipped: 'disabled', errors: [] };
   // `status --wait` returns at the first error, which can be before the last stage has written its result.
   return { errors: [{ module: 'cloud-init' }] };
+}
+
+/** The failures that cloud-init reports only as warnings, in its log and on the console. */
+export function loggedFailuresIn(text: string): BootError[] {
+  return Object.entries(LOGGED_FAILURES).flatMap(([module, message]) =>
+    new RegExp(`WARNING\\]: (?:${message})`).test(text) ? { module } : [],
+  );
 }
 
 export const isDataSource = (name: string): boolean => Boolean(name && !/^DataSourceNone\b/.test(name));

@@ -39,7 +39,7 @@ const MOUNTING: [name: string, userData: Uint8Array, fails: Case['fails']][] = [
   ['a script with CRLF', bytes(script(...BY_FSTAB, JOIN).replaceAll('\n', '\r\n')), NOT_MOUNTED],
   ['mounts:', bytes(MOUNTS), NOT_MOUNTED],
   ['runcmd', bytes(runcmd(...BY_COMMAND, JOIN)), NOT_MOUNTED],
-  ['a boothook', bytes(`#cloud-boothook\n${script('set -e', ...BY_COMMAND)}`), NOT_MOUNTED],
+  ['a boothook', bytes(`#cloud-boothook\n${script('set -e', ...BY_COMMAND)}`), { check: 'boot', says: 'a boothook' }],
   [
     'gzipped multipart',
     gzipSync(
@@ -94,6 +94,21 @@ const MOUNTS_BY_ITSELF = {
 const TASK_VOLUME = '/var/lib/ecs/volumes/task-1';
 
 const OTHERS: Case[] = [
+  {
+    name: 'a disk set-up that fails at boot',
+    userData: bytes(lines('#cloud-config', 'fs_setup:', '  - { device: /dev/absent, filesystem: ext4 }')),
+    fails: { check: 'boot', says: 'disk-setup' },
+    isRealOnly: true,
+  },
+  {
+    name: "a failed boothook in the log of the AMI's builder",
+    userData: bytes(script(JOIN)),
+    files: {
+      'var/log/cloud-init.log':
+        'util.py[WARNING]: Boothooks script /var/lib/cloud/instances/i-0aaa/boothooks/part-001 execution error\n',
+    },
+    isRealOnly: true,
+  },
   {
     name: 'a disabled cloud-init',
     userData: bytes(script(JOIN)),

@@ -31,6 +31,8 @@ test.each([
   ['a cfn-init that worked at its second try', { signal: `BUILD FAILED!\nBuild complete\n${signal('SUCCESS')}` }, []],
   ['an error before the last stage', { status: 'status: error', result: '' }, ['cloud-init']],
   ['a result that is cut off', { result: '{"v1": {' }, ['cloud-init']],
+  ['a failed boothook', { warnings: 'WARNING]: Boothooks script' }, ['boothook']],
+  ['a disk that was not partitioned', { warnings: 'WARNING]: Failed partitioning operation' }, ['disk-setup']],
   ['no cloud-init', { status: 'sh: 1: cloud-init: not found', result: '' }, ['not-installed']],
   ['headings in the log', { log: `== result\n${result('broken')}\n== signal\n${signal('FAILURE')}` }, []],
 ])('a report with %s', (_, sections, problems) => {

@@ -13,6 +13,8 @@ export interface BootResult {
   mounted: Mount[];
   /** True if cfn-signal ran and signalled success. */
   hasSignalled: boolean;
+  /** True if a boothook failed. cloud-init only logs that. */
+  hasBoothookFailed?: boolean;
   /** What user data printed. */
   log: string[];
 }
@@ -54,6 +56,7 @@ export function bootOf(machine: Machine, network: Network): BootResult {
     isSetUp: !hasFailed,
     mounted: lacksHelper ? [] : attempted.filter((mount) => !failed.includes(mount)),
     hasSignalled,
+    hasBoothookFailed: failed.some(({ path }) => intent.boothookMounts.includes(path)),
     log: [
       ...printed,
       ...unreachable.map(({ error }) => error),
@@ -67,6 +70,12 @@ export function dataSourceOf({ skipped }: BootResult): string {
   return skipped === 'no-data-source' ? 'DataSourceNone' : 'DataSourceEc2';
 }
 
+/** The warnings that cloud-init writes to its log and its output for failures that do not change its status. */
+export function warningsOf({ result }: Pick<Machine, 'result'>): string[] {
+  const script = '/var/lib/cloud/instance/boothooks/part-001';
+  return result.hasBoothookFailed ? [`util.py[WARNING]: Boothooks script ${script} execution error`] : [];
+}
+
 /** The lines of /var/log/cloud-init-output.log. */
 export function cloudInitLog({ boot, bootEndsAt, result }: Machine): string[] {
   const start = "Cloud-init v. 22.2.2 running 'modules:final'";
@@ -75,5 +84,5 @@ export function cloudInitLog({ boot, bootEndsAt, result }: Machine): string[] {
   const failure =
     'cc_scripts_user.py[WARNING]: Failed to run module scripts-user (scripts in /var/lib/cloud/instance/scripts)';
   const end = `Cloud-init v. 22.2.2 finished at ${new Date(bootEndsAt).toUTCString()}. Datasource ${dataSourceOf(result)}.`;
-  return [start, ...result.log, ...(result.hasError ? [failure] : []), end];
+  return [start, ...result.log, ...warningsOf({ result }), ...(result.hasError ? [failure] : []), end];
 }

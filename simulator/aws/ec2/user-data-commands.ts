@@ -16,6 +16,8 @@ export interface Mount {
 
 export interface Commands {
   mounts: Mount[];
+  /** The paths of the mounts whose failure makes a boothook fail. */
+  boothookMounts: string[];
   /** Set if the user data runs cfn-signal for a stack. */
   signal?: { isFatal: boolean };
 }
@@ -87,7 +89,15 @@ function applyMountCommand(mounts: Map<string, Mount>, helper: string, args: str
     mounts.set(path, { source, path, type, isAttempted: true, isFatal });
 }
 
-export function commandsOf({ scripts, fstab }: Parts): Commands {
+export function commandsOf(parts: Parts): Commands {
+  const scripts = parts.scripts.flatMap((script) => (script.isBoothook ? { ...script, failureCounts: true } : []));
+  const boothookMounts = readCommands({ scripts, fstab: [] }).mounts.flatMap(({ path, isFatal }) =>
+    isFatal ? path : [],
+  );
+  return { ...readCommands(parts), boothookMounts };
+}
+
+function readCommands({ scripts, fstab }: Parts): Omit<Commands, 'boothookMounts'> {
   const mounts = new Map<string, Mount>();
   let signal: Commands['signal'];
   for (const { text, isFatal } of [...fstab.map((text) => ({ text, isFatal: false })), ...scripts.flatMap(linesOf)]) {

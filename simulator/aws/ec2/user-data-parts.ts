@@ -6,6 +6,7 @@ export interface Script {
   text: string;
   /** Whether cloud-init ends with an error if the script fails. It only logs the failure of a boothook. */
   failureCounts: boolean;
+  isBoothook?: boolean;
 }
 
 export interface Parts {
@@ -31,7 +32,7 @@ export function partsOf(userData: string): Parts {
   const all = documentsOf(userData.replaceAll('\r\n', '\n')).map(({ type, text }): Parts => {
     if (type === 'text/cloud-config' || /^\s*#cloud-config/.test(text)) return cloudConfigParts(text);
     const isBoothook = type === 'text/cloud-boothook' || /^\s*#cloud-boothook/.test(text);
-    return { scripts: [{ text, failureCounts: !isBoothook }], fstab: [] };
+    return { scripts: [{ text, failureCounts: !isBoothook, isBoothook }], fstab: [] };
   });
   return { scripts: all.flatMap(({ scripts }) => scripts), fstab: all.flatMap(({ fstab }) => fstab) };
 }

@@ -44,7 +44,15 @@ export function intentOf(base64: string): Intent {
   const drainsOnSpotNotice = /enable[_-]spot[_-]instance[_-]draining\W+true/i.test(text);
   const attributes = attributesIn(text);
   if (/^\[?settings[.\]]/m.test(text) && !decode(base64).startsWith('#!'))
-    return { os: 'bottlerocket', cluster: tomlCluster(text), mounts: [], fileSystems, drainsOnSpotNotice, attributes };
+    return {
+      os: 'bottlerocket',
+      cluster: tomlCluster(text),
+      mounts: [],
+      boothookMounts: [],
+      fileSystems,
+      drainsOnSpotNotice,
+      attributes,
+    };
   const setting = CLUSTER_SETTINGS.flatMap((pattern) => [...text.matchAll(pattern)]).at(-1)?.[1];
   const cluster = setting && lastName(valueIn(text, setting));
   return {

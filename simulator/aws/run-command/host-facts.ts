@@ -1,6 +1,6 @@
 // What a Linux host prints for a script that reports on its boot. Each line of the script is recognised by the file or
 // command that it reads.
-import { cloudInitLog, dataSourceOf } from '../ec2/boot.ts';
+import { cloudInitLog, dataSourceOf, warningsOf } from '../ec2/boot.ts';
 import type { Machine } from '../ec2/machines.ts';
 
 const SCRIPT_FAILED = "('scripts-user', RuntimeError('Runparts: 1 failures in 1 attempted commands'))";
@@ -39,6 +39,7 @@ const READERS: [reads: RegExp, print: (machine: Machine) => string[]][] = [
   [/cloud-init status/, (machine) => [`status: ${cloudInitStatusOf(machine)}`]],
   [/\/run\/cloud-init\/result\.json/, resultFile],
   [/\/var\/log\/cfn-init\.log/, signalLog],
+  [/\/var\/log\/cloud-init\.log/, warningsOf],
   [
     /\/etc\/fstab/,
     ({ intent }) => intent.mounts.flatMap(({ path, fstabOptions }) => (fstabOptions ? `${fstabOptions} ${path}` : [])),
