@@ -13,6 +13,7 @@ async function validate({ config, env, json }: { config: string; env?: string; j
   const { loadDeployments } = await import('../core/planning/deployment.ts');
   const { warnOfUnmetAfter } = await import('../core/config/unmet-after.ts');
   const { rehearse } = await import('../core/user-data/rehearsal.ts');
+  const { refuseToUploadSecrets } = await import('../core/user-data/uploaded-secrets.ts');
   const { checkPolicySizes } = await import('../infra/iam/sizes.ts');
   try {
     const all = loadDeployments(config);
@@ -21,6 +22,7 @@ async function validate({ config, env, json }: { config: string; env?: string; j
     const rehearsals = deployments.flatMap(({ fleets, files }) => fleets.map((fleet) => rehearse(fleet, files)));
     const errors = new Set(rehearsals.flatMap((rehearsal) => rehearsal.errors));
     if (errors.size > 0) throw new InputError([...errors].join('\n'));
+    for (const each of deployments) refuseToUploadSecrets(each);
 
     const fleets = [...new Set(deployments.flatMap((each) => each.fleets.map(({ name }) => name)))];
     const environments = deployments.flatMap(({ environment }) => environment?.name ?? []);

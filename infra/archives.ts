@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import type { Deployment } from '../core/model/fleet.ts';
+import { refuseToUploadSecrets } from '../core/user-data/uploaded-secrets.ts';
 import { DEPLOYMENT_FILE, type FunctionName } from '../functions/catalog.ts';
 import { packageRoot } from './package-root.ts';
 
@@ -19,6 +20,7 @@ export function handlerArchive(name: FunctionName): Uint8Array {
 }
 
 export function layerArchive(deployment: Deployment): Uint8Array {
+  refuseToUploadSecrets(deployment);
   return zip([[DEPLOYMENT_FILE, Buffer.from(JSON.stringify(deployment))]]);
 }
 
