@@ -52,11 +52,17 @@ const FIELD_RULES: Record<keyof ExecutionInput, FieldRule> = {
 const CONFLICTS: [keyof ExecutionInput, keyof ExecutionInput, why: string][] = [
   ['trialOnly', 'rollback', 'a rollback has no trial'],
   ['awaitTurn', 'rollback', 'a rollback never waits'],
-  ['pointBack', 'dryRun', 'pointing a group back has no dry run'],
   ['keepImage', 'imageId', 'each chooses the AMI'],
   ['keepImage', 'rollback', 'a rollback restores the AMI too'],
   ['version', 'rollback', 'a rollback goes to the version that ran before'],
 ];
+
+/**
+ * Each of these keys asks for one repair in place of a refresh, and the repair does nothing unless the account needs it.
+ * An option beside one, such as `dryRun` or `rollback`, would be ignored, so it is refused.
+ */
+const REPAIRS: (keyof ExecutionInput)[] = ['takeOver', 'pinOnly', 'pointBack'];
+const LABELS = ['fleet', 'trigger', 'requestedBy', 'reason'];
 
 export interface ReadInput {
   /** Holds only the valid fields, so that even a refusal's record says who asked for what. */
@@ -82,6 +88,12 @@ export function readInput(input: unknown): ReadInput {
     mistakes.push('The execution input names no fleet. Start with {"fleet": "<name>"}.');
   for (const [one, other, why] of CONFLICTS.filter(([one, other]) => valid[one] && valid[other]))
     mistakes.push(`The execution input has both "${one}" and "${other}", and ${why}. Keep one.`);
+  const repair = REPAIRS.find((key) => valid[key]);
+  const [option] = Object.entries(valid).find(([key, value]) => value && key !== repair && !LABELS.includes(key)) ?? [];
+  if (repair && option)
+    mistakes.push(
+      `The execution input has both "${repair}" and "${option}", and "${repair}" takes no options. Keep one.`,
+    );
   if (valid.undoes && (!valid.rollback || valid.imageId))
     mistakes.push('The execution input\'s "undoes" goes with "rollback": true, and without "imageId".');
   if (valid.leaveImageId && (!valid.rollback || valid.imageId || valid.undoes))

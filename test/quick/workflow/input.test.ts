@@ -24,6 +24,7 @@ it('the valid fields of a bad input are kept, and takeOver is returned apart fro
 it.each([
   { fleet: 'a_b.c-1'.padEnd(100, 'x'), imageId: NEW_AMI, version: 1, trigger: 'schedule', reason: 'x'.repeat(1000) },
   { rollback: true, undoes: 'run' },
+  { pinOnly: true, trigger: 'schedule', dryRun: false },
   { keepImage: true, trialOnly: true, awaitTurn: true, rollback: false },
 ])('%j is valid', (fields) => expect(mistakesIn(fields)).toEqual([]));
 
@@ -56,6 +57,9 @@ it.each([
   [{ keepImage: true, imageId: NEW_AMI }, 'each chooses the AMI'],
   [{ keepImage: true, rollback: true }, 'a rollback restores the AMI too'],
   [{ version: 2, rollback: true }, 'a rollback goes to the version that ran before'],
+  [{ takeOver: 'run', dryRun: true }, '"takeOver" takes no options'],
+  [{ pinOnly: true, rollback: true }, '"pinOnly" takes no options'],
+  [{ pointBack: true, dryRun: true }, '"pointBack" takes no options'],
   [{ undoes: 'run' }, '"undoes" goes with "rollback"'],
   [{ undoes: 'run', rollback: true, imageId: NEW_AMI }, 'without "imageId"'],
 ])('the keys of %j are reported as conflicting', (fields, words) =>
