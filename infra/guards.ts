@@ -4,6 +4,7 @@ import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { CfnResource, CustomResource, Duration } from 'aws-cdk-lib/core';
 import type { Construct } from 'constructs';
 import type { Served } from '../core/triggers/dispatch/guard.ts';
+import { RUN_MIGRATIONS } from '../core/workflow/documents/run-migrations.ts';
 
 export const GUARD_TYPE = 'Custom::FleetRefreshGuard';
 
@@ -28,7 +29,15 @@ export function createGuards(
 
   const all = resourcesIn(scope);
   const earlier = new Set([guard.node.defaultChild, ...needs.flatMap(resourcesIn)]);
-  const update = create('UpdateGuard', { Fleets: fleets, Table: table, Grants: grants, Boundary: permissionsBoundary });
+  const update = create('UpdateGuard', {
+    Fleets: fleets,
+    Table: table,
+    Grants: grants,
+    Boundary: permissionsBoundary,
+    // A custom resource is called only when a property changes. This one makes a downgrade call the guard, which then
+    // refuses because it cannot read a running refresh.
+    RunFormat: String(RUN_MIGRATIONS.length + 1),
+  });
   for (const resource of all) if (!earlier.has(resource)) resource.node.addDependency(update);
 
   // The deletion guard depends on everything, so CloudFormation deletes it first, and deletes nothing else if it

@@ -2,6 +2,7 @@ import { Template as Assertions } from 'aws-cdk-lib/assertions';
 import { Construct } from 'constructs';
 import { describe, expect, it } from 'vitest';
 import { deploymentFrom } from '../../core/planning/deployment.ts';
+import { RUN_MIGRATIONS } from '../../core/workflow/documents/run-migrations.ts';
 import { FUNCTIONS } from '../../functions/catalog.ts';
 import { GUARD_TYPE } from '../../infra/guards.ts';
 import { createService } from '../../infra/service.ts';
@@ -18,6 +19,10 @@ const sourcesOf = (template: Template) =>
 describe('the stack', () => {
   it('has no circular dependency', () => {
     expect(() => Assertions.fromJSON(full)).not.toThrow();
+  });
+
+  it('calls the update guard when the format of a stored refresh changes, as in a downgrade', () => {
+    expect(propertiesOf(least, GUARD_TYPE)[0].RunFormat).toBe(String(RUN_MIGRATIONS.length + 1));
   });
 
   it('runs each function on Node 24 and arm64, with the fleet file and a log group that expires', () => {

@@ -5,7 +5,9 @@ import type { Fleet } from '../../../core/model/fleet.ts';
 import { refuseIfRefreshWouldBreak, refuseToRemove, servedBy } from '../../../core/triggers/dispatch/guard.ts';
 import { dispatch } from '../../../core/triggers/dispatch/index.ts';
 import { grantsOf, isGranted, rightsToPlan, rightsToRoll } from '../../../core/triggers/dispatch/rights.ts';
-import { updatePauses } from '../../../core/workflow/documents/fleet-state.ts';
+import { readLocks, updatePauses } from '../../../core/workflow/documents/fleet-state.ts';
+import { RUN_MIGRATIONS } from '../../../core/workflow/documents/run-migrations.ts';
+import { readRun } from '../../../core/workflow/documents/runs.ts';
 import { fleetWith } from '../kit/edits.ts';
 import { type Bench, onBench } from '../kit/index.ts';
 import { running, start } from '../kit/refresh.ts';
@@ -87,6 +89,17 @@ describe('during a refresh, a deploy', () => {
       );
     });
   }
+  test('is refused if its release cannot read the refresh, as after a downgrade', () =>
+    onBench([], async (bench) => {
+      const refresh = start(bench);
+      await refresh.beginRollout();
+      const stored = await readRun(bench.table, (await readLocks(bench.table)).shop.runId);
+      const laterFormat = { ...stored.key, migrations: [...RUN_MIGRATIONS, (run) => run] };
+      await bench.table.put(laterFormat, stored.body, stored.revision);
+      const deploying = refuseIfRefreshWouldBreak(bench.aws, { table: 'test' }, servedBy(bench.deployment, 'test'));
+      await expect(deploying).rejects.toThrow('Upgrade fleet-refresh');
+    }));
+
   const loses = (what: string) => expect.stringMatching(new RegExp(`^A refresh is under way.*Fleets: shop${what}$`));
   const boundary = (before: unknown, after?: string) => ({
     deployed: { permissionsBoundary: before },
