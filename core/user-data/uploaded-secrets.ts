@@ -3,20 +3,17 @@
 import { InputError } from '../model/errors.ts';
 import type { Deployment, Files, Fleet } from '../model/fleet.ts';
 import { textOf } from './content.ts';
-import { findSecrets } from './secrets/index.ts';
-
-const likelySecretsIn = (text: string): ReturnType<typeof findSecrets> =>
-  findSecrets(text).filter(({ isLikely }) => isLikely);
+import { findCertainSecrets } from './lint/secrets.ts';
 
 function findingsOf({ name, userData }: Fleet, files: Files): string[] {
   if (userData.ignoreLint.includes('secret')) return [];
   const inFiles = userData.parts.flatMap(({ path }) => {
     const text = textOf(Buffer.from(files[path] ?? '', 'base64'));
     const lineOf = (offset: number): number => text.slice(0, offset).split('\n').length;
-    return likelySecretsIn(text).map(({ kind, at }) => `line ${lineOf(at)} of ${path} looks like ${kind}`);
+    return findCertainSecrets(text).map(({ kind, at }) => `line ${lineOf(at)} of ${path} looks like ${kind}`);
   });
   const inVars = Object.entries(userData.vars).flatMap(([key, value]) =>
-    likelySecretsIn(JSON.stringify({ [key]: value })).map(({ kind }) => `userData.vars.${key} looks like ${kind}`),
+    findCertainSecrets(JSON.stringify({ [key]: value })).map(({ kind }) => `userData.vars.${key} looks like ${kind}`),
   );
   return [...inFiles, ...inVars].map((finding) => `${name}: ${finding}.`);
 }

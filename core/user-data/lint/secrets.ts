@@ -58,11 +58,21 @@ function addedSecrets(text: string, secrets: Secret[], current: string): Secret[
   });
 }
 
+function secretIdsIn(text: string): Set<string> {
+  return new Set([...text.matchAll(SECRET_ID_ARGUMENT)].flatMap(([, id = '']) => id.match(/[\w./-]+/g) ?? []));
+}
+
+/** The secrets that are sure enough to refuse user data for. */
+export function findCertainSecrets(text: string): Secret[] {
+  const ids = secretIdsIn(text);
+  return findSecrets(text).filter((secret) => secret.isLikely && isCertain(text, secret, ids));
+}
+
 export function checkSecrets(text: string, current: string | undefined): LintFinding[] {
   const lineAt = locator(sourceAt(text, 1));
   const secrets = findSecrets(text).filter(({ isLikely }) => isLikely);
   const added = new Set(current === undefined ? [] : addedSecrets(text, secrets, current));
-  const ids = new Set([...text.matchAll(SECRET_ID_ARGUMENT)].flatMap(([, id = '']) => id.match(/[\w./-]+/g) ?? []));
+  const ids = secretIdsIn(text);
   return secrets.map((secret) => {
     const message =
       `This looks like ${secret.kind}. Any process on the instance, and anyone who may describe the launch template, ` +
