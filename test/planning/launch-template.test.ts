@@ -174,7 +174,13 @@ it('leaves $Latest on the old AMI after a stop at any write, although reads are 
     await new Promise<unknown>((stopped) =>
       create(connectAs(bench, SERVICE_ROLE, () => stopped(undefined))).then(stopped, stopped),
     );
-    expect(await settle(undefined, 'back')).toEqual([]);
+    // The clean-up fails until EC2 lists its copy, and the state machine then retries it.
+    const retry = async (error) => {
+      expect(error.message).toContain('does not list');
+      await sleep(30);
+      return settle(undefined, 'back');
+    };
+    expect(await settle(undefined, 'back').catch(retry)).toEqual([]);
     expect(await stateOf(bench)).toMatch(/^\$Latest: old\* (new )?old$/);
   }));
 

@@ -196,7 +196,7 @@ export interface GroupProgress {
   uncheckedTargets: string[];
   /** The rollback has given up replacing this group's new hosts. */
   wayBackFailed?: boolean;
-  /** It gave up because the old version gives no working host, and nothing was found wrong with the new one. */
+  /** It gave up because the old version gives no working host, and no check has failed the new one. */
   prefersNewVersion?: boolean;
   /** When DescribeAutoScalingGroups first left the group out. */
   missingSince?: number;

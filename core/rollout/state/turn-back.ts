@@ -36,8 +36,9 @@ export function turnBack(rollout: Rollout, verdict: Verdict, now: number): Rollo
  * in the new one. If both have failed, the old version is the one that has worked before.
  */
 function isOnlyOldVersionBroken(ofRefresh: Verdict, ofWayBack: Verdict): boolean {
+  // An alarm is blamed on the change, but its hosts have passed their checks.
   const findsFault = ({ blamesImage, failedCheck, cause }: Verdict): boolean =>
-    blamesImage || failedCheck !== undefined || cause?.code === 'launch-failed';
+    (blamesImage && cause?.code !== 'alarm') || failedCheck !== undefined || cause?.code === 'launch-failed';
   return findsFault(ofWayBack) && !findsFault(ofRefresh);
 }
 

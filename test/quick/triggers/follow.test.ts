@@ -152,7 +152,7 @@ test('a broken change that leaves the AMI alone does not cost the AMI its proof'
   expect(wasAttemptedByRefresh(ledgerOf(['B2', BROKEN]), 'ami')).toBe(false);
 });
 
-test('a group is pinned unless only people may start its refreshes', () => {
+test('the group of a following fleet is pinned, even if only people may start its refreshes', () => {
   const pins = (rules) => needsPin(snapshotOf(), follower('web', 'B2', [['B2', BROKEN]], rules));
-  expect([pins({}), pins({ automatic: false }), pins({ follow: undefined })]).toEqual([true, false, false]);
+  expect([pins({}), pins({ automatic: false }), pins({ follow: undefined })]).toEqual([true, true, false]);
 });

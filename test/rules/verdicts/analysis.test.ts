@@ -256,6 +256,14 @@ table(
       { web: { prefersNewVersion: true } },
     ],
     [
+      'make it the better one after an alarm too',
+      {
+        phase: returning({ verdict: { ...ROLLED_BACK, cause: { code: 'alarm', message: '' } } }),
+        hosts: { r3: lostBack() },
+      },
+      { web: { prefersNewVersion: true } },
+    ],
+    [
       'do not make it the better one if its hosts failed too',
       { phase: returning({ verdict: { ...failedCheck(), blamesImage: false } }), hosts: { r3: lostBack() } },
       { web: { wayBackFailed: true, prefersNewVersion: false } },
