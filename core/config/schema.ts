@@ -85,7 +85,7 @@ const trial = section({
   hosts: z
     .union([value.wholeNumber(0, 100_000), z.literal('100%')], { error: 'a number of hosts or 100%' })
     .describe(
-      'How many old hosts the trial drains at least, or `100%` for all of them. It never drains more than the batch has new hosts. Default: 1.',
+      'The least number of old hosts that the trial drains, or `100%` for all of them. The number is capped at the number of new hosts in the batch. The trial may drain more if a service has not yet reached a new host. Default: 1.',
     ),
   duration: value
     .durationBetween(0, 2 * DAY_SECONDS)
@@ -93,7 +93,7 @@ const trial = section({
   required: z
     .boolean()
     .describe(
-      'What happens if an ECS service cannot be tested on a new host. With `false`, the refresh goes on, and the change ends `unproven`. With `true`, it rolls back, and also does so if the old hosts run no service at all. Default: it rolls back for an untested service, but goes on if there is no service or `minHealthyPercentage` is below 100.',
+      'What happens if an ECS service cannot be tested on a new host. With `false`, the refresh goes on, and the change ends `unproven`. With `true`, it rolls back, and also does so if the old hosts run no service at all. If the key is not set, an untested service rolls the refresh back, unless `minHealthyPercentage` is below 100, and a fleet that runs no service is refreshed.',
     ),
   except: z.array(z.string().min(1)).describe('Names of ECS services that need not be proven.'),
 });
