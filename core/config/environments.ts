@@ -10,8 +10,8 @@ import { suggest } from './wording.ts';
 
 const MOST_ENVIRONMENTS = 100;
 /**
- * Each environment that follows another is named in that one's role trust policy, which holds 2,048 characters by
- * default.
+ * An environment's "followers" are those that list it under `after`. Each is named in the trust policy of the IAM role
+ * through which they read its proven AMIs, and a trust policy holds 2,048 characters by default.
  */
 export const MOST_FOLLOWERS = 12;
 const CHANNELS = ['notify', 'slack', 'webhook'] as const;

@@ -106,7 +106,10 @@ function resultIn(text: string): { datasource: string; errors: string[] } | unde
   }
 }
 
-/** Only the first signal counts: the refusal of a success often sets off an error handler, which signals failure. */
+/**
+ * Only the first cfn-signal counts. Outside a stack operation CloudFormation refuses even a signal of success, and that
+ * error often runs the script's error handler, which then signals failure.
+ */
 function signalOf(cfnLog: string[]): HostReport['signal'] {
   const at = cfnLog.findIndex((line) => line.includes(' and status '));
   if (at < 0) return undefined;

@@ -13,7 +13,8 @@ export interface Versions {
   /** Version numbers, by launch template ID. */
   numbers: Record<string, number>;
   /**
-   * A digest of the versions' content and of any AMI put on them. A version that is created again has the same digest.
+   * A digest of the versions' content. If the refresh builds on these versions with an AMI of its own choice, that
+   * AMI's ID is appended. A version that is created again with the same content has the same digest.
    */
   digest: string;
 }
@@ -73,7 +74,10 @@ export interface GroupPlan {
 export interface Plan {
   imageId: string;
   imageName?: string;
-  /** For a fleet that follows several templates: the AMIs that new instances get besides `imageId`, if any. */
+  /**
+   * For a fleet with `follow: latest` and several launch templates: the AMIs that new instances get besides `imageId`,
+   * if any.
+   */
   otherImageIds?: string[];
   /** What most instances run, or what the first group would launch if there are none. */
   previousImageId?: string;

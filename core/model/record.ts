@@ -17,7 +17,10 @@ export type Outcome = (typeof OUTCOMES)[number];
 export const TRIGGERS = ['event', 'schedule', 'manual', 'chat', 'webhook'] as const;
 export type Trigger = (typeof TRIGGERS)[number];
 
-/** Why a refresh was refused before it replaced any host. */
+/**
+ * Why a refresh was refused before it replaced any host. `not-proven` means that an earlier fleet or environment has
+ * not proven the AMI, and `no-proof` that there is no way to check whether a new host works.
+ */
 export const REFUSAL_CODES = [
   'bad-input',
   'busy',

@@ -85,6 +85,7 @@ function review(value: unknown, baseDir: string): Review {
     schemaMistakes.flatMap(({ path }) => path.map((_, index) => formatPath(path.slice(0, index + 1)))),
   );
   return {
+    // `withWaits` notes on each fleet how long a later environment may wait for its AMI.
     deployments: withWaits(stacks.flatMap(({ deployments }) => deployments)),
     mistakes: [
       ...schemaMistakes,

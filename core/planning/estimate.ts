@@ -91,7 +91,8 @@ function configuredWaitSeconds(fleet: Fleet, rolling: GroupPlan[]): number {
 }
 
 function trialAndPauseSeconds({ rollout, cluster }: Fleet, group: GroupPlan): number {
-  // `proofs` lists the checks that a new host gets, and `targets` is that of its load balancer target health.
+  // `proofs` lists the checks that a new host gets. It includes `targets` if the host must be healthy in a target
+  // group.
   const hasSomethingToWatch = cluster !== undefined || rollout.alarms.length > 0 || group.proofs.includes('targets');
   const trial = rollout.trial.hosts !== 0 && hasSomethingToWatch ? rollout.trial.duration : 0;
   return trial + (batchesOf(group).length - 1) * rollout.pause;

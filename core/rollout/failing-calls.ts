@@ -32,8 +32,10 @@ export function secondsWithoutProgress({ clock, phase }: Rollout, now: number): 
 }
 
 /**
- * What keeps a stopping or closing rollout from finishing: an essential call that keeps failing, or changes that no
- * read shows to be undone. These phases have nothing to fall back on, so the poll throws.
+ * What keeps a rollout from finishing its clean-up: an essential call that keeps failing, or temporary changes that no
+ * read shows to be undone. The clean-up is the phases `stopping` (cancel the instance refresh and restore the launch
+ * setting) and `closing` (undo the temporary changes). A failure in those cannot be answered with a rollback, so the
+ * poll throws if this returns anything.
  */
 export function whatBlocksCleanup(rollout: Rollout, now: number): FailingCall | TemporaryChange[] | undefined {
   const { phase, undo } = rollout;
@@ -41,7 +43,8 @@ export function whatBlocksCleanup(rollout: Rollout, now: number): FailingCall | 
   if ((phase.is !== 'stopping' && phase.is !== 'closing') || stalledSeconds < FAILING_CALL_LIMIT_SECONDS)
     return undefined;
   // `undo` lists the temporary changes that are still in place. ECS can refuse to update a host, or leave it out, in a
-  // reply that succeeds, so a change can stay there although no call fails.
+  // reply that succeeds, so a change can stay there although no call fails. That is not concluded while our lifecycle
+  // hooks are in the list, since they rightly stay for as long as a host waits on one.
   const isUnconfirmed = phase.is === 'closing' && undo.length > 0 && undo.every(({ of }) => of !== 'hooks');
   return (
     longFailingCalls(rollout).find(isEssential) ??

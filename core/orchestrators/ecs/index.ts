@@ -1,6 +1,6 @@
 // The rollout's access to an ECS cluster: it reads hosts and tasks, drains hosts, and starts and stops tasks. Hosts are
 // named by EC2 instance ID. `memory` is stored between polls, and holds each host's tasks and its container instance ID
-// (`ref`).
+// (`ref`). `recall` makes a copy of it, and `withinBounds` trims it to the size that may be stored.
 import type { Aws } from '../../aws/connection.ts';
 import { deregisterContainerInstance, setContainerInstanceStatus } from '../../aws/container-instances.ts';
 import { describeTasks, isTaskProtected, startTask, stopTask } from '../../aws/tasks.ts';

@@ -1,5 +1,8 @@
 // Warns of commands and GPU drivers that the new AMI's operating system lacks. It never refuses, because the operating
 // system is guessed from the AMI's name, and whoever built the AMI may have installed them.
+//
+// A `HostKind` is one combination of template version, AMI and instance type that the refresh will launch. Its `data`
+// is the new launch template data, and `before` has the data and AMI of the hosts that it replaces.
 import type { Image } from '../../aws/images.ts';
 import type { Accelerator, InstanceType } from '../../aws/instance-types.ts';
 import type { LaunchData } from '../../aws/launch-templates.ts';
@@ -64,12 +67,13 @@ function missingCommands(image: Image | undefined, data: LaunchData): string[] {
   const missing = family && MISSING_COMMANDS[family];
   if (!missing) return [];
   const text = textOf(userDataOf(data));
-  const { calls } = readBoot(text);
+  const { calls: commandsRun } = readBoot(text);
   // A script that first tests for the command, as with `command -v` or `[ -x /usr/bin/name ]`, copes without it.
   const isTestedFor = (name: string): boolean =>
     new RegExp(`\\b(?:command -v|which|type|hash) ${name}(?![\\w-])|-[xf] /\\S*/${name}(?![\\w-])`).test(text);
   return missing.filter(
-    (name) => calls.some((call) => call.name === name) && !isTestedFor(name) && !INSTALLS_COMMAND[name]?.test(text),
+    (name) =>
+      commandsRun.some((call) => call.name === name) && !isTestedFor(name) && !INSTALLS_COMMAND[name]?.test(text),
   );
 }
 

@@ -1,4 +1,7 @@
 // Warns when a change makes the instance metadata service (IMDS) stricter than it is for the present instances.
+//
+// A `HostKind` is one combination of template version, AMI and instance type that the refresh will launch. Its `data`
+// is the new launch template data, and `before` has the data and AMI of the hosts that it replaces.
 import type { Image } from '../../aws/images.ts';
 import type { LaunchData } from '../../aws/launch-templates.ts';
 import { userDataOf } from '../../launch/data.ts';

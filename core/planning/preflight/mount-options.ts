@@ -20,7 +20,7 @@ export function namedFileSystems(userData: string): string[] {
 
 /**
  * The zone, zone ID, address or shell variable with which the user data picks a mount target, if it does. A mount
- * command that names no file system ID is taken to apply to this one.
+ * command that names no file system ID may get it from a variable, so it is taken to mount `fileSystemId`.
  */
 export function chosenTarget(userData: string, fileSystemId: string): string | undefined {
   const lines = codeOf(userData);

@@ -28,7 +28,7 @@ export interface HostObservation {
   /** Whether its SSM agent is online. */
   online: Read<boolean>;
   passesStatusChecks: Read<boolean>;
-  /** What its console says of its boot. Null until it shows the end. */
+  /** What its EC2 console output says of its boot. Null until that output shows that the boot has ended. */
   console: Read<HostReport | null>;
   /** Its health in each of `GroupFacts.targetGroups`. The target is undefined where it is not registered. */
   targets: Read<[arn: string, target: Target | undefined][]>;
@@ -45,11 +45,16 @@ export interface GroupFacts {
   isStopRequested?: boolean;
   /** Our hooks are on the group. */
   gated: boolean;
-  /** Whether a launched host is asked for its report. Unset until the current hosts have answered. */
+  /**
+   * Whether launched hosts are asked for a report. This is decided by first sending the command to old hosts, to see
+   * whether it works in this group. Unset until it has been decided.
+   */
   bootCheck?: boolean;
   /** The boot problems and mounts of the old hosts, with which a launched host is compared. */
   bootBaseline?: BootBaseline;
-  /** The old hosts gave no answer, and `bootCheck` is being settled without them. */
+  /**
+   * True if the old hosts sent no report, so that new hosts or console output are being tried to decide `bootCheck`.
+   */
   hasAskedOldHosts?: boolean;
   /** A host that this refresh launched in the group has passed its checks. */
   hasProvenHost?: boolean;
@@ -59,7 +64,7 @@ export interface GroupFacts {
   targetGroups: string[];
   /** A read has been failing for so long that the rollback goes on without it. */
   goesBackWithoutReads: boolean;
-  /** Some of the fleet's tasks need a new place, so ECS may place tasks on any host that registers. */
+  /** ECS is replacing tasks that were drained or have crashed, so it may place one on any host that registers. */
   tasksAreMoving: boolean;
   /** The group has its desired capacity in service. */
   atFullStrength: boolean;
@@ -73,7 +78,10 @@ export interface HostUpdate {
   effects: Effect[];
 }
 
-/** The target groups in which a host must be healthy itself. An ECS service's are left out, since tasks fill those. */
+/**
+ * The target groups in which a host must be healthy itself. Those of an ECS service are left out: ECS registers tasks
+ * in them, and a host with no such task is not a target.
+ */
 export function targetGroupsOf({ evidence }: Rollout, progress: GroupProgress, attached: string[]): string[] {
   const exempt = [...progress.uncheckedTargets, ...evidence.services.flatMap(({ targetGroups }) => targetGroups)];
   return attached.filter((arn) => !exempt.includes(arn));
@@ -106,5 +114,6 @@ export function hostObserver(context: Context, group: GroupContext): (host: Host
 
 /** True during a rollback once some read has failed for ten minutes. The rollback then stops waiting for reads. */
 export function goesBackWithoutReads({ rollout }: Context): boolean {
+  // A rollout has a verdict once it has decided to go back. A failing call with no action is a read.
   return verdictOf(rollout) !== undefined && longFailingCalls(rollout).some((failingCall) => !actionOf(failingCall));
 }

@@ -8,8 +8,9 @@ const LEAST_MARGIN_SECONDS = 15;
 const MARGIN_SHARE = 0.1;
 
 /**
- * How long something must last to have outlived a failure at this age. No more is asked than the bake is meant to
- * catch, or a task that crashed after a week would hold the refresh for another.
+ * How long something must last to have outlived a failure at this age. The age is capped at the bake time, for which a
+ * refresh watches its new hosts, or at the default bake time if that is longer. Otherwise a task that crashed after a
+ * week would hold the refresh for another week.
  */
 export function secondsToOutlive(
   { bakeTime = 0 }: Pick<RolloutConfig, 'bakeTime'>,

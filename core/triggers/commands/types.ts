@@ -37,7 +37,7 @@ export interface CommandInput {
 }
 
 export interface Command {
-  /** The command's input. Released command lines send it under this name. */
+  /** The command's input. The field keeps the name `order`, because installed copies of the command line send that. */
   order: CommandInput;
   /** Who sent the command. This goes into the refresh record. */
   by: string;
@@ -98,7 +98,11 @@ export interface StatusReport {
   };
 }
 
-/** One fact about an AMI from a fleet's ledger, with its time, author and reason. */
+/**
+ * One fact that a fleet has stored about an AMI, with its time, author and reason. The AMI is `tried` once a refresh to
+ * it has ended, and `proven` once the fleet's workload has run well on it. It is `withdrawn` if the fleet or its SSM
+ * parameter was set back to an older AMI, and `quarantined` if a refresh or a person found it bad.
+ */
 export interface StandingStatus {
   /** Null for a quarantine of every fleet. */
   fleet: string | null;
@@ -201,16 +205,20 @@ export interface Blocker {
     | 'untested'
     /** The last refresh could not launch instances, and waits for its retry. */
     | 'capacity'
+    /** The last refresh rolled back for another reason that was not the change's fault, and waits for its retry. */
     | 'retry'
+    /** The fleet has `automatic: false`. */
     | 'manual'
     | 'paused'
     | 'min-age'
     /** An earlier fleet or environment has not proven the AMI. */
     | 'after'
+    /** The earlier fleet has proven the AMI, and has yet to stay healthy on it for the `soak` time. */
     | 'soak'
     | 'window'
     /** Another refresh holds the fleet's cluster, or `maxConcurrent` refreshes are under way. */
     | 'turn'
+    /** A check before the refresh keeps refusing it. */
     | 'refused';
   /** A phrase, such as "the window is closed". */
   message: string;

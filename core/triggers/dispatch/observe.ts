@@ -1,5 +1,9 @@
 // Derives ledger facts from a snapshot: what other tools and AMI publishers have done. It makes no calls. The
 // dispatcher stores each fact when it first sees it, so that the fact holds whatever the fleet runs later.
+//
+// A ledger is the stored list of which AMIs a fleet has tried, proven, withdrawn or quarantined. A snapshot is all that
+// one run of the dispatcher read from AWS and the table. Its `firstSeen` is a cache of each AMI's date (`images`), the
+// AMI in each fleet's SSM parameter (`offered`), and the proven AMIs that version 0.1.0 stored (`settled`).
 import type { Fleet } from '../../model/fleet.ts';
 import { type Ledger, SERVICE } from '../../workflow/documents/ledger.ts';
 import { imagesTaken, wasAttemptedByRefresh, wasTaken } from '../../workflow/ledger/attempts.ts';
@@ -17,7 +21,8 @@ type Edit = (ledger: Ledger) => Ledger;
 export function observedLedgerEdit(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot, all: readonly Fleet[]): Edit {
   const { name } = fleetSnapshot.fleet;
   const hasLaterFleets = all.some(({ after }) => after.some((rule) => rule.fleet === name));
-  // During a rollout the hosts are in transition, so what they run proves no revert and no health.
+  // During a rollout the hosts are in transition, so what they run shows neither that another tool has moved the fleet
+  // back, nor that the fleet is healthy on an AMI.
   const isStable = !snapshot.locks[name]?.rolling && !fleetSnapshot.areHostsUnknown;
   const edits = [
     ...proofsFromOldRelease(snapshot, fleetSnapshot),

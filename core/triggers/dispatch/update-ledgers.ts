@@ -1,4 +1,7 @@
-// Updates each fleet's ledger from a snapshot, before the dispatcher starts anything from that snapshot.
+// Updates each fleet's ledger from a snapshot, before the dispatcher starts anything from that snapshot. A ledger is
+// the stored list of which AMIs a fleet has tried, proven, withdrawn or quarantined. A snapshot is all that one run of
+// the dispatcher read from AWS and the table. A "proof" is the ledger's entry for a proven AMI, and does not count
+// while it has a `hold`.
 import { isDeepStrictEqual } from 'node:util';
 import { forEachCall } from '../../aws/batches.ts';
 import { announce } from '../../workflow/announce.ts';
@@ -45,6 +48,8 @@ export async function updateLedgers(
   return {
     ...snapshot,
     fleets: new Map(fleetSnapshots.map((fleetSnapshot) => [fleetSnapshot.fleet.name, fleetSnapshot])),
+    // `firstSeen` caches facts between dispatches. An updated fleet drops the proofs that version 0.1.0 kept there. A
+    // failed one keeps its earlier SSM parameter value, so that the next dispatch sees the parameter change again.
     firstSeen: withStoredParameterValues(failed, withoutSettled(updated, snapshot.firstSeen), snapshot.storedFirstSeen),
   };
 }

@@ -12,7 +12,7 @@ export type Stage = (typeof STAGES)[number];
 
 export interface SourceText {
   text: string;
-  /** The line in the whole user data of a line of `text`, counted from 0. */
+  /** Takes the index of a line of `text`, counted from 0, and gives its line number in the whole user data. */
   lineOf(index: number): number;
 }
 
@@ -79,7 +79,10 @@ export interface Boot {
   scripts: number;
   /** True if cloud-init is set to run the scripts again at every boot. */
   repeats: boolean;
-  /** The calls, writes and findings of each cloud-config list, which a later part may replace. */
+  /**
+   * For each cloud-config list, such as `runcmd`, the calls, writes and findings that came from it. If a later MIME
+   * part replaces that list, they are removed again.
+   */
   lists: Map<string, object[]>;
   findings: LintFinding[];
 }

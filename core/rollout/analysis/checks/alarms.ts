@@ -8,7 +8,9 @@ import { type Rollout, verdictOf } from '../../state/rollout.ts';
 /** An alarm counts as deleted only after it has been missing for this long. One empty reply does not show that. */
 const MISSING_FOR_SECONDS = 90;
 
-/** Notes when each of the fleet's alarms was last listed, and last OK. */
+/**
+ * Notes when CloudWatch first listed each of the fleet's alarms (`since`), when it last did, and when it was last OK.
+ */
 export const noteAlarms: Rule = ({ rollout, config, snapshot, now }) => {
   const read = ifKnown(snapshot.alarms);
   if (!read || config.alarms.length === 0 || verdictOf(rollout)) return [];

@@ -10,6 +10,7 @@ import { type Check, PASSED } from './types.ts';
 export const turnsHealthy: Check = ({ host, since, observed: { targets }, groupFacts }) => {
   const what = 'its load balancer health check';
   if (!targets.known) return { is: 'unknown', what, why: targets.why };
+  // `Target.NotInUse` means that no load balancer sends traffic to the target, so it gets no health check to wait for.
   const [arn, target] =
     targets.value.find(([, each]) => each?.state !== 'healthy' && each?.reason !== 'Target.NotInUse') ?? [];
   if (!arn) return PASSED;

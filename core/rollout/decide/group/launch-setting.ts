@@ -2,7 +2,8 @@
 // to go back (its "verdict"). Another tool, such as Terraform, may change the setting meanwhile.
 //
 // `progress.launch` says how far the switch has got: `untouched`, `pointing` (we have asked), `pointed` (Auto Scaling
-// has taken it), or `left` (it stays as it is now). `forward` is the new version, and `back` the old one.
+// has taken it), or `left` (it stays as it is now). `forward` is the new version, `back` the old one, and `found` what
+// the group launched before the refresh. An "alias" is `$Latest` or `$Default`, and the "gate" is our lifecycle hooks.
 import { isOnAlias, pointedAt } from '../../../launch/setting.ts';
 import { type LaunchSetting, launchesAlike, sourcesOf, templatesOf } from '../../../model/group.ts';
 import { ifKnown } from '../../../model/read.ts';
@@ -18,10 +19,14 @@ import { isCurrent } from './replacement.ts';
  */
 export const REJECTION_LIMIT_SECONDS = 90;
 /**
- * A read can show the previous setting for this long after our write. Only then is it taken for someone else's change.
+ * Auto Scaling can report the previous setting for a while after our write. So an unexpected setting counts as someone
+ * else's change only once reads have shown it for this long.
  */
 const STALE_READ_SECONDS = 20;
-/** How long we try to take our change out of another tool's version. */
+/**
+ * Another tool may create a version from ours, which then inherits our untested AMI or user data. This is how long a
+ * rollback tries to move the group to a copy of that version without our change.
+ */
 const TAKE_OUT_WITHIN_SECONDS = 300;
 
 /** Points each group at the version that the rollout is heading for. Cancels if someone else changes the setting. */
@@ -62,8 +67,9 @@ function point(context: Context, group: GroupContext, to: 'forward' | 'back'): E
   const { launch } = group.progress;
   const { setting } = group.group;
   if (launchesAlike(setting, group[to].setting)) return [setGroup(group, { launch: { is: 'pointed', to } })];
-  // A different setting may be a stale read, so wait. If it lasts during a rollback it is set again: the last poll of a
-  // stopped execution may have switched the group forward.
+  // A different setting may be a stale read, so wait. If it is still there after that during a rollback, the old
+  // version is set again. That is needed when an execution was stopped: its last poll may have still been running, and
+  // pointed the group at the new version after we had pointed it back.
   if (launch.is === 'pointed' && launch.to === to && !hasStrayed(context, group))
     return [setGroup(group, { launch: { ...launch, strayedAt: launch.strayedAt ?? context.now } }), wakeIn(5)];
   const action = act({ type: `point-${to}`, group: group.name, setting: pointedAt(setting, group[to]) });
@@ -132,10 +138,14 @@ export function wasTakenOut({ theirs }: GroupProgress): boolean {
   return theirs?.safe !== undefined && !launchesAlike(theirs.safe, theirs.setting);
 }
 
-/** Hosts of a version that was built on ours run our change, so they are new hosts, and the gate turns them away. */
+/**
+ * Hosts of a version that was built on ours run our change, so this marks them as new hosts. The rollback then rejects
+ * or replaces them like any other new host.
+ */
 function claimHosts({ progress, hosts, back, found }: GroupContext): Effect[] {
   if (!wasTakenOut(progress)) return [];
-  // Their setting may be an alias, which no host names, so this goes by the versions that are known to be safe.
+  // A host reports a version number, and the other tool's setting may be an alias, so the two cannot be compared.
+  // Instead, any host launched from a version that is not known to be safe is taken to run our change.
   const safe = [progress.theirs?.safe ?? {}, back.setting, ...found].flatMap(sourcesOf);
   const runsOurChange = ({ side, source = '', times }: Host): boolean =>
     side === 'old' && times.launched !== undefined && !safe.includes(source);
@@ -199,7 +209,10 @@ function isOurs({ group, forward, back, found }: GroupContext): boolean {
   return [forward.setting, back.setting, ...found].some((setting) => isSameOrAlias(group.setting, setting));
 }
 
-/** A tool that puts `$Latest` back has not chosen a version: that alias is the unproven one. */
+/**
+ * True if `actual` is our setting, or an alias of the same templates. A tool that sets the group back to `$Latest` has
+ * not chosen a version of its own, because during a refresh `$Latest` is normally our new version.
+ */
 function isSameOrAlias(actual: LaunchSetting, ours: LaunchSetting): boolean {
   const specs = templatesOf(actual);
   const ids = templatesOf(ours).map((spec) => spec.LaunchTemplateId);

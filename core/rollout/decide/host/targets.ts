@@ -8,7 +8,10 @@ import type { Host } from '../../state/host.ts';
 /** The wait when target health cannot be read. It is a target group's default deregistration delay. */
 const CONNECTIONS_DRAIN_WITHIN_SECONDS = 300;
 
-/** Whether a rejected host has left every target group that we put it in, and its connections have drained. */
+/**
+ * Whether a rejected host has left every target group that we put it in, and its connections have drained. `since` is
+ * when the host was rejected. `times.targeted` is unset if it never reached the target group check.
+ */
 export function leaveTargets(
   host: Host,
   since: number,

@@ -1,6 +1,7 @@
 // Chooses which old hosts a trial or a control drains, so that ECS moves tasks of the wanted services onto the hosts
 // under test. ECS picks where each task goes, so this may take several rounds. A host's `offers` are the resources that
-// it registered with ECS, `uses` what its tasks have reserved, and `load` the number of those tasks.
+// it registered with ECS, `uses` what its tasks have reserved, and `load` the number of those tasks. Its `standing` is
+// `open` while it is ACTIVE in ECS. A trial tests new hosts, and a control tests a fresh host of the old version.
 import { rulesOut } from '../../../model/constraint.ts';
 import { ifKnown } from '../../../model/read.ts';
 import { type ServiceStatistics, statisticsOf } from '../../analysis/services/statistics.ts';

@@ -11,6 +11,7 @@ import { define, type Library, nullable, type TemplateFunction, textArgument } f
 import { decodeYaml } from './yaml-decode.ts';
 import { encodeYaml } from './yaml-encode.ts';
 
+/** What a call to node:crypto costs in evaluation steps. `countWork` adds those up, and stops a template at a limit. */
 const NATIVE_CALL_WORK_STEPS = 30;
 const UUID_NAMESPACES: ReadonlyMap<string, string> = new Map([
   ['dns', '6ba7b810-9dad-11d1-80b4-00c04fd430c8'],
@@ -57,7 +58,7 @@ function hasher(algorithm: string, encoding: 'hex' | 'base64'): TemplateFunction
   });
 }
 
-/** Go skips line ends and insists on padding. Buffer.from alone accepts anything. */
+/** Terraform's decoder skips line ends and requires padding. Buffer.from accepts anything, so the text is checked. */
 function decodeBase64(string: string): Buffer {
   const compact = string.replace(/[\r\n]/g, '');
   if (compact.length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(compact)) fail('The text is not valid base64.');

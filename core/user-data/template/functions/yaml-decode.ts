@@ -1,4 +1,5 @@
-// Terraform's `yamldecode`: turns parsed YAML into template values.
+// Terraform's `yamldecode`: turns parsed YAML into template values. `countWork` adds to the count of evaluation steps,
+// which is limited so that no template can run for ever.
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { fail, unsupported } from '../failure.ts';
 import { countWork } from '../limits.ts';
@@ -11,6 +12,7 @@ import { Mapping, NULL, object, tuple, typeOf, type Value } from '../values/valu
 import { formatTimestamp, timeFromFields } from './timestamps.ts';
 import { parseYamlArgument } from './yaml-parse.ts';
 
+/** Each anchor's value. It is undefined while that node is being decoded, so an alias inside the node is an error. */
 type Anchors = Map<string, Value | undefined>;
 
 const CORE_TAG = 'tag:yaml.org,2002:';
@@ -64,7 +66,8 @@ function decodeScalar({ source, tag, type }: Scalar.Parsed): Value {
   const isQuoted = type === 'QUOTE_DOUBLE' || type === 'QUOTE_SINGLE';
   if (tag === `${CORE_TAG}str` || (!tag && isQuoted)) return text;
   const value = resolve(text);
-  // Terraform types a block like a plain scalar and then makes it a string again, so "yes" becomes "true".
+  // Terraform reads a `|` or `>` block as if it were unquoted, and converts the result back to a string. So a block
+  // that holds "yes" becomes "true".
   if (!tag && type !== 'PLAIN') return convert(value, STRING);
   if (!tag || (!isQuoted && TAG_KINDS.get(tag.replace(CORE_TAG, '')) === typeOf(value).kind)) return value;
   if (!tag.startsWith(CORE_TAG)) fail('The YAML has an unknown tag.');

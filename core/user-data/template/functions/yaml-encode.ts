@@ -1,5 +1,5 @@
 // Terraform's `yamlencode`. Terraform writes YAML with a port of libyaml, whose layout no JavaScript library
-// reproduces.
+// reproduces. `countWork` adds to the count of evaluation steps, which is limited so that no template can run for ever.
 import { countWork, TextBuilder } from '../limits.ts';
 import { asString } from '../values/convert.ts';
 import { Mapping, Null, Sequence, type Value } from '../values/value.ts';
@@ -100,11 +100,12 @@ class YamlWriter {
     else this.writeQuoted(value, indent);
   }
 
-  /** Folds at the first space past the width, if given the indent to continue at. */
+  /** Writes a double-quoted string. With `indent`, a line that passes WIDTH is broken at its next space. */
   private writeQuoted(text: string, indent?: number): void {
     const characters = [...text];
     countWork(characters.length);
-    // The emitter tests each character for being a byte order mark, but always looks at the first one.
+    // This copies a quirk of Terraform's YAML writer. It means to escape each byte order mark, but tests the first
+    // character of the text every time. So in text that starts with one, every character is escaped.
     const escapesAll = text.startsWith('\uFEFF');
     this.write('"');
     characters.forEach((character, index) => {
@@ -119,6 +120,9 @@ class YamlWriter {
     this.write('"');
   }
 
+  /**
+   * Writes a `|` block. Its header states the indent if the text hides it, and `+` or `-` for the final line breaks.
+   */
   private writeBlock(text: string, indent: number): void {
     const lines = text.split(BREAK);
     const endsInBreak = lines.at(-1) === '';

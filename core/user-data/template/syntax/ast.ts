@@ -21,9 +21,11 @@ export interface Operation {
   readonly operand: Expression;
 }
 
+/** `expandsLast` is the `...` of `f(list...)`, which passes each item of the last argument separately. */
 export type FunctionCall = Node<'call', { name: string; args: Expression[]; expandsLast: boolean }>;
 export type Conditional = Node<'conditional', { condition: Expression; whenTrue: Expression; whenFalse: Expression }>;
 export type ObjectItem = Readonly<{ key: Expression; value: Expression }>;
+/** `grouped` is the `...` of `{ for … : key => value... }`, which collects the values of equal keys. */
 export type ForExpression = Node<
   'for',
   LoopHeader & { key?: Expression; value: Expression; grouped: boolean; filter?: Expression }
@@ -36,6 +38,7 @@ export type Expression =
   | Node<'template', { parts: Part[] }>
   | Node<'tuple', { items: Expression[] }>
   | Node<'object', { items: ObjectItem[] }>
+  // An object key such as `a.b` in `{ a.b = 1 }`, which could be text or a reference. Evaluating it is an error.
   | Node<'ambiguous-key', { key: Expression }>
   | Node<'access', { source: Expression; steps: TraversalStep[] }>
   | Node<'unary', { operator: '-' | '!'; operand: Expression }>
