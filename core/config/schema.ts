@@ -238,7 +238,10 @@ const fleet = section({
     cron: value.text.describe(
       'When the window opens, as a cron expression: minute, hour, day of month, month, day of week.',
     ),
-    duration: value.durationBetween(60, 366 * DAY_SECONDS).describe('How long the window stays open each time.'),
+    // The dispatcher runs every five minutes, and not on the dot, so it could miss a shorter window every time.
+    duration: value
+      .durationBetween(600, 366 * DAY_SECONDS)
+      .describe('How long the window stays open each time. At least 10 minutes.'),
     timezone: value.text.describe('An IANA time zone. Default: UTC.'),
   }).describe('A maintenance window. An automatic refresh starts only while it is open.'),
   approval: z

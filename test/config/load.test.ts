@@ -152,6 +152,7 @@ test.each([
   ['after: [shoop]', 'Did you mean "shop"?'],
   ['after: [shop]', 'shop -> shop'],
   ['window: { cron: "0 2 ? * MON *", duration: 1h }', 'five fields'],
+  ['window: { cron: "0 2 * * *", duration: 9m }', '10m'],
   ['window: { cron: "0 25 * * *", duration: 1h }', 'window.cron cannot be'],
   ['window: { cron: "0 2 30 2 *", duration: 1h }', 'never comes'],
   ['window: { cron: "0 2 * * *", duration: 1h, timezone: Europe/Berln }', 'Did you mean "Europe/Berlin"?'],

@@ -177,7 +177,7 @@ it('leaves $Latest on the old AMI after a stop at any write, although reads are 
     // The clean-up fails until EC2 lists its copy, and the state machine then retries it.
     const retry = async (error) => {
       expect(error.message).toContain('does not list');
-      await sleep(30);
+      await sleep(30_000);
       return settle(undefined, 'back');
     };
     expect(await settle(undefined, 'back').catch(retry)).toEqual([]);
