@@ -1,5 +1,6 @@
-// Reads an account's Auto Scaling, EC2, load balancer and IAM resources unchanged, as AWS describes them. The `init`
-// and `snapshot` commands use these. Nothing here writes.
+// Reads an account's Auto Scaling, EC2, load balancer and IAM resources unchanged, as AWS describes them. From these
+// the `init` command writes a first fleet file, and `snapshot` a copy of the account for the simulator. Nothing here
+// writes.
 import {
   AutoScalingClient,
   type AutoScalingGroup,

@@ -1,4 +1,5 @@
-// Reads an account's ECS resources unchanged, as AWS describes them, for the `snapshot` command. Nothing here writes.
+// Reads an account's ECS resources unchanged, as AWS describes them, for the `snapshot` command, which copies the
+// account to a file for the simulator. Nothing here writes.
 import {
   type CapacityProvider,
   type Cluster,

@@ -3,12 +3,14 @@ import { DescribeTaskDefinitionCommand, ECSClient } from '@aws-sdk/client-ecs';
 import type { Aws } from './connection.ts';
 import { isNamed, unless } from './errors.ts';
 
-/** The parts of a task definition that a run stores. The rest is dropped, because its environment may hold secrets. */
+/**
+ * The parts of a task definition that a refresh stores. The rest is dropped, because its environment may hold secrets.
+ */
 export interface Definition {
   checksHealth: boolean;
   /** The attributes that a container instance must have to run it. */
   requires: string[];
-  /** The expressions of its `memberOf` constraints. A run that an earlier release began may lack them. */
+  /** The expressions of its `memberOf` constraints. A refresh that an earlier release began may lack them. */
   constraints?: string[];
   /** The names of the containers that are not essential. */
   sidecars: string[];

@@ -1,4 +1,5 @@
-// Lists, describes, starts and stops ECS tasks. Times are epoch milliseconds.
+// Lists, describes, starts and stops ECS tasks. Times are epoch milliseconds. A step is a user's own check or clean-up
+// from the fleet file, which may be an ECS task that fleet-refresh starts on a host.
 import {
   type Task as AwsTask,
   DescribeTasksCommand,
@@ -91,7 +92,7 @@ export async function describeTasks(aws: Aws, cluster: string, ids: readonly str
   const sidecars = new Map(
     await forEachCall(
       [...definitions],
-      // Preflight also lists tasks, and its role is not allowed to read task definitions.
+      // The checks before a refresh also list tasks, and their role is not allowed to read task definitions.
       async (arn) => [arn, (await unless(isDenied, readDefinition(aws, arn)))?.sidecars] as const,
     ),
   );

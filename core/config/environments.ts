@@ -17,7 +17,10 @@ export const MOST_FOLLOWERS = 12;
 const CHANNELS = ['notify', 'slack', 'webhook'] as const;
 
 export interface EnvironmentView extends Environment {
-  /** The fleets under `except` do not wait for that environment. */
+  /**
+   * The environments that must prove an AMI first, and then stay healthy on it for `soak` seconds. The fleets under
+   * `except` do not wait for that environment.
+   */
   after: (EarlierEnvironment & { except: string[] })[];
   followers: Environment[];
   /** With the environment's overrides merged in. */
@@ -109,6 +112,7 @@ export function* checkEnvironments(file: FleetFile, views: EnvironmentView[], na
         yield { path: [...path, 'overrides', 'fleets', name], message };
     }
     // An override may give only part of `notify`, `slack` or `webhook`, so each is validated again after the merge.
+    // `absent` keeps a value that the schema has already rejected from being reported again, as missing.
     const { notify, slack, webhook } = view.file;
     for (const mistake of checkShape({ fleets: {}, notify, slack, webhook }).mistakes) {
       yield { ...mistake, path: [...path, 'overrides', ...mistake.path], absent: true };

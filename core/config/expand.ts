@@ -122,6 +122,7 @@ export function expandFleet(name: string, entry: FleetEntry): Fleet {
   };
 }
 
+/** `files` holds the content of the user data files that the fleets name, by path. */
 export function expandFile(file: FleetFile, fleets: Fleet[], files: Files): Deployment {
   const { notify, slack, webhook } = file;
   const deployment: Deployment = {

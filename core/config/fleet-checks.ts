@@ -32,6 +32,7 @@ function* required(entry: FleetEntry, path: Path, example: string): Mistakes {
   yield { path, absent: true, message: `is missing. Add it, for example "${path.at(-1)}: ${example}".` };
 }
 
+/** With `follow`, another tool makes the launch template versions, so the keys that would shape one are mistakes. */
 function* checkFollow(entry: FleetEntry): Mistakes {
   // `ignoreLint` is the only key of `userData` that a fleet with `follow` may have.
   const { ignoreLint: _, ...rendering } = entry.userData ?? {};
@@ -151,6 +152,7 @@ function* checkWindow(entry: FleetEntry): Mistakes {
   }
 }
 
+/** `entry` is the fleet as written. `fleet` is the same with every default filled in, and durations in seconds. */
 export function checkFleet(entry: FleetEntry, fleet: Fleet): Mistake[] {
   return [
     ...checkChoices(entry),

@@ -1,4 +1,6 @@
-// The rules that involve several fleets: no shared group or parameter, and an `after` order that can be met.
+// The fleet file's rules that involve several fleets. No two may share a group, or the SSM parameter to which they
+// `publish` their proven AMI. And `after`, which lists the fleets that must prove an AMI first, must be an order that
+// can be met.
 
 import type { Fleet } from '../model/fleet.ts';
 import type { Mistake } from './mistake.ts';

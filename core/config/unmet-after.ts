@@ -1,5 +1,6 @@
-// Warns of an `after` rule that can never be met, because the earlier fleet will never prove the AMI that the later one
-// waits for. Such a fleet would wait for ever, and nothing would fail.
+// A fleet's `after` makes it take only AMIs that an earlier fleet or environment has proven. This warns of such a rule
+// that can never be met, because the earlier fleet will never prove the AMI that the later one waits for. The later
+// fleet would wait for ever, and nothing would fail.
 import type { Deployment, Fleet, ImageRule } from '../model/fleet.ts';
 
 /** `deployments` are those of one fleet file. An earlier environment that is not among them is not judged. */
@@ -22,12 +23,14 @@ export function whyAfterIsNeverMet(fleet: Fleet, fleets: readonly Fleet[]): stri
   return fleet.after.flatMap((rule) => {
     const earlier = fleets.find(({ name }) => name === rule.fleet);
     if (!earlier) return [];
+    // A fleet with `follow` has no image rule to compare: it takes whichever AMI another tool puts in its template.
     const difference = fleet.follow || earlier.follow ? undefined : howRulesDiffer(fleet.image, earlier.image);
     const why = difference ? `${difference}, and a proof counts only for the very same AMI` : whyNeverProves(earlier);
     return why ? `Fleet ${fleet.name} comes after ${earlier.name}, which ${why}.` : [];
   });
 }
 
+/** `acceptWeakProof` lets a fleet roll out although nothing can check its hosts, and the AMI then stays unproven. */
 function whyNeverProves({ rollout, cluster }: Fleet): string | undefined {
   return rollout.acceptWeakProof && !cluster
     ? 'sets acceptWeakProof, and proves no AMI for as long as nothing can check its hosts'

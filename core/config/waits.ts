@@ -4,12 +4,17 @@
 import type { Deployment, Fleet } from '../model/fleet.ts';
 
 /**
- * Time for the later environment's next scheduled dispatch, for other refreshes to end, and for the AMI to be copied.
+ * Time for the later environment's next scheduled look for new AMIs, for other refreshes to end, and for the AMI to be
+ * copied.
  */
 const MARGIN_SECONDS = 3600;
-/** A window is taken to open at least once a week. */
+/** A fleet's maintenance window is taken to open at least once a week. */
 const WINDOW_SECONDS = 7 * 86_400;
 
+/**
+ * How long a fleet of the later environment may wait before it takes an AMI. `soak` is how long the AMI must first stay
+ * healthy in the earlier environment, and `after` asks the same of fleets in its own.
+ */
 function longestWaitSeconds({ image, window, approval, after }: Fleet, soak: number): number {
   const ownSoak = Math.max(0, ...after.map((rule) => rule.soak));
   const untilDue = Math.max(soak, image.minAge) + ownSoak + MARGIN_SECONDS;

@@ -11,6 +11,7 @@ export function expectationsOf(
   platform: Platform = 'linux',
 ): UserDataExpectations {
   const effects = own.map((userData) => effectsOf(userData, platform));
+  // `possibleMounts` are patterns for wherever a script may mount something. It is sure to mount its `networkMounts`.
   const isKept = (mount: string): boolean =>
     effects.every(({ possibleMounts }) => possibleMounts.some((pattern) => matchesMount(pattern, mount)));
   const earlierMounts = others.flatMap((userData) => effectsOf(userData, platform).possibleMounts);
@@ -21,6 +22,8 @@ export function expectationsOf(
     mountsFileSystem: effects.some((each) => each.mountsFileSystem),
     endsWithSignal: effects.some((each) => each.endsWithSignal),
     hasSeveralScripts: effects.some(({ scripts }) => scripts > 1),
+    // `endsByJoining` is false for a Windows script that does more after joining its ECS cluster, and unset if it joins
+    // none.
     runsPastJoining: effects.some(({ endsByJoining }) => endsByJoining === false),
   };
 }

@@ -22,8 +22,12 @@ export const AGENT_FAILED = 'agent-failed';
 const CONTAINER_MOUNT =
   /^\/(?:var\/lib|var\/run|run)\/(?:ecs|docker|containerd|containers|kubelet|rexray)\/|\/volumes\/[^/]+\/_data$|\/propagated-mount\/|\/kubernetes\.io~/;
 
-/** What went wrong in the host's boot. `agent` names the program that runs the user data, such as cloud-init. */
+/**
+ * What went wrong in the host's boot. `agent` names the program that runs the user data, such as cloud-init. `expected`
+ * is what the text of the user data says that it will do.
+ */
 export function bootProblemsOf(report: HostReport, agent: string, expected: UserDataExpectations): BootProblem[] {
+  // `skipped` is why no user data ran, if none did. `signal` is the result that its first cfn-signal carried.
   const { skipped, errors, signal } = report;
   if (skipped) {
     const why = {
@@ -70,6 +74,10 @@ export interface MissingMount {
   requiredBy: 'fstab' | 'user-data' | 'old-hosts';
 }
 
+/**
+ * The network mounts that the host lacks, of those that its /etc/fstab has (`listed`), that its user data makes
+ * (`networkMounts`), or that the old hosts have, unless the new user data no longer makes them (`droppedMounts`).
+ */
 export function missingMountsOf(
   { mounts }: HostReport,
   expected: UserDataExpectations,

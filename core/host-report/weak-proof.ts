@@ -1,17 +1,19 @@
 // Decides whether a group's checks are enough to tell a broken host from a working one. If not, the proof is called
-// weak. Preflight decides this from the checks that it expects to work, and the rollout again from those that did.
+// weak. A refresh asks this before it starts, of the checks that it expects to work, and again while it replaces hosts,
+// of those that did.
 import { abridgedList } from '../config/wording.ts';
 import type { Step } from '../model/fleet.ts';
 import type { Group } from '../model/group.ts';
 
 export interface AvailableChecks {
   group: Pick<Group, 'name' | 'classicLoadBalancers'>;
+  /** The user's own commands, Lambda functions and ECS tasks from the fleet file. */
   steps: Step[];
-  /** A clean boot, a task or a healthy target will show that a host works. */
+  /** A clean boot, an ECS task or a healthy load balancer target will show that a host works. */
   showsHostWorks: boolean;
-  /** The user data mounts a file system, and no command asks the host about it. */
+  /** The user data mounts a file system, and no SSM command asks the host about it. */
   hasUnaskedMounts: boolean;
-  /** A Windows script goes on after it has joined its cluster, and the launch agent keeps no result of it. */
+  /** A Windows script goes on after it has joined its ECS cluster, and EC2Launch gives no result of it. */
   hasUnseenEnding: boolean;
 }
 

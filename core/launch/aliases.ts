@@ -34,11 +34,15 @@ export interface GroupEnding {
 /** What the cleanup of one refresh's launch templates works from. */
 export interface TemplateCleanup {
   aws: Aws;
-  /** The planned versions, and each template's $Latest and $Default numbers from before the refresh. */
+  /**
+   * The planned versions, and each template's $Latest and $Default numbers from before the refresh. Its `isRollback` is
+   * true if the refresh itself is a `rollback` command, whose forward direction leads to the older version.
+   */
   journal: LaunchJournal;
   /** Each group's new (`forward`) and rollback (`back`) setting. Unset if the refresh stopped while creating them. */
   change?: LaunchChange;
   endings: GroupEnding[];
+  /** The refresh's ID. Client tokens are derived from it, so a retry creates no second copy. */
   runId: string;
   read: VersionReader;
 }
@@ -69,8 +73,8 @@ export async function settleLatest(
     const token = clientToken(runId, id, kept.number, 'copy');
     const { description, data, number: source } = kept;
     const number = await createVersion(aws, { templateId: id, source, description, data: changesTo(data), token });
-    // Until EC2 lists the copy, $Latest may still resolve to the failed version, so no group may be put back on it. The
-    // error is an ordinary one, so the state is retried.
+    // Until EC2 lists the copy, $Latest may still resolve to the failed version, so no group may be put back on it.
+    // Throwing makes Step Functions retry the cleanup.
     if (!(await read(id, `${number}`)))
       throw new Error(`EC2 does not list launch template version ${id}:${number} yet.`);
     return { latest: { ...kept, number } };
@@ -97,6 +101,7 @@ async function withoutAbandonedChange(cleanup: TemplateCleanup, theirs: Version)
   return copy && { ...copy, fingerprint: fingerprintOf(copy.data) };
 }
 
+/** The AMIs of the versions that the refresh planned to create in this template. */
 function plannedImages({ journal }: TemplateCleanup, id: string): string[] {
   return journal.groups
     .flatMap(({ forward, back }) => [...forward.versions, ...back.versions])

@@ -23,7 +23,11 @@ interface CreationContext {
   made: Map<string, number>;
 }
 
-/** Every write follows from the journal and carries a client token, so a second attempt repeats the first. */
+/**
+ * Every write follows from the journal and carries a client token, so a second attempt repeats the first. The journal
+ * holds only a digest of the user data, which is rendered again from its templates (`files`) and from the values that
+ * planning looked up in AWS (`discovery`).
+ */
 export async function createVersions(
   aws: Aws,
   fleet: Fleet,
@@ -56,8 +60,9 @@ export async function createVersions(
 }
 
 /**
- * Moves each group from its alias to a version number. A new version becomes $Latest at once, and a group on $Latest
- * would launch it before the lifecycle hooks are in place.
+ * Moves each group from $Latest or $Default (`original`) to a version number (`pinned`). A new version becomes $Latest
+ * at once, and a group on $Latest would launch it before the lifecycle hooks are in place. `canPin` is false if the
+ * group's AMI is gone, because Auto Scaling then rejects the update.
  */
 async function pinGroups(aws: Aws, journal: LaunchJournal, current: Group[]): Promise<void> {
   const unpinned = journal.groups.flatMap(({ name, original, pinned, canPin }) => {
@@ -95,6 +100,7 @@ async function createDestination(
   return { setting: withVersions(spec.setting, numbers), imageId, skipMatching };
 }
 
+/** The number of the version to launch: `spec.version` itself, or a new one made from it if `spec` has a `change`. */
 async function ensureVersion(
   { aws, runId, made }: CreationContext,
   spec: VersionSpec,
@@ -137,7 +143,7 @@ async function convertToTemplate(
   return { LaunchTemplate: { LaunchTemplateId, Version: '1' } };
 }
 
-/** Auto Scaling rejects a version that EC2 does not list yet. The error is an ordinary one, so the state is retried. */
+/** Auto Scaling rejects a version that EC2 does not list yet. Throwing a plain Error makes Step Functions retry. */
 async function requireVisible(aws: Aws, destinations: Destination[]): Promise<void> {
   const specs = destinations.flatMap(({ setting }) => templatesOf(setting));
   const distinct = new Map(specs.map((spec) => [`${spec.LaunchTemplateId}:${spec.Version}`, spec]));

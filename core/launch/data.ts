@@ -13,7 +13,10 @@ export function hasImageAlias(data: LaunchData): boolean {
   return data.ImageId?.startsWith('resolve:ssm:') ?? false;
 }
 
-/** The fields to send on top of `source`. Without a change they make a plain copy of it. */
+/**
+ * The fields that a new version must send on top of `source`, the version that it inherits from, to get the AMI in
+ * `change` and the user data. With neither, they make a plain copy of it.
+ */
 export function changesTo(source: LaunchData, change?: ImageChange, userData?: Uint8Array): LaunchData {
   const changes: LaunchData = { ImageId: change?.imageId ?? source.ImageId };
   // A new version inherits its source's volumes without their snapshots, unless they are sent again.
@@ -80,8 +83,8 @@ function canonical(_key: string, value: unknown): unknown {
 }
 
 /**
- * An idempotency token that is the same for every attempt at one write of a run. Hashing keeps it within EC2's length
- * limit.
+ * An idempotency token that is the same for every attempt at one write of the refresh `runId`. Hashing keeps it within
+ * EC2's length limit.
  */
 export function clientToken(runId: string, ...write: (string | number)[]): string {
   return hash(JSON.stringify([runId, ...write]));

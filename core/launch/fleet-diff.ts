@@ -24,8 +24,9 @@ export interface FleetDiff {
 }
 
 /**
- * Reads the fleet's groups and works out what each should launch: its base version with the new AMI and user data, or,
- * for a fleet with `follow`, the base version unchanged.
+ * Reads the fleet's groups and works out what each should launch: the template version that it builds on (`base`) with
+ * the new AMI and user data. For a fleet with `follow`, another tool makes the versions, and the base is used
+ * unchanged. `discovery` holds the AMI, the groups and any versions that were chosen for this refresh.
  */
 export async function readFleetDiff(
   aws: Aws,
@@ -42,6 +43,7 @@ export async function readFleetDiff(
     const inventory = await readInventory(aws, readSource, group);
     return { inventory, base: await readBase(readSource, group, discovery) };
   });
+  // A group's `sources` are the template versions that it launches, and its `cohorts` are what its instances run.
   const imageIds = members.flatMap(({ inventory, base }) => [
     discovery.restorePoint?.[inventory.group.name]?.imageId,
     imageOf(inventory),

@@ -11,7 +11,7 @@ import { overridesOf, withOverrideImage, withVersions } from './setting.ts';
 /** The source that a refresh builds on, and the data that it makes of it. */
 export interface SourceDiff {
   source: LaunchSource;
-  /** Unset where the source is rolled as it is. */
+  /** The AMI to put in, and what that means for the block device mappings. Unset if the source is rolled as it is. */
   change?: ImageChange;
   data: LaunchData;
   /** A hash of `data`. */
@@ -20,6 +20,7 @@ export interface SourceDiff {
 
 /** A group as it is, beside the setting that it is to get. */
 export interface GroupDiff {
+  /** What the group launches now (its `setting` and `sources`), and what its instances run (`cohorts`). */
   inventory: Inventory;
   setting: LaunchSetting;
   imageId: string;
@@ -81,7 +82,7 @@ export function diffToRestorePoint(inventory: Inventory, { setting, sources }: L
   return { inventory, setting, imageId, sourceDiffs };
 }
 
-/** The diff of a fleet with `follow`, whose sources are rolled out unchanged. */
+/** The diff of a fleet with `follow`: another tool makes its template versions, and they are rolled out unchanged. */
 export function diffAsItIs(inventory: Inventory, base: Launch): GroupDiff {
   const sourceDiffs = base.sources.map((source) => diffSource(source));
   return { inventory, setting: base.setting, imageId: imageOf(base) ?? '', sourceDiffs };

@@ -1,4 +1,5 @@
-// Pins the groups of a fleet with `follow: latest` to launch template version numbers.
+// Pins the groups of a fleet with `follow: latest`, whose launch template versions another tool makes, to version
+// numbers.
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { updateGroup } from '../aws/groups.ts';
@@ -17,11 +18,14 @@ export async function pinToRunning(aws: Aws, groups: Group[]): Promise<Warning[]
   const read = createSourceReader(aws);
   const aliased = groups.filter((group) => isOnAlias(group.setting));
   return forEachCall(aliased, async (group): Promise<Warning> => {
+    // `sources` are what the group launches now. `cohorts` are what its instances came from, the most common first.
     const { sources, cohorts } = await readInventory(aws, read, group);
     const running = cohorts.flatMap(({ source }) => source?.version ?? []);
     const numbers = templatesOf(group.setting).map((spec, n) => {
-      const run = isAlias(spec) ? running.find(({ templateId }) => templateId === spec.LaunchTemplateId) : undefined;
-      return (run ?? sources[n]?.version)?.number;
+      const mostRun = isAlias(spec)
+        ? running.find(({ templateId }) => templateId === spec.LaunchTemplateId)
+        : undefined;
+      return (mostRun ?? sources[n]?.version)?.number;
     });
     const setting = withVersions(group.setting, numbers);
     const was = `Group ${group.name} was on ${sourcesOf(group.setting).join(', ')}, which launches new versions with no gate.`;

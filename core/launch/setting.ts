@@ -53,7 +53,10 @@ export function withOverrideImage(setting: LaunchSetting, imageId: string): Laun
   return copy;
 }
 
-/** The group's present setting with the destination's versions and AMI, so that a change to its instance mix stays. */
+/**
+ * The group's present setting with the versions and AMI of the setting that it is to be rolled onto, so that a change
+ * that someone has made to its instance mix stays.
+ */
 export function pointedAt(present: LaunchSetting, { setting, imageId }: Destination): LaunchSetting {
   if (!present.MixedInstancesPolicy) return setting;
   const [specs, wanted] = [templatesOf(present), templatesOf(setting)];

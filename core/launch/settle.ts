@@ -24,10 +24,11 @@ import { isAlias, versionOf, withVersions } from './setting.ts';
 type Side = 'forward' | 'back';
 
 /**
- * Puts groups back on $Latest or $Default at the end of a refresh, which pinned them to version numbers. `change` is
- * undefined if `createVersions` never returned. A group that someone else has pointed elsewhere is left alone. A group
- * that is missing from `ended`, as when it could not roll back, keeps launching the same content: it gets its alias
- * back only if the alias points at that content.
+ * Puts groups back on $Latest or $Default at the end of a refresh, which pinned them to version numbers. `change` has
+ * each group's new (`forward`) and rollback (`back`) setting, and is undefined if the refresh stopped while creating
+ * their versions. A group that someone else has pointed elsewhere is left alone. A group that is missing from `ended`,
+ * as when it could not roll back, keeps launching the same content: it gets its alias back only if the alias points at
+ * that content.
  */
 export async function settleLaunchSettings(
   aws: Aws,
@@ -45,6 +46,7 @@ export async function settleLaunchSettings(
   );
   const cleanup: TemplateCleanup = { aws, journal, change, endings, runId, read: versionReader(aws) };
 
+  // First point each template's aliases at versions that are safe to launch, and only then put groups back on them.
   const aliases = new Map<string, Version | undefined>();
   const warnings = await forEachCall(Object.keys(journal.templates), async (id) => {
     const { latest, warning } = await settleLatest(cleanup, id);

@@ -1,6 +1,6 @@
 // During a refresh, another tool can create a launch template version based on ours, and so inherit our unproven
-// change. Once our lifecycle hooks are removed, that version would launch unchecked. So this creates a copy that keeps
-// their change and leaves ours out.
+// change, such as a new AMI. Once our lifecycle hooks are removed, that version would launch unchecked. So this creates
+// a copy that keeps their change and leaves ours out.
 import type { Aws } from '../aws/connection.ts';
 import { createVersion, type LaunchData, readVersion, type TemplateVersion } from '../aws/launch-templates.ts';
 import { type LaunchSetting, templatesOf } from '../model/group.ts';
@@ -21,9 +21,9 @@ interface Change {
 }
 
 /**
- * What a group should launch in place of `theirs`: `theirs` itself if it holds nothing of our change, our rollback
- * setting if it holds nothing else, and otherwise `theirs` with new versions. Repeating the call creates no further
- * version.
+ * What a group should launch in place of `theirs`, the setting that the other tool gave it: `theirs` itself if it holds
+ * nothing of our change, our rollback setting if it holds nothing else, and otherwise `theirs` with new versions.
+ * Repeating the call for the same refresh (`runId`) creates no further version.
  */
 export async function settingWithoutOurChange(
   aws: Aws,
@@ -66,8 +66,8 @@ export async function versionWithoutOurChange(
 }
 
 /**
- * True if the data holds no change by the other tool. An alias that points at the old content counts too, because our
- * next version would move it. The old version given by number is the other tool's deliberate choice.
+ * True if the data holds no change by the other tool. $Latest or $Default (an alias) on the old content counts too,
+ * because our next version would move it. The old version given by number is the other tool's deliberate choice.
  */
 function holdsNothingElse(data: LaunchData, { before, after }: Change, isOnAlias: boolean): boolean {
   const content = fingerprintOf(data);
@@ -99,6 +99,7 @@ async function copyWithout(
   if (inherited.includes('UserData')) restored.UserData ??= '';
 
   const { templateId, number: source, description } = theirs;
+  // With no change given, `changesTo` returns the fields that make a plain copy of their version.
   const data = { ...changesTo(theirs.data), ...restored };
   const token = clientToken(runId, templateId, source, 'take-out');
   const number = await createVersion(aws, { templateId, source, description, data, token });

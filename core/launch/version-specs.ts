@@ -15,7 +15,11 @@ import { overridesOf } from './setting.ts';
 /** Planned versions, keyed by template and content, so that groups that need the same version share one. */
 export type SharedVersions = Map<string, VersionSpec>;
 
-/** Plans the versions to roll onto. An existing version with the wanted content is reused. */
+/**
+ * Plans the versions to roll onto. An existing version with the wanted content is reused. `diff` has what the group
+ * launches and runs now (`inventory`), and the content wanted of each source (`sourceDiffs`). `isRollback` is true for
+ * the `rollback` command, which rolls onto the sources that an earlier refresh replaced.
+ */
 export async function forwardSpec(
   aws: Aws,
   diff: GroupDiff,
@@ -29,7 +33,7 @@ export async function forwardSpec(
   const versions = await forEachCall(sourceDiffs, async (sourceDiff) => {
     const from = existingVersionOf(sourceDiff.source);
     const { source, change } = sourceDiff;
-    // A rollback reuses the exact version from history, as long as that version still launches the same AMI.
+    // A rollback reuses the exact version that ran before, as long as it still launches the same AMI.
     if (isRollback && (!change || source.imageId === change.imageId)) return from;
     const version = await findIdentical(aws, from.templateId, sourceDiff, diff.inventory.cohorts);
     if (version) return { templateId: from.templateId, version };
@@ -122,7 +126,10 @@ interface RunningSource {
   imageId?: string;
 }
 
-/** What the instances came from, if the group was moved to another template that holds the change already. */
+/**
+ * What the outdated instances came from, if the group has since been moved to another template that already launches
+ * what the refresh wants.
+ */
 function formerSource(diff: GroupDiff): RunningSource | undefined {
   const own = diff.inventory.group.setting.LaunchTemplate?.LaunchTemplateId;
   const { source, imageId } = diff.inventory.cohorts.find((cohort) => isOutdated(diff, cohort)) ?? {};

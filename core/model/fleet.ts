@@ -57,7 +57,7 @@ export interface RolloutRule {
    * policy.
    */
   setsMinimum?: boolean;
-  /** Ignored if `batchSize` is set. `healthyBounds` computes the percentages to send to Auto Scaling. */
+  /** Ignored if `batchSize` is set: the percentages to send to Auto Scaling are then computed from that. */
   maxHealthyPercentage: number;
   /** The most hosts that may be leaving the group at one time. */
   batchSize?: number;
@@ -76,6 +76,7 @@ export interface RolloutRule {
   /** Seconds that a new host has to pass its checks. The default depends on the AMI's platform. */
   readyTimeout?: number;
   drainTimeout: number;
+  /** Whether a departing host waits for ECS tasks that belong to no service, or stops them at `drainTimeout`. */
   standaloneTasks: 'wait' | 'stop';
   /** How many new hosts may fail before the refresh rolls back. The default depends on the fleet's size. */
   maxFailures?: number;
@@ -116,7 +117,7 @@ export interface Fleet {
   /** Set if another tool creates the launch template's versions. Each is rolled unchanged, and `image` is not used. */
   follow?: 'latest';
   image: ImageRule;
-  /** Whether the dispatcher starts refreshes of this fleet without being asked. */
+  /** Whether refreshes of this fleet start by themselves, without being asked for. */
   automatic: boolean;
   cluster?: string;
   /** Role names or ARNs. */
@@ -132,7 +133,8 @@ export interface Fleet {
   /** The environments in which the fleet of the same name must prove an AMI first. */
   afterEnvironments?: EarlierEnvironment[];
   /**
-   * Seconds after a proof during which a later environment may still be waiting to take the AMI. Unset if none follows.
+   * For how many seconds after this fleet has proven an AMI a later environment may still be waiting to take it. Unset
+   * if none follows.
    */
   awaitedFor?: number;
   window?: Window;
@@ -163,7 +165,7 @@ export type Files = Record<string, string>;
 
 /** Everything that one stack is deployed with: its fleets, their user data files, and the settings that they share. */
 export interface Deployment {
-  /** Left out where the file has no environments. `followers` are those that wait for this one's proofs. */
+  /** Left out where the file has no environments. `followers` are those that wait for this one to prove an AMI. */
   environment?: Environment & { followers: Environment[] };
   fleets: Fleet[];
   /** How many fleets may be replacing hosts at the same time. */

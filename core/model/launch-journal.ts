@@ -22,7 +22,7 @@ export interface VersionSpec {
   change?: ImageChange;
 }
 
-/** The plan for a launch setting whose template versions may not exist yet. */
+/** The plan for a launch `setting` to roll a group onto, whose template versions may not exist yet. */
 export interface DestinationSpec extends Destination {
   /** The versions to put into `setting`: the base template's first, then those of a mixed policy's overrides. */
   versions: VersionSpec[];

@@ -1,5 +1,5 @@
-// The names of the checks that preflight makes of user data. Users list them in `userData.ignoreLint` to switch one
-// off, so renaming one breaks their fleet files.
+// The names of the checks that a refresh makes of user data before it replaces any host. Users list them in
+// `userData.ignoreLint` to switch one off, so renaming one breaks their fleet files.
 
 export const LINT_RULES = [
   'no-header',

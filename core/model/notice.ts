@@ -1,5 +1,5 @@
-// The messages that a refresh or the dispatcher sends to the notify function, which passes them on to EventBridge, SNS
-// and Slack. A "run" is one refresh.
+// The messages that a refresh, or the Lambda function that starts automatic refreshes, sends to the notify function,
+// which passes them on to EventBridge, SNS and Slack. A "run" is one refresh.
 import type { RefreshRecord } from './record.ts';
 
 export type AlertCode =
@@ -31,7 +31,8 @@ export type Notice =
   /** Nothing has moved since `since`, in epoch milliseconds. */
   | { type: 'stalled'; runId: string; since: number }
   /**
-   * A run has ended. The record is sent whole, because a run that was refused before it took the lock is not stored.
+   * A run has ended, and `record` says how. It is sent whole, because a run that was refused before it had reserved its
+   * fleet is not stored.
    */
   | { type: 'record'; record: RefreshRecord }
   | Alert;

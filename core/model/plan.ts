@@ -1,5 +1,6 @@
-// What the planning of a refresh finds out and hands to the rollout. All of it is stored with the refresh, so it is
-// plain JSON and holds no user data.
+// What the planning of a refresh finds out and hands to the rollout, the part that replaces hosts. Planning ends with
+// preflight, the read-only checks that can refuse a refresh. All of this is stored with the refresh, so it is plain
+// JSON and holds no user data.
 import type { LaunchSetting } from './group.ts';
 import type { Warning } from './record.ts';
 
@@ -31,11 +32,11 @@ export interface Change {
 export interface Discovery extends Change {
   /** The names of the fleet's groups, in the order in which they are refreshed. */
   groups: string[];
-  /** The values of the fleet's `discover` lookups. */
+  /** The values of the fleet's `discover` lookups, such as a file system's ID, by variable name. */
   variables: Record<string, string>;
   /** Set for the `rollback` command, which restores these settings and renders no user data. */
   restorePoint?: RestorePoint;
-  /** True if the fleet keeps the AMI that it runs, regardless of its image rule. */
+  /** True if the fleet keeps the AMI that it runs, whichever AMI the fleet file's `image` would select. */
   keepsImage?: boolean;
 }
 
@@ -75,8 +76,8 @@ export interface Plan {
   imageId: string;
   imageName?: string;
   /**
-   * For a fleet with `follow: latest` and several launch templates: the AMIs that new instances get besides `imageId`,
-   * if any.
+   * For a fleet with several launch templates whose versions another tool makes (`follow: latest`): the AMIs that new
+   * instances get besides `imageId`, if any.
    */
   otherImageIds?: string[];
   /** What most instances run, or what the first group would launch if there are none. */
@@ -93,7 +94,7 @@ export interface Plan {
   warnings: Warning[];
 }
 
-/** A launch setting to roll a group onto. Its versions are numbers, never aliases. */
+/** A launch setting to roll a group onto. Its versions are numbers, never $Latest or $Default. */
 export interface Destination {
   setting: LaunchSetting;
   /** The AMI that it launches. */

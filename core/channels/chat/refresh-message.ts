@@ -1,4 +1,5 @@
-// Builds the Slack message of a refresh. It is posted once, and edited as the refresh goes on.
+// Builds the Slack message of a refresh. It is posted once, and edited as the refresh goes on. A `Run` is the stored
+// state of a refresh, its `plan` is what it set out to change, and a `RefreshRecord` is its final result.
 import type { Button, KnownBlock } from '@slack/types';
 import type { Plan } from '../../model/plan.ts';
 import type { Outcome, RefreshRecord, Warning } from '../../model/record.ts';
@@ -65,6 +66,7 @@ export function progressMessage(run: Run, context: MessageContext): Message {
 
   const blocks: KnownBlock[] = [section(lines.join('\n'))];
   if (awaitsApproval) blocks.push(...warningBlocks(plan?.warnings ?? []));
+  // A refresh with an `ending` has had its outcome decided and is only cleaning up, so it gets no buttons.
   if (run.ending?.cause) blocks.push(quotation(run.ending.cause.message));
   blocks.push(footer({ ...request, id: run.id, approvedBy: run.approvedBy }, context));
   if (!run.ending) blocks.push({ type: 'actions', elements: buttons });
@@ -126,6 +128,7 @@ function imageLine(from: string | null | undefined, to: string, name: string | u
 function planLines({ groups, changes = [], userDataChanges, userDataDigest }: Plan): string[] {
   const others = changes.filter((field) => field !== 'ImageId' && field !== 'UserData');
   return [
+    // `proofs` names the checks that each new host of the group is expected to go through.
     ...groups.map(
       ({ name, outdated, batchSize, proofs }) =>
         `${name}: ${outdated} to replace, ${batchSize} at a time, proven by ${proofs.join(', ')}`,

@@ -8,7 +8,10 @@ import { postResponse } from './slack-api.ts';
 // Slack allows 50 blocks in a message, and each fleet takes one.
 const MAX_FLEETS_SHOWN = 40;
 
-/** A `done` result is shown to the whole channel. Any other result is shown only to the person who asked. */
+/**
+ * A `done` result, of a command that was carried out, is shown to the whole channel. Any other result is shown only to
+ * the person who asked.
+ */
 export async function replyInSlack(
   service: ServiceConnection,
   responseUrl: string,
@@ -25,6 +28,7 @@ function statusMessage(report: StatusReport): Message {
   if (instances) {
     return { text, blocks: [section(text), section(escapeText(describeImage(report).join('\n')))] };
   }
+  // Fleets whose AMI is older than their `image.maxAge` come first, and then those with a refresh under way (`run`).
   const urgentFirst = fleets.toSorted(
     (a, b) => Number(b.overdue) - Number(a.overdue) || Number(!a.run) - Number(!b.run),
   );

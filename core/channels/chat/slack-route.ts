@@ -58,10 +58,10 @@ function isSigned({ headers, body }: HttpRequest, signingSecret: string): boolea
 
 async function serveSlashCommand(service: RefreshService, form: URLSearchParams, sender: SlackSender): Promise<string> {
   try {
-    const order = parseSlashCommand(form.get('text') ?? '', service.deployment, Date.now());
-    if (order === 'help') return helpText(form.get('command') ?? '/fleet');
-    await queue(service, order, sender);
-    return escapeText(`Working on it: ${order.action} ${order.fleet ?? 'all'}`);
+    const input = parseSlashCommand(form.get('text') ?? '', service.deployment, Date.now());
+    if (input === 'help') return helpText(form.get('command') ?? '/fleet');
+    await queue(service, input, sender);
+    return escapeText(`Working on it: ${input.action} ${input.fleet ?? 'all'}`);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return escapeText(error.message);
@@ -71,9 +71,9 @@ async function serveSlashCommand(service: RefreshService, form: URLSearchParams,
 async function servePress(service: RefreshService, payload: string, requestId: string): Promise<HttpReply> {
   const press = parsePress(payload);
   if (!press) return errorReply(400, 'payload: expected a press of one of the buttons on a refresh message.');
-  const { order, user, replyTo } = press;
+  const { input, user, replyTo } = press;
   try {
-    await queue(service, parseCommandInput(order, service.deployment), { user, replyTo, requestId });
+    await queue(service, parseCommandInput(input, service.deployment), { user, replyTo, requestId });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     // Slack ignores the HTTP reply to a button press, so the error goes to the response URL.
@@ -83,10 +83,10 @@ async function servePress(service: RefreshService, payload: string, requestId: s
 }
 
 /** Reads a button press. Each button's value is the JSON of the command that it sends. */
-function parsePress(payload: string): { order: unknown; user: string; replyTo?: string } | undefined {
+function parsePress(payload: string): { input: unknown; user: string; replyTo?: string } | undefined {
   try {
     const { type, user, actions, response_url: replyTo } = JSON.parse(payload);
-    return type === 'block_actions' ? { order: JSON.parse(actions[0].value), user: user.id, replyTo } : undefined;
+    return type === 'block_actions' ? { input: JSON.parse(actions[0].value), user: user.id, replyTo } : undefined;
   } catch {
     return undefined;
   }
@@ -94,14 +94,13 @@ function parsePress(payload: string): { order: unknown; user: string; replyTo?: 
 
 async function queue(
   service: RefreshService,
-  order: CommandInput,
+  input: CommandInput,
   { user, replyTo, requestId }: SlackSender,
 ): Promise<void> {
-  if (!OPEN_TO_ALL.includes(order.action) && !service.deployment.slack?.operators.includes(user)) {
-    service.log('WARN', 'Someone who is not an operator asked for a change.', { user, ...order });
-    throw new InputError(`Only operators may ${order.action}. Ask one, or add ${user} to slack.operators.`);
+  if (!OPEN_TO_ALL.includes(input.action) && !service.deployment.slack?.operators.includes(user)) {
+    service.log('WARN', 'Someone who is not an operator asked for a change.', { user, ...input });
+    throw new InputError(`Only operators may ${input.action}. Ask one, or add ${user} to slack.operators.`);
   }
-  // `order` is the command's input: its action and options.
-  const command: Command = { order, by: user, trigger: 'chat', requestId, replyTo };
+  const command: Command = { order: input, by: user, trigger: 'chat', requestId, replyTo };
   await invokeLater(service.aws, service.address.commandFunction, command);
 }

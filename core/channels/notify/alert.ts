@@ -7,14 +7,15 @@ import { escapeText, type Message, quotation, section } from '../chat/markup.ts'
 import type { Announcement } from './types.ts';
 
 /**
- * The ID under which an alert's delivery is recorded. The same fleet, code and key give the same ID, so a repeated
- * alert is sent only once.
+ * The ID under which an alert's delivery is recorded. `key` names the occurrence, such as a host's ID. The same fleet,
+ * code and key give the same ID, so a repeated alert is sent only once.
  */
 export function alertId({ fleet, code, key }: Alert): string {
   const digest = createHash('sha256').update(`${fleet}\n${code}\n${key}`).digest('hex');
   return `alert-${digest.slice(0, 32)}`;
 }
 
+/** The alert as an EventBridge event. `forTopic` sends it to the SNS topic too. */
 export function alertAnnouncement(
   { address }: RefreshService,
   { fleet, code, message, runId, imageId }: Alert,

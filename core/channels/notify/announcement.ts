@@ -1,4 +1,5 @@
-// Turns a notice from the workflow into what EventBridge and SNS receive.
+// Turns a notice, which is a message about a refresh or an alert, into what EventBridge and SNS receive. A `Run` is the
+// stored state of one refresh, and gets its `record`, the final result, when the refresh ends.
 import { abridgedList } from '../../config/wording.ts';
 import type { Notice } from '../../model/notice.ts';
 import type { RefreshRecord } from '../../model/record.ts';
@@ -10,7 +11,10 @@ import { alertAnnouncement } from './alert.ts';
 import type { Announcement } from './types.ts';
 import { isUnrequestedCancel } from './unrequested-cancel.ts';
 
-/** Returns undefined if there is nothing to send: for progress, for a dry run, and for a notice that is out of date. */
+/**
+ * Returns undefined if there is nothing to send: for progress, for a dry run, and for a notice that is out of date. An
+ * announcement is sent once for each refresh and `key`, and goes to SNS as well only if `forTopic` is true.
+ */
 export async function announcementOf(service: RefreshService, notice: Notice): Promise<Announcement | undefined> {
   if (notice.type === 'progress') return undefined;
   if (notice.type === 'alert') return alertAnnouncement(service, notice);

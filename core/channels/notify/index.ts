@@ -18,6 +18,7 @@ import { alertInSlack, showInSlack } from './slack.ts';
 export async function notify(service: RefreshService, notice: Notice): Promise<void> {
   const { aws, table, deployment } = service;
   const runId = subjectOf(notice);
+  // The announcement is the notice's form for EventBridge and SNS. Some notices, such as progress, have none.
   const announcement = await announcementOf(service, notice);
   const deliveries: Promise<void>[] = [];
 
@@ -61,7 +62,7 @@ function isDryRunFromOutsideSlack(notice: Notice): boolean {
   return notice.type === 'record' && notice.record.dryRun === true && notice.record.trigger !== 'chat';
 }
 
-/** The ID of the run or alert, under which the table records what each channel has been sent. */
+/** The ID of the refresh or alert, under which DynamoDB records what each channel has been sent. */
 function subjectOf(notice: Notice): string {
   if (notice.type === 'alert') return alertId(notice);
   return notice.type === 'record' ? notice.record.id : notice.runId;

@@ -1,4 +1,5 @@
-// Records what each channel has been sent. Lambda delivers a notice at least once, and people should get it only once.
+// Records in DynamoDB what each channel (EventBridge, SNS or Slack) has been sent. Lambda delivers a notice, such as
+// that a refresh has ended, at least once, and people should get it only once.
 import type { Table } from '../../store/table.ts';
 
 /** The lease outlasts the notify function's timeout, and ends before Lambda's first retry, a minute after a crash. */
@@ -14,8 +15,8 @@ interface Entry<Notes> {
 }
 
 /**
- * Calls `work` with the notes of what one channel has been sent about one run or alert. A lease keeps other invocations
- * out meanwhile. `work` updates the notes as it sends, and they are stored even if it then fails.
+ * Calls `work` with the notes of what one channel has been sent about the refresh or alert `runId`. A lease keeps other
+ * invocations out meanwhile. `work` updates the notes as it sends, and they are stored even if it then fails.
  */
 export async function withSentNotes<Notes extends object>(
   table: Table,
@@ -26,6 +27,8 @@ export async function withSentNotes<Notes extends object>(
   const key = { pk: `notices#${runId}`, sk: channel };
   const holder = crypto.randomUUID();
   const started = Date.now();
+  // An atomic read and write, which gives the entry as it then stands. If `change` returns undefined, nothing is
+  // written.
   const update = (
     change: (entry: Entry<Partial<Notes>>) => Entry<Partial<Notes>> | undefined,
   ): Promise<Entry<Partial<Notes>> | undefined> =>

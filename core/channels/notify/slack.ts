@@ -1,4 +1,5 @@
-// Posts and edits the Slack message of a refresh, and posts alerts.
+// Posts and edits the Slack message of a refresh, and posts alerts. A notice says that something has happened to a
+// refresh. A `Run` is the refresh's stored state, and its `record` is the final result.
 import { createHash } from 'node:crypto';
 import { executionArn } from '../../aws/executions.ts';
 import type { Deployment } from '../../model/fleet.ts';
@@ -16,7 +17,10 @@ import { isUnrequestedCancel } from './unrequested-cancel.ts';
 
 type Slack = NonNullable<Deployment['slack']>;
 
-/** What the table stores about a refresh's Slack message between two notices. */
+/**
+ * What is kept in DynamoDB about a refresh's Slack message between two notices. `withSentNotes` loads it under a lock,
+ * and saves whatever its callback changes.
+ */
 interface Notes {
   posted: Posted;
   /** A hash of the message's content. The message is edited only when this changes. */
