@@ -1,4 +1,5 @@
 // What a person or the dispatcher asks for when starting a refresh. It is the input of the Step Functions execution.
+// The dispatcher is the Lambda function that starts automatic refreshes.
 import type { Trigger } from './record.ts';
 
 /** An execution's input, with its defaults filled in. */
@@ -22,8 +23,8 @@ export interface RefreshRequest {
    */
   undoes?: string;
   /**
-   * For `quarantine --rollback`: wait until no other refresh holds the fleet. If the fleet then still uses this AMI, go
-   * back to the last good one.
+   * For `quarantine --rollback`: wait until no other refresh is running on the fleet. If the fleet then still uses this
+   * AMI, go back to the last good one.
    */
   leaveImageId?: string;
   /**
@@ -34,8 +35,8 @@ export interface RefreshRequest {
   /** The `try` command: check the first new hosts and run the trial on them, then put everything back. */
   trialOnly: boolean;
   /**
-   * Set only by the dispatcher: move a `follow` fleet's groups from $Latest or $Default to a version number, and
-   * replace nothing.
+   * Set only by the dispatcher: move the groups from $Latest or $Default to a version number, and replace nothing. This
+   * is for a fleet with `follow`, whose launch template versions another tool makes.
    */
   pinOnly?: boolean;
   /**
@@ -47,5 +48,8 @@ export interface RefreshRequest {
   requestedBy?: string;
 }
 
-/** What may be sent to the state machine. `takeOver` names a run whose execution has died, and ends that run. */
+/**
+ * What may be sent to the state machine. `takeOver` is the ID of a refresh whose own execution has died. This execution
+ * then cleans up after that refresh, and ends it.
+ */
 export type ExecutionInput = Pick<RefreshRequest, 'fleet'> & Partial<RefreshRequest> & { takeOver?: string };

@@ -33,7 +33,10 @@ export interface Node {
 
 export interface Task {
   id: string;
-  /** A `step` is a task that fleet-refresh started for one of the fleet's steps. */
+  /**
+   * A `step` is a task that fleet-refresh started for one of the user's own checks or clean-ups (`steps` in the fleet
+   * file).
+   */
   kind: 'replica' | 'daemon' | 'standalone' | 'step';
   /** Empty unless it is a replica or a daemon. */
   service: string;
@@ -110,7 +113,8 @@ export interface ClusterReadPlan {
   close: string[];
   draining: string[];
   /**
-   * Held hosts in a trial or a control. Their tasks are described at every survey, even those that were healthy before.
+   * The hosts that wait at our launch hook in a trial or a control. Their tasks are described at every survey, even
+   * those that were healthy before.
    */
   onTrial: string[];
   /** Hosts that are so late to register that other clusters are searched for them. */

@@ -1,4 +1,6 @@
-// Loads and validates a fleet file, with its user data files, into one `Deployment` for each environment.
+// Loads and validates a fleet file, with its user data files, into one `Deployment` for each environment. An
+// environment is an account and region with its own installation of the service, and its deployment is the settings of
+// that installation and its fleets.
 import { dirname } from 'node:path';
 import { type Choice, chooseDeployment } from '../config/choose-environment.ts';
 import { withDefaults } from '../config/defaults.ts';
@@ -28,7 +30,7 @@ interface Review {
  * Builds and checks the deployment of one environment. `file` has that environment's overrides applied, and `value` is
  * the whole fleet file as it was written, to which the mistakes' paths refer.
  */
-function reviewStack(file: FleetFile, value: unknown, baseDir: string, view?: EnvironmentView): Review {
+function reviewEnvironment(file: FleetFile, value: unknown, baseDir: string, view?: EnvironmentView): Review {
   const fleetMistakes: Mistake[] = [];
   const fleets = Object.entries(file.fleets).map(([name, own]) => {
     const entry = withDefaults(file.defaults, own);
@@ -36,6 +38,7 @@ function reviewStack(file: FleetFile, value: unknown, baseDir: string, view?: En
     for (const mistake of checkFleet(entry, fleet)) {
       fleetMistakes.push({ ...mistake, path: ['fleets', name, ...mistake.path] });
     }
+    // The environments that must prove an AMI before this fleet takes it.
     const afterEnvironments = (view?.after ?? []).flatMap(({ except, ...earlier }) =>
       except.includes(name) ? [] : earlier,
     );
@@ -64,15 +67,15 @@ function review(value: unknown, baseDir: string): Review {
   if (!file) return { deployments: [], mistakes: schemaMistakes, templateErrors: [] };
 
   const views = viewsOf(file);
-  const stacks =
+  const reviews =
     views.length > 0
-      ? views.map((view) => reviewStack(view.file, value, baseDir, view))
-      : [reviewStack(file, value, baseDir)];
-  const messagesByStack = stacks.map(({ mistakes }) => new Set(mistakes.map(describe)));
-  const found = stacks.flatMap(({ mistakes }, index) =>
+      ? views.map((view) => reviewEnvironment(view.file, value, baseDir, view))
+      : [reviewEnvironment(file, value, baseDir)];
+  const messagesByEnvironment = reviews.map(({ mistakes }) => new Set(mistakes.map(describe)));
+  const found = reviews.flatMap(({ mistakes }, index) =>
     mistakes.map((mistake) => {
       const needsNoEnvironmentName =
-        mistake.path[0] === 'environments' || messagesByStack.every((each) => each.has(describe(mistake)));
+        mistake.path[0] === 'environments' || messagesByEnvironment.every((each) => each.has(describe(mistake)));
       return needsNoEnvironmentName
         ? mistake
         : { ...mistake, message: `(in ${views[index]?.name}) ${mistake.message}` };
@@ -86,14 +89,14 @@ function review(value: unknown, baseDir: string): Review {
   );
   return {
     // `withWaits` notes on each fleet how long a later environment may wait for its AMI.
-    deployments: withWaits(stacks.flatMap(({ deployments }) => deployments)),
+    deployments: withWaits(reviews.flatMap(({ deployments }) => deployments)),
     mistakes: [
       ...schemaMistakes,
       ...[...found, ...environmentMistakes].filter(
         ({ absent, path }) => !(absent && invalidPaths.has(formatPath(path))),
       ),
     ],
-    templateErrors: stacks.flatMap(({ templateErrors }) => templateErrors),
+    templateErrors: reviews.flatMap(({ templateErrors }) => templateErrors),
   };
 }
 

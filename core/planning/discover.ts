@@ -1,4 +1,5 @@
-// The first step of a refresh: finds the fleet's groups, the AMI to roll, and the values of its `discover` lookups.
+// The first step of a refresh: finds the fleet's groups, the AMI to roll, and the values of its `discover` lookups. A
+// fleet with `follow` has its launch template versions made by another tool, and rolls them out unchanged.
 import type { Aws } from '../aws/connection.ts';
 import { readGroups } from '../aws/groups.ts';
 import { readImages, whyNotLaunchable } from '../aws/images.ts';
@@ -51,7 +52,8 @@ export async function discover(aws: Aws, fleet: Fleet, request: DiscoveryRequest
     groups: (await groups).map(({ name }) => name),
     variables: Object.fromEntries(await Promise.all(variables)),
     restorePoint,
-    // The digest identifies the change. Without `follow` the refresh puts its AMI on these versions, so the AMI counts.
+    // The digest is a hash that identifies the change, so that a quarantined one is recognised. Without `follow` the
+    // refresh puts its AMI on these versions, so the AMI counts.
     versions: versions && !fleet.follow ? { ...versions, digest: `${versions.digest} ${imageId}` } : versions,
     keepsImage: keepImage,
   };

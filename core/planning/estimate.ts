@@ -1,4 +1,6 @@
 // Estimates how long a refresh will take, for the `plan` command. No refresh depends on the result.
+//
+// A refresh replaces hosts in batches, and then watches them for a while, which is called the bake.
 import { readTargetGroupRecords } from '../aws/account-records.ts';
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';

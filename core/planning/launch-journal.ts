@@ -17,7 +17,10 @@ import { renderAsPlanned } from '../user-data/planned.ts';
 import { problemsOf } from './preflight/findings.ts';
 import { checkSharing } from './preflight/templates.ts';
 
-/** Works out each write that `createVersions` will make, and what is needed to undo it. This function only reads. */
+/**
+ * Works out each launch template version that a later step will create, and what is needed to undo it. This function
+ * only reads.
+ */
 export async function readLaunchJournal(
   aws: Aws,
   fleet: Fleet,
@@ -34,6 +37,7 @@ export async function readLaunchJournal(
   // Checked again here, because days may have passed since preflight while the refresh waited for approval.
   refuseIfAny(problemsOf(checkSharing(fleetDiff)));
 
+  // A restore point is the launch settings to which the `rollback` command returns.
   const isRollback = discovery.restorePoint !== undefined;
   // There is no ID where a `resolve:ssm:` image could not be read. EC2 may still be able to launch it.
   const canLaunch = (id?: string): boolean => !id || !whyNotLaunchable(fleetDiff.images.get(id));
@@ -49,6 +53,7 @@ export async function readLaunchJournal(
       ),
       // Auto Scaling rejects a version whose AMI is gone, so a group on such a version cannot be pinned to its number.
       canPin: [imageOf(diff.inventory), ...sources.map((source) => source.imageId)].every(canLaunch),
+      // What the group is rolled onto, and what it returns to if the refresh fails.
       forward: await forwardSpec(aws, diff, sharedVersions, isRollback),
       back: rollbackSpec(diff),
     };

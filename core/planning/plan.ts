@@ -1,5 +1,6 @@
 // Preflight: compares a fleet with what a refresh would make of it, runs every check, and makes the plan. It only
-// reads.
+// reads. `discovery` is what the step before it found: the groups, the AMI, and for a rollback the launch settings to
+// return to (`restorePoint`).
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { type FleetDiff, readFleetDiff } from '../launch/fleet-diff.ts';
@@ -86,6 +87,7 @@ export async function inspect(
   const hasWork = force || groupDiffs.some((diff) => settingDiffers(diff) || countOutdated(diff, false) > 0);
 
   const isRollback = discovery.restorePoint !== undefined;
+  // The proof is weak if the checks that a group supports cannot tell a broken host from a working one.
   const acceptsWeakProof = isRollback || fleet.rollout.acceptWeakProof !== false;
   const assessed = forEachCall(groupDiffs, ({ inventory: { group } }) => {
     const launches = kinds.filter((kind) => kind.group.name === group.name);

@@ -1,10 +1,15 @@
-// The settings of one rollout, worked out from the fleet file, the request and the plan. Durations are in seconds.
+// The settings of one rollout, which is the part of a refresh that replaces hosts. They are worked out from the fleet
+// file, the request and preflight's plan. Durations are in seconds.
 import type { Fleet, RolloutRule } from '../model/fleet.ts';
 import type { LaunchSetting } from '../model/group.ts';
 import type { LaunchJournal } from '../model/launch-journal.ts';
 import type { Destination, GroupPlan, LaunchChange, Plan, Platform } from '../model/plan.ts';
 import type { RefreshRequest } from '../model/request.ts';
 
+/**
+ * `proofs` lists the checks that preflight planned for a new host. `duties` is what the user data is expected to do,
+ * such as which file systems it mounts.
+ */
 export interface GroupConfig extends Partial<Pick<GroupPlan, 'proofs' | 'duties'>> {
   name: string;
   /** The new version, and the old one to which a failed refresh returns. */
@@ -32,7 +37,7 @@ export interface RolloutConfig extends RolloutRule, Pick<Fleet, 'cluster' | 'ste
   readyTimeout: number;
   maxFailures: number;
   trial: TrialConfig;
-  /** The services that an earlier try of this change had to prove, wherever they run now. */
+  /** The services that an earlier refresh to this change had to prove, wherever they run now. */
   owedServices: string[];
   /** Whether an extra host may be launched as the control. False where that could upset the group, such as a quorum. */
   mayLaunchControl: boolean;
@@ -40,11 +45,13 @@ export interface RolloutConfig extends RolloutRule, Pick<Fleet, 'cluster' | 'ste
    * True for the `rollback` command, whose `forward` version is the earlier one. A refresh that fails does not set it.
    */
   isRollback: boolean;
+  /** The ID of the refresh. */
   runId: string;
   fleet: string;
   /** In the order that they roll. */
   groups: GroupConfig[];
   platform: Platform;
+  /** Hosts that are already up to date are replaced too. */
   force: boolean;
   /** The refresh ends after its trial, and replaces no host. */
   trialOnly: boolean;
@@ -56,7 +63,9 @@ interface Planned {
   fleet: Fleet;
   request: RefreshRequest;
   plan?: Plan;
+  /** Each group's new and old launch setting, once the template versions have been created. */
   launch?: LaunchChange;
+  /** Holds each group's launch setting from before the refresh. */
   launchJournal?: LaunchJournal;
   owedServices?: string[];
 }

@@ -11,7 +11,8 @@ import type { Host } from './state/host.ts';
 import type { GroupProgress, Rollout } from './state/rollout.ts';
 
 /**
- * One group's settings and reads. `group` is what Auto Scaling describes, and `progress` what the rollout has stored.
+ * One group's settings and reads. `forward` is its new version and `back` its old one. `group` is what Auto Scaling
+ * describes, and `progress` what the rollout has stored.
  */
 export interface GroupContext extends GroupConfig, GroupReads {
   group: Group;
@@ -88,7 +89,7 @@ export function runsChange({ forward }: GroupContext, host: Host): boolean {
   return host.side === 'new' || (!host.doomed && sourcesOf(forward.setting).includes(host.source ?? ''));
 }
 
-/** Whether our lifecycle hooks are on the group, or about to be put there. */
+/** Whether our lifecycle hooks are on the group, or about to be. `undo` lists the rollout's temporary changes. */
 export const hasGate = ({ rollout }: Context, { name }: GroupContext): boolean =>
   rollout.undo.some((change) => change.of === 'hooks' && change.group === name);
 

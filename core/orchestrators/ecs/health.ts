@@ -90,6 +90,7 @@ export function whyNotHealthy(
   // ECS says UNKNOWN both of a task without a check and of one whose check has not yet passed.
   if (task.health === 'UNHEALTHY' || (task.health !== 'HEALTHY' && kind.definition?.checksHealth))
     return `RUNNING with the health status ${task.health}`;
+  // A service's target groups come in sets, and a task must be healthy in one target group of each set.
   for (const arns of criteria.services.find(({ name }) => name === task.service)?.targetGroupSets ?? []) {
     const listings = arns.flatMap((arn) => {
       const own = targetsOf(task, host, criteria.targets.get(arn));

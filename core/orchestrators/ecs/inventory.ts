@@ -37,7 +37,7 @@ export interface InventoryRequest {
   cluster: string;
   memory: Memory;
   now: number;
-  /** Hosts whose healthy tasks are described again. */
+  /** The hosts under test in a trial or a control. Even their healthy tasks are described again. */
   onTrial: ReadonlySet<string>;
   /** By instance ID. */
   registrations: ReadonlyMap<string, ContainerInstance | null>;
@@ -49,6 +49,7 @@ export async function listTasks(
   hosts: string[],
   { running: wantsRunning = true, byHost = false } = {},
 ): Promise<Listing> {
+  // `ref` is the ID of the host's container instance.
   const targets = hosts.flatMap((id) => {
     const host = memory.hosts[id];
     return host ? [{ id: host.ref, hadTasks: host.tasks.length > 0 }] : [];

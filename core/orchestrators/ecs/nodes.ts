@@ -67,8 +67,8 @@ async function searchFor(
 }
 
 /**
- * Translates a container instance into the rollout's terms: `open` is ACTIVE and `closed` is DRAINING. `elsewhere` is
- * the name of another cluster in which the host was found.
+ * Translates a container instance into the rollout's terms: `open` is ACTIVE, `closed` is DRAINING, and `scaled` marks
+ * a host of a capacity provider. `elsewhere` is the name of another cluster in which the host was found.
  */
 export function toNode(cluster: string, found: ContainerInstance | null, elsewhere: string | undefined): Node {
   if (!found) {

@@ -39,6 +39,7 @@ export async function observeCluster(clusterRead: ClusterRead): Promise<Workload
   const found: Registrations = ifKnown(registrations) ?? new Map();
   const tasksByHost = [...(ifKnown(inventory)?.tasksByHost ?? [])];
 
+  // A kind is a service and a task definition revision, which many tasks share.
   const kinds = new Set(tasksByHost.flatMap(([, hostTasks]) => kindsOf(memory, hostTasks)));
   const described = tasksByHost.flatMap(([, hostTasks]) => hostTasks.described);
   const unregistered = readPlan.late.filter((id) => found.get(id) === null).slice(0, MOST_HOSTS_SOUGHT_ELSEWHERE);
@@ -69,13 +70,14 @@ export async function observeCluster(clusterRead: ClusterRead): Promise<Workload
     nodes: registrations.known ? known(nodes) : registrations,
     tasks: inventory.known || tasks.size > 0 ? known(tasks) : inventory,
     crashes,
-    ranJobs: tasksByHost.flatMap(([id, hostTasks]) => (hostTasks.described.some(isFinishedJob) ? id : [])),
+    ranJobs: tasksByHost.flatMap(([id, hostTasks]) => (hostTasks.described.some(isSuccessfulStandalone) ? id : [])),
     services: criteria.known ? known(criteria.value.services.map((each) => toService(each, memory.kinds))) : criteria,
   };
 }
 
 const hasStopped = (task: EcsTask): boolean => task.status === 'STOPPED';
-const isFinishedJob = (task: EcsTask): boolean =>
+/** A task that we started for one of the user's steps (`isStep`) does not count. */
+const isSuccessfulStandalone = (task: EcsTask): boolean =>
   hasStopped(task) && task.succeeded && task.service === undefined && !task.isStep;
 
 async function readInventory(

@@ -1,4 +1,5 @@
-// The orchestrator of a fleet without an ECS cluster. It lets the rollout treat such a fleet like any other.
+// An orchestrator is the system that places tasks on hosts. This one stands in for ECS in a fleet without a cluster. It
+// lets the rollout treat such a fleet like any other.
 import { known } from '../../model/read.ts';
 import type { Node, Orchestrator } from '../types.ts';
 
@@ -10,6 +11,7 @@ export const NONE: Orchestrator = {
     nodes: known(new Map(hosts.map((id) => [id, UNMANAGED]))),
     tasks: known(new Map(hosts.map((id) => [id, []]))),
     crashes: [],
+    // The hosts on which a standalone task has succeeded.
     ranJobs: [],
     services: known([]),
   }),

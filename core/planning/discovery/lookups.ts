@@ -1,4 +1,4 @@
-// Resolves the entries of a fleet's `discover` section to the values that its templates get.
+// Resolves the entries of a fleet's `discover` section to the values that its user data templates get.
 import type { Aws } from '../../aws/connection.ts';
 import { type AccessPoint, type FileSystem, readAccessPoints, readFileSystems } from '../../aws/file-systems.ts';
 import { findSecurityGroups } from '../../aws/network.ts';

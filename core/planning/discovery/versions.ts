@@ -1,4 +1,6 @@
-// Chooses the launch template versions that a refresh builds on, for `follow: latest` and `--from-version`.
+// Chooses the launch template versions that a refresh builds on, for `follow: latest` and `--from-version`. With
+// `follow`, another tool makes the versions and the refresh rolls them out unchanged. A "source" is a version or launch
+// configuration that a group launches.
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { abridgedList } from '../../config/wording.ts';

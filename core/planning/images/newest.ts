@@ -1,6 +1,6 @@
 // Lists the AMIs that each fleet could take, newest first. A fleet's source of AMIs is an SSM parameter, an Image
 // Builder pipeline, or a search by name or tags. A candidate is an AMI from that source that can launch and fits the
-// fleet's image rule.
+// fleet's image rule, which is the `image` key of the fleet file.
 import type { Aws } from '../../aws/connection.ts';
 import type { Image } from '../../aws/images.ts';
 import { whyNotLaunchable } from '../../aws/images.ts';
@@ -34,29 +34,30 @@ export interface ImageCatalog {
 }
 
 /** Reads the AMIs of all the fleets that have one kind of source. */
-type OfferReader = (aws: Aws, fleets: Fleet[], table?: Table) => Promise<ImagesForFleet>;
+type ImagesReader = (aws: Aws, fleets: Fleet[], table?: Table) => Promise<ImagesForFleet>;
 
-function readerOf({ image }: Fleet): OfferReader {
+function readerOf({ image }: Fleet): ImagesReader {
   if (image.parameter) return offerByParameter;
   return image.pipeline ? offerByPipeline : offerBySearch;
 }
 
 /**
- * Reads the AMIs of many fleets at once, so the number of calls grows with the number of images and not of fleets. With
- * `table`, it stores the earlier values of AWS's public parameters, which `minAge` and `after` may need.
+ * Reads the AMIs of many fleets at once, so the number of calls grows with the number of images and not of fleets.
+ * Given the service's DynamoDB `table`, it stores the earlier values of AWS's public parameters. A fleet falls back on
+ * those while the newest AMI is younger than `minAge`, or an earlier fleet (`after`) has yet to prove it.
  */
 export async function readImageCatalog(aws: Aws, fleets: readonly Fleet[], table?: Table): Promise<ImageCatalog> {
-  const read = async (reader: OfferReader): Promise<[OfferReader, ImagesForFleet]> => {
+  const read = async (reader: ImagesReader): Promise<[ImagesReader, ImagesForFleet]> => {
     const own = fleets.filter((fleet) => readerOf(fleet) === reader);
     return [reader, await reader(aws, own, table).catch((error: Error) => () => error)];
   };
-  const offers = new Map(await Promise.all([...new Set(fleets.map(readerOf))].map(read)));
-  const offerTo = (fleet: Fleet): Image[] | Error => offers.get(readerOf(fleet))?.(fleet) ?? [];
+  const imagesByReader = new Map(await Promise.all([...new Set(fleets.map(readerOf))].map(read)));
+  const sourceImagesOf = (fleet: Fleet): Image[] | Error => imagesByReader.get(readerOf(fleet))?.(fleet) ?? [];
   const judge = (fleet: Fleet): { image: Image; objection?: string }[] => {
-    const offer = offerTo(fleet);
-    if (offer instanceof Error) return [];
+    const images = sourceImagesOf(fleet);
+    if (images instanceof Error) return [];
     return (
-      [...new Map(offer.map((image) => [image.id, image])).values()]
+      [...new Map(images.map((image) => [image.id, image])).values()]
         // On equal dates a parameter's values keep their order, the current one first. Others are ordered by ID.
         .sort((a, b) => b.createdAt - a.createdAt || (fleet.image.parameter ? 0 : b.id.localeCompare(a.id)))
         .map((image) => ({
@@ -74,14 +75,14 @@ export async function readImageCatalog(aws: Aws, fleets: readonly Fleet[], table
         return objection ? [] : { imageId: id, name, createdAt, copyOf, build };
       }),
     parameterValue(fleet) {
-      const offer = offerTo(fleet);
-      return fleet.image.parameter && !(offer instanceof Error) ? offer[0] : undefined;
+      const images = sourceImagesOf(fleet);
+      return fleet.image.parameter && !(images instanceof Error) ? images[0] : undefined;
     },
     passedOver: (fleet) =>
       judge(fleet).flatMap(({ image, objection }) => (objection ? `${image.id} ${objection}` : [])),
     failure(fleet) {
-      const offer = offerTo(fleet);
-      return offer instanceof Error ? offer : undefined;
+      const images = sourceImagesOf(fleet);
+      return images instanceof Error ? images : undefined;
     },
   };
 }

@@ -1,4 +1,5 @@
-// Finds the AMIs of fleets whose image rule is an SSM parameter.
+// Finds the AMIs of fleets that take theirs from an SSM parameter (`image.parameter`). `table` is the service's
+// DynamoDB table.
 import { inBatches } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { isDenied, isNamed } from '../../aws/errors.ts';
@@ -101,7 +102,10 @@ function imageIn(name: string, parameter: Parameter | Error | undefined, images:
   );
 }
 
-/** Whether the fleet may have to pass over the parameter's current AMI, and so needs its earlier values. */
+/**
+ * Whether the fleet may have to pass over the parameter's current AMI, and so needs its earlier values. A fleet with
+ * `after` or `afterEnvironments` takes only an AMI that those fleets or environments have proven.
+ */
 function mayTakeEarlier({ image: rule, after, afterEnvironments }: Fleet, current: Image | Error): boolean {
   if (current instanceof Error) return false;
   const young = rule.minAge > 0 && Date.now() - current.createdAt < rule.minAge * 1000;

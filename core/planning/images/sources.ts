@@ -8,8 +8,8 @@ import { refusal } from '../../model/errors.ts';
 import type { Fleet } from '../../model/fleet.ts';
 
 /**
- * Gives the AMIs that a fleet's source has, before the rest of its image rule is applied, or the error from reading
- * them.
+ * Gives the AMIs that a fleet's source has, before the rest of its `image` key (such as `exclude`) is applied, or the
+ * error from reading them.
  */
 export type ImagesForFleet = (fleet: Fleet) => Image[] | Error;
 
@@ -29,6 +29,7 @@ export async function imagesById(aws: Aws, ids: string[]): Promise<Map<string, I
   return new Map((await readImages(aws, ids)).map((image) => [image.id, image]));
 }
 
+/** For fleets that choose AMIs by name or tags: searches each owner's AMIs once, for all of them. */
 export async function offerBySearch(aws: Aws, fleets: Fleet[]): Promise<ImagesForFleet> {
   const byOwner = await attemptEach(
     fleets.flatMap((fleet) => fleet.image.owners),
@@ -50,6 +51,7 @@ export async function offerBySearch(aws: Aws, fleets: Fleet[]): Promise<ImagesFo
   };
 }
 
+/** For fleets that name a pipeline: its builds that have passed their tests. */
 export async function offerByPipeline(aws: Aws, fleets: Fleet[]): Promise<ImagesForFleet> {
   const arns = await readPipelines(aws);
   const builds = await attemptEach(

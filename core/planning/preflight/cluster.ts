@@ -22,6 +22,7 @@ const SCALE_IN_AFTER_SECONDS = 15 * 60;
  */
 const TRIAL_SETUP_SECONDS = 5 * 60;
 
+/** Each of `kinds` is an AMI and instance type that the refresh will launch. */
 export async function checkCluster(aws: Aws, fleet: Fleet, groups: Group[], kinds: HostKind[]): Promise<Finding[]> {
   if (!fleet.cluster) return groups.flatMap(checkProtection);
   const cluster = await readCluster(aws, fleet.cluster);
@@ -44,6 +45,7 @@ export async function checkCluster(aws: Aws, fleet: Fleet, groups: Group[], kind
 
 function checkManagedScaling({ rollout: { trial } }: Fleet, group: Group, provider?: CapacityProvider): Finding[] {
   // ECS allows managed termination protection only together with managed scaling, so either one means that it scales.
+  // `protectsHosts` is that protection.
   const managed = provider && (provider.managesScaling || provider.protectsHosts);
   if (!managed || trial.hosts === 0 || trial.duration + TRIAL_SETUP_SECONDS < SCALE_IN_AFTER_SECONDS) return [];
   return [
@@ -56,7 +58,7 @@ function checkManagedScaling({ rollout: { trial } }: Fleet, group: Group, provid
   ];
 }
 
-/** Refuses for each service that runs on these groups and could never leave their present hosts. */
+/** Refuses the refresh for each service that runs on these groups and could never leave their present hosts. */
 async function checkServices(
   aws: Aws,
   cluster: string,

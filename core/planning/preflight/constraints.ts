@@ -8,7 +8,10 @@ import type { HostKind } from './host-kinds.ts';
 /** Stands for a new host's ID. That is not known yet, so it cannot be an ID that a constraint names. */
 const UNNAMED_INSTANCE = 'i-00000000000000000';
 
-/** Why the service's tasks could move to none of these kinds of host, as the end of a sentence about the service. */
+/**
+ * Why the service's tasks could move to no new host, as the end of a sentence about the service. Each of `kinds` is an
+ * AMI and instance type that the refresh will launch.
+ */
 export function whyConstrainedOut({ constraints }: EcsService, kinds: HostKind[]): string | undefined {
   const unmet = kinds.map((kind) => constraints.find((expression) => rulesOut(expression, factsOf(kind))));
   if (unmet.length === 0 || unmet.includes(undefined)) return undefined;

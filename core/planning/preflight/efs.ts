@@ -46,6 +46,7 @@ export async function checkFileSystems(
   groupDiffs: GroupDiff[],
 ): Promise<Finding[]> {
   const discovered = await discoveredFileSystems(aws, fleet, discovery);
+  // Each of a group's `sourceDiffs` is one of its launch templates, and `data` is what new instances get from it.
   const mounts = groupDiffs.flatMap(({ sourceDiffs, inventory: { group } }) =>
     sourceDiffs.flatMap(({ data }) => {
       const userData = textOf(userDataOf(data));
@@ -83,6 +84,7 @@ function byId<Item extends { id: string }>(items: Item[]): Map<string, Item> {
   return new Map(items.map((item) => [item.id, item]));
 }
 
+/** The file systems that the fleet's `discover` lookups found, directly or through an access point. */
 async function discoveredFileSystems(aws: Aws, fleet: Fleet, { variables }: Discovery): Promise<string[]> {
   const valuesOf = (kind: string): string[] =>
     Object.entries(fleet.discover).flatMap(([name, lookup]) => (kind in lookup ? (variables[name] ?? []) : []));
@@ -177,10 +179,10 @@ function checkSecurityGroups(mount: Mount, subnet: Subnet, target: MountTarget, 
     if (groups.length === 0 || groups.length < own.groupIds.length)
       return cannotTell(mount, 'not all security groups are known');
     const rules = groups.flatMap((group) => group[direction]);
-    const verdict = allowsNfs(rules, { ...peer, groupIds: peer.groupIds.length > 0 ? peer.groupIds : undefined });
+    const access = allowsNfs(rules, { ...peer, groupIds: peer.groupIds.length > 0 ? peer.groupIds : undefined });
     const where = `security group ${abridgedList(own.groupIds)}`;
-    if (verdict === 'open') return [];
-    if (verdict === 'unknown')
+    if (access === 'open') return [];
+    if (access === 'unknown')
       return cannotTell(
         mount,
         `${where} allows TCP ${NFS_PORT} only for a prefix list or other peers that may not cover it`,

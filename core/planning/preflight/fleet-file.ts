@@ -31,6 +31,7 @@ function groupChecks(aws: Aws, fleet: Fleet, diff: GroupDiff, kinds: HostKind[])
   // A group that EKS, Beanstalk or a similar service manages cannot be refreshed, so other advice would only mislead.
   const managedElsewhere = checkOperator(group);
   if (managedElsewhere.length > 0) return [managedElsewhere];
+  // A kind is a template version, AMI and instance type that the refresh will launch. `before` is what it replaces.
   const newAndOld = kinds.filter((kind) => kind.group === group).flatMap((kind) => [kind, kind.before]);
   const launches = diff.sourceDiffs.map(({ data }) => data);
   return [

@@ -40,6 +40,8 @@ function kindOf(
   images: Map<string, Image>,
 ): HostKind | undefined {
   const own = override?.LaunchTemplateSpecification;
+  // `sourceDiffs` has one entry for each launch template that the group names, the base one first. Its `change` is the
+  // AMI that the refresh puts on that template, if it puts one.
   const sourceDiff = diff.sourceDiffs[own ? templatesOf(diff.setting).indexOf(own) : 0];
   if (!sourceDiff) return undefined;
   const { source, change, data } = sourceDiff;

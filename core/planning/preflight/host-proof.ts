@@ -41,6 +41,7 @@ export async function assessProof(
   // An empty group has no instance to test, so SSM is assumed to work. The rollout finds out on its first new host.
   const isManaged = hosts.length === 0 || (await readManaged(aws, hosts.slice(0, HOSTS_SAMPLED))).size > 0;
   const canRunCommands = isManaged && unpropagatedTagsOf(question).length === 0;
+  // The launch agent is EC2Launch, which runs the user data on Windows, and does not always keep its result.
   const whyLaunchAgentIsSilent = platform === 'windows' ? launches.map(whyResultIsHidden).find(Boolean) : undefined;
   const applies: [PlannedCheck, boolean][] = [
     ['cloud-init', platform === 'linux' && canRunCommands],
@@ -51,6 +52,8 @@ export async function assessProof(
     ['targets', group.targetGroupArns.length > 0],
   ];
   const proofs = applies.filter(([, yes]) => yes).map(([proof]) => proof);
+  // What each user data does. `endsByJoining` is true if a Windows script joins its ECS cluster last, so that
+  // registration shows that it ran to its end, and false if it goes on after that.
   const effects = launches.map(({ data }) => effectsOf(userDataOf(data), platform));
   const mounts = effects.some(({ mountsFileSystem }) => mountsFileSystem);
   const weakness = whyProofIsWeak({
@@ -115,7 +118,8 @@ function checkCommandsReach(question: ProofQuestion, isManaged: boolean): Findin
 
 /**
  * What the new user data (`forward`) and the present one (`back`) are expected to do on a host. The plan stores this
- * under the name `duties`.
+ * under the name `duties`. Each replacement has the launch data that some instances run (`from`), and the data that
+ * takes its place (`to`).
  */
 export function expectationsOfGroup(diff: GroupDiff, platform: Platform, isRollback: boolean): GroupPlan['duties'] {
   const replacements = diff.sourceDiffs.map((sourceDiff) => replacementsOf(diff, sourceDiff));

@@ -1,5 +1,6 @@
-// Checks that the new AMI can launch, fits the fleet's image rule, and suits the instance types and settings that it is
-// launched with. A `HostKind` is one such combination, and its `before` is what the old hosts were launched with.
+// Checks that the new AMI can launch, fits the fleet's image rule (its `image` key), and suits the instance types and
+// settings that it is launched with. A `HostKind` is one such combination, and its `before` is what the old hosts were
+// launched with.
 import type { Aws } from '../../aws/connection.ts';
 import { type Image, whyNotLaunchable } from '../../aws/images.ts';
 import { type InstanceType, readInstanceTypes } from '../../aws/instance-types.ts';
@@ -17,7 +18,8 @@ import { checkRelease } from './release.ts';
 import { checkVolumes } from './volumes.ts';
 
 export function checkImage(aws: Aws, fleet: Fleet, discovery: Discovery, kinds: HostKind[]): Finding[] {
-  // The image rule applies only when an AMI is chosen. It does not apply to a rollback, `--keep-image` or `follow`.
+  // The image rule applies only when an AMI is chosen. It does not apply to a rollback (`restorePoint`), to
+  // `--keep-image`, or to a fleet with `follow`, which takes the AMI of another tool's template version.
   const isChosen = !discovery.restorePoint && !discovery.keepsImage && !fleet.follow;
   return kinds.flatMap(({ imageId, image }) => {
     const findings: Finding[] = [];

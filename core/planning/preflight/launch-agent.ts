@@ -4,6 +4,7 @@ import { userDataOf } from '../../launch/data.ts';
 import { textOf } from '../../user-data/content.ts';
 import type { HostKind } from './host-kinds.ts';
 
+/** The launch template data and the AMI that a new host gets. */
 export type LaunchDataAndImage = Pick<HostKind, 'data' | 'image'>;
 
 /** AWS's own AMIs of these releases have an older agent, unless their name says otherwise. */

@@ -1,4 +1,7 @@
 // Checks with a dry run of RunInstances that EC2 would accept the new launch settings from the service.
+//
+// A `HostKind` is one combination of template version, AMI and instance type that the refresh will launch. Its `data`
+// is built on `source`: an existing template version or, if that has no `version`, a launch configuration.
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { type DryRunRequest, dryRunLaunch } from '../../aws/dry-run.ts';

@@ -44,6 +44,7 @@ async function unexpectedClusters(aws: Aws, fleet: Fleet, { inventory, sourceDif
   if (atRisk.length > 0) return [...new Set(atRisk.map(({ cluster }) => cluster))];
 
   // No instance was found in another cluster, so go by the user data, and for an empty group by capacity providers too.
+  // `sourceDiffs` has the launch template data that new instances will get.
   const named = fleet.cluster ? [] : sourceDiffs.flatMap(({ data }) => clustersNamedIn(userDataOf(data), all));
   if (named.length > 0 || sample.length > 0) return [...new Set(named)];
   const intended = await intendedClusters(aws, all, inventory.group, userDataOf(inventory.sources[0].data));

@@ -31,7 +31,10 @@ function formatOf(data: LaunchData): Format | undefined {
   return platform === 'linux' ? undefined : platform;
 }
 
-/** An AMI whose name shows no family may be a renamed Bottlerocket, so the format of its user data then decides. */
+/**
+ * An AMI whose name shows no operating system (its family) may be a renamed Bottlerocket, so the format of its user
+ * data then decides.
+ */
 export function platformOf(image: Image | undefined, data: LaunchData): Platform {
   const family = familyOf(image);
   if (family === 'Windows') return 'windows';
@@ -40,6 +43,9 @@ export function platformOf(image: Image | undefined, data: LaunchData): Platform
   return format === 'bottlerocket' || (!format && /bottlerocket/i.test(image?.name ?? '')) ? 'bottlerocket' : 'linux';
 }
 
+/**
+ * `data` is the launch template data of the new hosts, and `before` has the data and AMI of those that they replace.
+ */
 export function checkPlatform({ group, data, before }: HostKind, image: Image): Finding[] {
   const format = formatOf(data);
   const platform = platformOf(image, data);

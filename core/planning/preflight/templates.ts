@@ -1,4 +1,8 @@
 // Checks on a fleet's launch templates: who else uses them, who manages them, and whether the old AMI can still launch.
+//
+// A `GroupDiff` has a group as it is (`inventory`) and the template versions that the refresh builds on
+// (`sourceDiffs`). `mayMakeVersions` is false where another tool makes the versions, and the refresh rolls them out
+// unchanged.
 import { whyNotLaunchable } from '../../aws/images.ts';
 import { abridgedList } from '../../config/wording.ts';
 import { hasImageAlias } from '../../launch/data.ts';
@@ -11,8 +15,8 @@ import type { Group } from '../../model/group.ts';
 import { type Finding, problem, warning } from './findings.ts';
 
 /**
- * Refuses if a group outside the fleet would launch the new, unproven version. $Latest moves with every new version.
- * The service moves $Default only if one of the fleet's own groups uses it.
+ * Refuses if a group outside the fleet (one of the `outsiders`) would launch the new, unproven version. $Latest moves
+ * with every new version. The service moves $Default only if one of the fleet's own groups uses it.
  */
 export function checkSharing({ groupDiffs, outsiders }: FleetDiff): Finding[] {
   return [...new Set(groupDiffs.filter(mayMakeVersions).flatMap(templateIdsOf))].flatMap((id) => {

@@ -17,7 +17,10 @@ export interface UserDataChange {
   group: string;
   /** The user data that the present instances were launched with. */
   current: Uint8Array;
-  /** What new instances get: rendered, kept, or for a rollback what they had before. */
+  /**
+   * What new instances get: rendered from the fleet's files, kept from the launch template, or for a rollback what they
+   * had before.
+   */
   next: Uint8Array;
 }
 
@@ -91,7 +94,9 @@ export async function checkOverwriting(
   { isAutomatic, readFormerSettings }: Overwriting,
 ): Promise<Finding[]> {
   const digestIn = ({ data }: { data: LaunchData }): string => digestOf(userDataOf(data));
-  // A cohort is the instances that came from one template version with one AMI.
+  // A source is a template version or launch configuration, and a cohort is the instances that came from one source
+  // with one AMI. Each of `sourceDiffs` has the `source` that the refresh builds on, and the `data` that it will
+  // launch.
   const running = inventory.cohorts.flatMap(({ source }) => (source ? digestIn(source) : []));
   const dropped = sourceDiffs.filter((diff) => ![...running, digestIn(diff)].includes(digestIn(diff.source)));
   if (running.length === 0 || dropped.length === 0) return [];

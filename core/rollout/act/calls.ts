@@ -69,6 +69,7 @@ function call(
       return setProtection(aws, group, hosts, action.type === 'protect');
     case 'activate':
     case 'drain':
+      // The orchestrator is the fleet's ECS cluster.
       return orchestrator.setDraining(hosts, action.type === 'drain');
     case 'stop-task':
       return orchestrator.stopTask(action.task, `Stopped by fleet-refresh ${config.runId}`);
@@ -122,6 +123,7 @@ async function start(
   const { aws, config } = dependencies;
   const { work, hosts, group } = action;
   const [host = ''] = hosts;
+  // The token lets a later poll find the job if the reply to its start is lost.
   const token = tokenOf(dependencies, action);
   if ('run' in work) {
     const comment = `fleet-refresh ${config.fleet}: ${work.name}`;

@@ -27,7 +27,8 @@ export async function carryOutActions(
   actions: Action[],
   deadline: number,
 ): Promise<ActionsOutcome> {
-  // Once the refresh is going back, it stops waiting for dispensable actions that have been failing for a long time.
+  // Once the refresh has decided to go back (its verdict), an action that it can do without (`DISPENSABLE`) stops
+  // blocking others after it has been failing for a long time.
   const givenUp = verdictOf(before) ? longFailingCalls(before).map(actionOf) : [];
   const notDone: Action[] = [];
   const attempts: CallOutcome[] = [];
@@ -62,6 +63,7 @@ export async function carryOutActions(
 /** Whether `call` must be skipped because `other` was not carried out. */
 function needs(call: Action, other: Action): boolean {
   if (!NEEDS[call.type]?.includes(other.type)) return false;
+  // A failed deregistration from ECS blocks only the calls for the same host.
   if (other.type === 'remove') return 'hosts' in call && call.hosts.some((id) => other.hosts.includes(id));
   // Our hooks must be on every group before any group launches the new version.
   return other.group === call.group || call.type === 'point-forward';
@@ -86,7 +88,10 @@ async function attempt(dependencies: PollDependencies, orchestrator: Orchestrato
   }
 }
 
-/** Joins the receipts of one action's calls, because noting each receipt copies every host. Jobs keep their own. */
+/**
+ * Joins the receipts of one action's calls, because noting each receipt copies every host. The start of a job (a
+ * command, function call or task) keeps its own receipt, which has the job's ID.
+ */
 function merge(receipts: Receipt[]): Receipt[] {
   const last = receipts.at(-1);
   if (!last || !('hosts' in last.action) || last.job) return receipts;

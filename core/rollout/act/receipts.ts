@@ -26,6 +26,7 @@ export function noteReceipt(rollout: Rollout, { action, at, refreshId, job }: Re
         ...rollout,
         undo: rollout.undo.map((change) => (isOfGroup(change, 'hooks') ? { ...change, made: true } : change)),
       };
+    // The canary is the one host that is launched to test the change on an empty group.
     case 'set-desired': {
       const lastSet = { desired: action.desired, at };
       return {
@@ -37,6 +38,7 @@ export function noteReceipt(rollout: Rollout, { action, at, refreshId, job }: Re
     }
     case 'delete-hooks':
       return { ...rollout, undo: rollout.undo.filter((change) => !isOfGroup(change, 'hooks')) };
+    // This action ends a host's drain.
     case 'activate':
       // ECS can refuse one host in a reply that succeeds. So a drain normally leaves the journal only when a read shows
       // the host ACTIVE, and the reply is believed only while calls keep failing.
@@ -45,6 +47,7 @@ export function noteReceipt(rollout: Rollout, { action, at, refreshId, job }: Re
         ...rollout,
         undo: rollout.undo.filter((change) => change.of !== 'drain' || !action.hosts.includes(change.host)),
       };
+    // These set the group to launch the new version, or the old one.
     case 'point-forward':
     case 'point-back':
       return withGroup(() => ({ launch: { is: 'pointed', to: action.type === 'point-back' ? 'back' : 'forward' } }));
@@ -52,10 +55,12 @@ export function noteReceipt(rollout: Rollout, { action, at, refreshId, job }: Re
       return withGroup(({ refresh }) => ({ refresh: refresh && { ...refresh, id: refresh.id ?? refreshId } }));
     case 'heartbeat':
       return { ...rollout, clock: { ...rollout.clock, heartbeatAt: at } };
+    // A job is an SSM command, function call or ECS task for one host.
     case 'start-job': {
       const isStarted = ({ host, key }: Job): boolean => key === action.key && action.hosts.includes(host);
       return { ...rollout, jobs: rollout.jobs.map((each) => (isStarted(each) ? { ...each, ...job } : each)) };
     }
+    // These three complete a host's lifecycle action: the first two at launch, and `release` at termination.
     case 'admit':
     case 'abandon':
     case 'release': {

@@ -62,6 +62,7 @@ export function expectationsOfHost(
   { group, side }: Pick<Host, 'group' | 'side'>,
   { groups }: RolloutConfig,
 ): UserDataExpectations {
+  // `duties` holds what preflight expects of the new user data (`forward`) and of the old (`back`).
   const { duties } = groups.find(({ name }) => name === group) ?? {};
   return duties?.[side === 'new' ? 'forward' : 'back'] ?? NO_EXPECTATIONS;
 }

@@ -1,5 +1,5 @@
-// Says whether the change has passed, has failed, or is still inconclusive. The trial, each batch and the bake all ask
-// this before they go on.
+// Says whether the change has passed, has failed, or is still inconclusive. The trial, each batch and the bake (the
+// final watch of the new hosts) all ask this before they go on.
 //
 // A rollout has a "verdict" once it has decided to go back. The hosts that it launches after that are `restored` ones,
 // of the old version. A "survey" is a poll that reads every host and task.
@@ -72,6 +72,8 @@ const countsAsCapacity = (host: Host): boolean =>
  */
 export const noteSurvey: Rule = (context) => {
   const { rollout, snapshot, now } = context;
+  // `clock.bakedAt` is when the bake ended, and `clock.movedAt` is the rollout's last progress, from which deadlines
+  // run.
   const isOver = verdictOf(rollout) !== undefined || rollout.clock.bakedAt !== undefined;
   if (!snapshot.survey && !isOver) return [];
   const waitingFor = isOver ? undefined : requirementOfSurvey(context);
@@ -86,6 +88,7 @@ export const noteSurvey: Rule = (context) => {
 
 function requirementOfSurvey(context: Context): Requirement | undefined {
   const isCounted = (host: Host): boolean => host.side === 'new' && countsAsCapacity(host);
+  // `countedAt` is unset until a survey has counted the tasks of every host in service.
   if (context.rollout.evidence.countedAt === undefined || !seesAllWork(context, context.hosts.filter(isCounted)))
     return { of: 'cluster-read' };
   for (const group of context.groups) {

@@ -1,6 +1,9 @@
 // The bake is the time for which new hosts are watched, because some faults take a while to show. This works out how
 // long it still lasts, and what it has proven. A `bakeTime` from the fleet file counts from the end of the
 // replacements. The default one counts from when the new hosts first did work, so it may be over by then.
+//
+// The rollout's `evidence` has a stored `record` for each ECS service. `mustPass` marks a service that the change has
+// to prove, and `hasPassed` one whose task has stayed healthy on a new host for long enough.
 
 import { DEFAULT_BAKE_SECONDS } from '../../model/fleet.ts';
 import type { RolloutConfig } from '../config.ts';
@@ -16,6 +19,7 @@ export const bakeSecondsOf = ({ bakeTime }: RolloutConfig): number => bakeTime ?
 /** Zero or less once the bake has lasted long enough. */
 export function bakeSecondsLeft(context: Context): number {
   const { rollout, config, now } = context;
+  // `bakingAt` is when the replacements ended. A run of crashes that stops by itself restarts the bake.
   const { bakingAt = now, bakeRestartedAt = 0 } = rollout.clock;
   const begunAt = config.bakeTime === undefined ? defaultStartOf(context) : bakingAt;
   if (begunAt === undefined) return 0;

@@ -66,7 +66,10 @@ function attributeOf({ attributes, values }: Offers, name: string): string | nul
   return attributes.includes(name) ? (values?.[name] ?? '') : null;
 }
 
-/** A constraint that rules out this host, and every other that the refresh could launch. */
+/**
+ * A constraint that rules out this host, and every other that the refresh could launch. `needs` is what the old hosts'
+ * tasks require of a host.
+ */
 export function findUnmetConstraint(
   instanceId: string,
   offers: Offers,
@@ -91,10 +94,12 @@ export function findUnmetConstraint(
  * services need, only keeps such a host waiting, so that no host fails and the AMI is not quarantined.
  */
 export const watchConstraints = forEachGroup((context, { hosts, progress: { needs } }) => {
+  // A rollout has a verdict once it has decided to go back.
   if (!needs || verdictOf(context.rollout)) return [];
   for (const host of hosts) {
     const { id, side, state } = host;
-    // This relies on `fit` coming straight after `join` (registration with ECS) in the list of checks.
+    // A `proving` host is going through its checks. This relies on `fit` coming straight after `join` (registration
+    // with ECS) in the list of checks.
     const isAtFit = side === 'new' && state.is === 'proving' && state.passed.at(-1) === 'join';
     if (!isAtFit || ageOf(context, state.since) < ATTRIBUTE_GRACE_SECONDS) continue;
     const offers = ifKnown(nodeOf(context, host))?.offers;

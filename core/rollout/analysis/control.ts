@@ -24,7 +24,10 @@ const RECENT_SECONDS = 600;
  */
 const AT_THE_STOP_SECONDS = 20;
 
-/** A `fault` means that the host failed for a reason outside itself, such as a Spot reclaim, so it shows nothing. */
+/**
+ * A `fault` means that the host failed for a reason outside itself, such as a Spot reclaim, so it shows nothing. Nor
+ * does one that was let through a check that could not be made (`skippedCheck`).
+ */
 const isFresh = ({ side, failure, skippedCheck, fromWarmPool }: Host): boolean =>
   side === 'restored' && !failure?.fault && !skippedCheck && !fromWarmPool;
 
@@ -59,6 +62,7 @@ export function oldHostThatFails(context: Context, group: GroupContext, failed: 
   if (failed.check === 'tasks') return hostWithFailingTasks(context, failed);
   // A healthy agent drops its connection now and then, so old hosts count only for what they show as the refresh stops.
   if (secondsBetween(failed.at, context.now) > AT_THE_STOP_SECONDS) return undefined;
+  // An old host can show only these: lasting health, registration with ECS (`join`), and health in a target group.
   if (failed.check !== 'health' && failed.check !== 'join' && failed.check !== 'targets') return undefined;
   const code = failed.code === 'never-registered' ? 'agent-disconnected' : failed.code;
   const observationOf = hostObserver(context, group);

@@ -44,6 +44,7 @@ export function alikeIn(failed: FailedHost[], { group, failure }: FailedHost): F
 function mayPass(context: Context, peer: Host, { failure, times }: FailedHost): boolean {
   if (hasPassed(context, peer, failure)) return true;
   if (peer.failure || peer.state.is === 'gone') return false;
+  // The `tasks` check is whether ECS services run well on the host, which is open while its tasks have not been read.
   if (failure.check === 'tasks') return !tasksOf(context, peer).known;
   // Failing is often quicker than passing, so wait for the hosts that were launched no later than the failed one.
   return peer.state.is === 'proving' && (peer.times.launched ?? 0) <= (times.launched ?? 0);

@@ -43,7 +43,7 @@ export interface GroupFacts {
   goingBack: boolean;
   /** A person has asked for a cancel or a rollback, which nothing may hold up for long. */
   isStopRequested?: boolean;
-  /** Our hooks are on the group. */
+  /** Our lifecycle hooks are on the group. */
   gated: boolean;
   /**
    * Whether launched hosts are asked for a report. This is decided by first sending the command to old hosts, to see
@@ -80,7 +80,8 @@ export interface HostUpdate {
 
 /**
  * The target groups in which a host must be healthy itself. Those of an ECS service are left out: ECS registers tasks
- * in them, and a host with no such task is not a target.
+ * in them, and a host with no such task is not a target. Those in which not even the old hosts are healthy
+ * (`uncheckedTargets`) are left out too.
  */
 export function targetGroupsOf({ evidence }: Rollout, progress: GroupProgress, attached: string[]): string[] {
   const exempt = [...progress.uncheckedTargets, ...evidence.services.flatMap(({ targetGroups }) => targetGroups)];

@@ -40,8 +40,10 @@ export function advanceJob(host: Host, key: string, work: Work, observed: JobObs
       return { is: 'passed', effects: [] };
     case 'failed':
       return { is: 'failed', how: 'failed', output: result.output, effects: [] };
+    // The job was interrupted before it had a result, so it is tried again.
     case 'cut-off':
       return waiting({ ...unstarted, setback: { why: result.why, at: now, ours: result.ours } });
+    // AWS does not list the job.
     case 'missing':
       return age < LISTED_WITHIN_SECONDS ? waiting(job) : start(host, unstarted, work, observed);
     case 'running': {

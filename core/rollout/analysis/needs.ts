@@ -24,6 +24,7 @@ interface Sample {
 
 export const noteNeeds = forEachGroup((context, group) => {
   const old = group.hosts.filter((host) => host.side === 'old' && isInService(host));
+  // Wait for a poll that has read every task of the old hosts.
   if (group.progress.needs?.types.length || !seesAllWork(context, old)) return [];
   const instances = instancesOf(group);
   const samples = old.flatMap((host): Sample[] => {

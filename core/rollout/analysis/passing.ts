@@ -18,11 +18,13 @@ type Failed = Pick<FailedCheck, 'check' | 'afterSeconds' | 'services' | 'revisio
 export function hasPassed(context: Context, host: Host, failed: Failed): boolean {
   const { check, afterSeconds = 0 } = failed;
   const { state, times } = host;
+  // A host with `skippedCheck` was let through a check that could not be made.
   if (host.failure?.check === check || host.skippedCheck) return false;
   const seconds = secondsToOutlive(context.config, afterSeconds);
   if (check === 'tasks') return isHealthy(host) && hasRunFor(context, host, failed, seconds);
   if (check === 'health') return secondsHealthy(context, host) >= seconds;
   if (isWarm(host) && !WARM_POOL_CHECKS.includes(check)) return false;
+  // `times.proven` is when the host passed all its checks. One that is still `proving` lists those that it has passed.
   return times.proven !== undefined || (state.is === 'proving' && state.passed.includes(check));
 }
 

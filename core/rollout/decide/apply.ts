@@ -1,6 +1,7 @@
 // A poll decides by running rules: pure functions that return effects. This applies the effects that change the
 // rollout's stored state. The others, such as AWS calls and waits, are collected at the end of the poll. A "verdict" is
-// the decision to stop going forward.
+// the decision to stop going forward. `clock.movedAt` is the time of the rollout's last progress, from which its
+// deadlines count.
 import type { Warning } from '../../model/record.ts';
 import type { Effect } from '../effects.ts';
 import type { Host } from '../state/host.ts';

@@ -1,6 +1,7 @@
 // How long the rollout as a whole waits for anything. A host's own checks and drain have `readyTimeout` and
 // `drainTimeout`. A missed deadline rolls back without blaming the change, since missing evidence is not a failure. A
 // "requirement" is something that the change has yet to show, and a "survey" is a poll that reads every host and task.
+// The "bake" is the final watch of the new hosts.
 
 import { assess } from '../analysis/assess.ts';
 import { bakeSecondsOf } from '../analysis/bake.ts';
@@ -44,6 +45,7 @@ export const enforceDeadlines: Rule = (context) =>
   requirementOverdue(context) ?? bakeOverdue(context) ?? controlOverdue(context) ?? standstill(context) ?? [];
 
 function requirementOverdue(context: Context): Effect[] | undefined {
+  // `inconclusive` is the stored wait for requirements, and `longestSeconds` the most time that any of them takes.
   const { inconclusive, evidence } = context.rollout;
   if (!inconclusive) return undefined;
   const { waitingFor, since, longestSeconds = 0 } = inconclusive;
@@ -71,7 +73,10 @@ function controlOverdue(context: Context): Effect[] | undefined {
   return ageOf(context, rollout.phase.since) < seconds ? [] : [{ type: 'control', control: { result: 'unavailable' } }];
 }
 
-/** Whether the host is in a state that has its own deadline, or waits on a hook that AWS will time out. */
+/**
+ * Whether the host is in a state that has its own deadline, or waits on a hook that AWS will time out. A `proving` host
+ * is going through its checks.
+ */
 const hasOwnDeadline = (host: Host): boolean =>
   isLeaving(host) || isDraining(host, 'rejected') || host.state.is === 'proving' || host.state.is === 'admitted';
 
@@ -79,6 +84,7 @@ const hasOwnDeadline = (host: Host): boolean =>
 function standstill(context: Context): Effect[] | undefined {
   const { rollout, config } = context;
   const { phase, clock, inconclusive, waitingFor = 'Auto Scaling' } = rollout;
+  // Only the phases that replace or test hosts name a group.
   if (!('group' in phase) || inconclusive || context.hosts.some(hasOwnDeadline)) return undefined;
   const batchSteps = config.steps.reduce((sum, { when, timeout }) => sum + (when === 'batch' ? timeout : 0), 0);
   const seconds = batchSteps + config.pause + config.trial.duration + generalSeconds(config);

@@ -54,7 +54,10 @@ function judgeConsole(input: CheckInput): Answer {
   return { is: 'waiting', what: 'cloud-init to end', late, effects: [wakeIn(CONSOLE_READ_EVERY_SECONDS)] };
 }
 
-/** The answer of a check whose host has not given its report. */
+/**
+ * The answer of a check whose host has not given its report. `ours` marks a failure of this service, which is not held
+ * against the host.
+ */
 export function withoutReport(request: Unanswered, { host, observed, groupFacts: { config } }: CheckInput): Answer {
   const agent = bootAgentOf(config);
   if (request.is === 'failed') {
@@ -63,6 +66,7 @@ export function withoutReport(request: Unanswered, { host, observed, groupFacts:
       : failed(`did not boot cleanly: the ${agent} check ${request.how}`);
     return { is: 'failed', symptom: { ...symptom, output: request.output } };
   }
+  // The job is the SSM command: `askedAt` is when it was sent, `ref` its ID, and `setback` why the last try failed.
   const { job, effects } = request;
   if (job.askedAt !== undefined) {
     const isHanging = job.ref !== undefined && secondsBetween(job.askedAt, observed.now) >= ANSWERED_WITHIN_SECONDS;
@@ -81,6 +85,7 @@ export function withoutReport(request: Unanswered, { host, observed, groupFacts:
         }
       : failed(`did not come online in SSM ${withinReadyTimeout(config)}, as the current instances do`);
   const late = ifKnown(observed.online) === false && !job.setback ? silent : undefined;
+  // This times the next poll for when the host's SSM agent is likely to be online.
   const expected: Effect = { type: 'expect', milestone: 'online', since: host.times.launched ?? job.since };
   return { is: 'waiting', what: 'its boot', late, effects: [...effects, expected] };
 }

@@ -1,6 +1,6 @@
 // The fit check: before it is admitted, a new host must have the attributes, GPUs, memory and CPU that the old hosts'
 // tasks need. `offers` is what the host registered with ECS. `needs` was learned from the old hosts, for each of their
-// instance types.
+// instance types. It is unset until a survey, a poll that reads every host, has seen all their tasks.
 
 import type { Node } from '../../../orchestrators/types.ts';
 import { secondsBetween } from '../../effects.ts';

@@ -8,7 +8,8 @@ import type { HostObservation } from '../host-facts.ts';
 import { describeTarget } from './targets.ts';
 
 /**
- * The health problem of a host that has passed its checks, if it has one. The caller adds a duration to the symptom.
+ * The health problem of a host that has passed its checks, if it has one. `node` is its ECS container instance. The
+ * caller adds a duration to the symptom.
  */
 export function healthProblemOf(host: Host, { instance, node, targets }: HostObservation): Read<Symptom | undefined> {
   if (instance?.healthy === false) return known({ code: 'boot-failed', symptom: 'was unhealthy in Auto Scaling' });

@@ -10,7 +10,10 @@ import { passesSteps } from './steps.ts';
 import { turnsHealthy } from './targets.ts';
 import type { Check } from './types.ts';
 
-/** Target groups come last, because registering a host in one sends it traffic. */
+/**
+ * `join` is registration with ECS, `fit` is having what the old hosts' tasks need, `status` is EC2's status checks, and
+ * `steps` are the user's own. Target groups come last, because registering a host in one sends it traffic.
+ */
 const LIVE_CHECKS: [CheckName, Check][] = [
   ['boot', bootsCleanly],
   ['mounts', hasMounts],
@@ -24,7 +27,9 @@ const LIVE_CHECKS: [CheckName, Check][] = [
 export const WARM_POOL_CHECKS: CheckName[] = ['boot', 'mounts', 'status'];
 const WARM_CHECKS = LIVE_CHECKS.filter(([name]) => WARM_POOL_CHECKS.includes(name));
 
-/** Mounts are checked only where hosts are asked for a report over SSM, since nothing else shows them. */
+/**
+ * Mounts are checked only where hosts are asked about their boot over SSM (`bootCheck`), since nothing else shows them.
+ */
 export function checksOf(host: Host, { bootCheck }: Pick<GroupFacts, 'bootCheck'>): [name: CheckName, check: Check][] {
   return (isWarm(host) ? WARM_CHECKS : LIVE_CHECKS).filter(([name]) => name !== 'mounts' || bootCheck);
 }

@@ -17,6 +17,8 @@ export const hasMounts: Check = (input) => {
   const { config, bootBaseline } = groupFacts;
   const request = askForReport(host, config, observed);
   if (request.is !== 'reported') return withoutReport(request, input);
+  // The host needs the mounts in its fstab and its user data, and those that most old hosts have (`bootBaseline`),
+  // unless the new user data has dropped them.
   const missing = missingMountsOf(request.report, expectationsOfHost(host, config), bootBaseline?.mounts ?? []);
   if (missing.length === 0) return PASSED;
   // The grace is measured to when the report was asked for, since a poll may read an early report late.

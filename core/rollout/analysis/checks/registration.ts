@@ -24,9 +24,11 @@ export const joins: Check = (input) => {
 /** The host has until `readyTimeout` to register, unless systemd has stopped restarting its agent. */
 function awaitAgent(problem: Symptom, { host, observed, groupFacts }: CheckInput): Answer {
   const { config, bootCheck, bootBaseline, hasProvenHost } = groupFacts;
+  // `late` is the failure that the host gets if it is still waiting at `readyTimeout`.
   const late = { ...problem, symptom: `${problem.symptom} ${withinReadyTimeout(config)}` };
   const waiting = { is: 'waiting', what: `the cluster ${config.cluster}`, late } as const;
-  // If the agent's systemd unit has failed on the old hosts too, the fleet runs its agent in some other way.
+  // `bootCheck` is true if the group's hosts can be asked over SSM. If the agent's systemd unit has failed on the old
+  // hosts too (`bootBaseline`), the fleet runs its agent in some other way.
   if (!bootCheck || config.platform !== 'linux' || bootBaseline?.problems.includes(AGENT_FAILED)) return waiting;
   const request = askForReport(host, config, observed);
   if (request.is === 'waiting') return { ...waiting, effects: request.effects };

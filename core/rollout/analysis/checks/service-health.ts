@@ -2,9 +2,10 @@
 // than on the old ones. Their tasks crash, or never start. It runs at each "survey", a poll that reads every host and
 // task.
 //
-// A service's `baseline` is its crashes and running time on the old hosts. Its `trusted` task definition revisions are
-// those that have been healthy there. A crash's `ranFor` is the seconds that the task ran, and `lived` the seconds
-// since its creation.
+// A service's `baseline` is its crashes and running time on the old hosts, `launched` is its tasks on the other hosts,
+// and `record` is what earlier polls have stored of it. Its `trusted` task definition revisions are those that have
+// been healthy on an old host. A crash's `ranFor` is the seconds that the task ran, and `lived` the seconds since its
+// creation.
 import { formatDuration } from '../../../config/duration.ts';
 import { abridgedList } from '../../../config/wording.ts';
 import type { Crash } from '../../../orchestrators/types.ts';
@@ -52,7 +53,8 @@ export function findTaskFailures(context: Context): TaskFailure[] {
     const shared = acrossHosts.filter((crash) => crash.host === host.id);
     const partOfSharedLoop = hasRecovered(context, all, host, shared) ? [] : shared;
     const crashes = onHost.length > 0 ? onHost : partOfSharedLoop;
-    // Tasks cannot start on a degraded host, such as one whose agent is disconnected. The health check deals with that.
+    // Tasks cannot start on a degraded host (`unwellSince` is set), such as one whose agent is disconnected. The health
+    // check deals with that.
     const ownStuck = host.unwellSince === undefined ? stuck.filter((each) => each.host === host) : [];
     const failure = describeCrashes(crashes) ?? describeStuck(ownStuck);
     return failure ? { host, failure } : [];
@@ -96,7 +98,8 @@ function findCrashLoop(
       .filter(({ host }) => hosts[host] && isInScope(hosts[host]))
       .sort((a, b) => a.at - b.at);
     if (crashes.length === 0) continue;
-    // Tasks that have since moved or stopped could have crashed too, so the peak count is shared among the scopes.
+    // Tasks that have since moved or stopped could have crashed too, so the most that launched hosts have run at once
+    // (`mostOnNew`) is shared among the scopes.
     const share = set.reduce((sum, { record }) => sum + record.mostOnNew, 0) / comparisons;
     const running = set.flatMap(({ launched }) => launched).filter(({ host }) => isInScope(host));
     const baseline = set.map((each) => each.baseline).reduce(together);

@@ -9,6 +9,7 @@ export const passesStatusChecks: Check = ({ host, observed: { passesStatusChecks
   if (!needsStatusChecks(host, groupFacts)) return PASSED;
   const what = 'its EC2 status checks';
   if (!passesStatusChecks.known) return { is: 'unknown', what, why: passesStatusChecks.why };
+  // The failure that the host gets if it is still waiting at `readyTimeout`.
   const late: Symptom = {
     code: 'boot-failed',
     symptom: `did not pass ${what} ${withinReadyTimeout(groupFacts.config)}`,
@@ -18,7 +19,7 @@ export const passesStatusChecks: Check = ({ host, observed: { passesStatusChecks
 
 /**
  * True if the host cannot be asked about its boot over SSM (`bootCheck` is false), and no cluster, target group or
- * launch step will show that it works. None of those three is used for a host in the warm pool.
+ * launch step with a command will show that it works. None of those three is used for a host in the warm pool.
  */
 export function needsStatusChecks(
   host: Host,

@@ -1,5 +1,5 @@
 // The target group check: a host must turn healthy in its load balancer. Auto Scaling registers an instance only after
-// the launch hook, so this check registers a held host itself.
+// the launch hook, so this check itself registers a host that waits on that hook.
 
 import type { Target } from '../../../aws/targets.ts';
 import { formatDuration } from '../../../config/duration.ts';

@@ -29,7 +29,9 @@ export interface CheckInput {
   since: number;
   /** The checks that the host has passed, and the parts of this one. */
   passed: string[];
+  /** What this poll read of the host from AWS. */
   observed: HostObservation;
+  /** The refresh's settings, and what is known of the host's group. */
   groupFacts: GroupFacts;
 }
 

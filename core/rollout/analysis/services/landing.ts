@@ -5,6 +5,9 @@ import type { Context } from '../../context.ts';
 import type { Batch } from '../../state/rollout.ts';
 import { seesAllWork, tasksByService } from './note.ts';
 
+/**
+ * A batch whose tasks are awaited. `healthy` is each service's count before it, and `landed` lists those that are done.
+ */
 export type Landing = Extract<Batch, { is: 'landing' }>;
 
 /**
@@ -36,6 +39,7 @@ export function stillLanding(
   const short = before.flatMap(([name, count]) => {
     return (healthy.get(name) ?? 0) < Math.min(count, desired.get(name) ?? 0) ? name : [];
   });
+  // What the rollout has stored of each service at earlier polls.
   const records = new Map(context.rollout.evidence.services.map((each) => [each.name, each]));
   const launched = context.hosts.filter(({ side }) => side === 'new');
   const starting = [...tasksByService(context, launched)].flatMap(([name, placed]) => {

@@ -83,7 +83,7 @@ function newRecord(name: string): ServiceRecord {
 const recordsOf = ({ services }: Evidence): Map<string, ServiceRecord> =>
   new Map(services.map((each) => [each.name, each]));
 
-/** Adds the services that an earlier try of this change had to prove. */
+/** Adds the services that an earlier refresh to this change had to prove. */
 function withOwedServices({ config }: Context, evidence: Evidence): Evidence {
   const missing = config.owedServices.filter((name) => !evidence.services.some((record) => record.name === name));
   const added = missing.map((name) => ({ ...newRecord(name), mustPass: true }));
@@ -137,6 +137,7 @@ function withWork(context: Context, evidence: Evidence): Evidence {
   for (const service of services) {
     const all = placed.get(service.name) ?? [];
     const known = records.get(service.name) ?? newRecord(service.name);
+    // The most tasks that the service has had at once on hosts other than the old ones.
     const mostOnNew = Math.max(known.mostOnNew, all.filter(({ host }) => host.side !== 'old').length);
     const { isDaemon, targetGroups, keepsTasks } = service;
     const described = { isDaemon, targetGroups, stopsFirst: !keepsTasks || undefined };
@@ -145,7 +146,10 @@ function withWork(context: Context, evidence: Evidence): Evidence {
   return { ...evidence, countedAt: context.now, services: [...records.values()] };
 }
 
-/** Updates what is known of a service on old hosts: its working revisions, its running time and its slowest start. */
+/**
+ * Updates what is known of a service on old hosts: its working revisions, its running time and its slowest start.
+ * `countedAt` is when tasks were last counted, and is unset before the baseline.
+ */
 function withOldWork(context: Context, record: ServiceRecord, all: PlacedTask[]): ServiceRecord {
   const { countedAt = context.now } = context.rollout.evidence;
   const isBaseline = context.rollout.evidence.countedAt === undefined;

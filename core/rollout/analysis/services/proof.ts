@@ -1,8 +1,10 @@
 // Decides when an ECS service has passed on the new hosts: a task of it must stay healthy there for long enough, with
-// no crash in between. The trial, the batches and the bake wait for the services that have not.
+// no crash in between. The trial, the batches and the bake (the final watch of the new hosts) wait for the services
+// that have not.
 //
-// A service's `baseline` is its crashes and running time on the old hosts. `mustPass` marks one that was healthy before
-// the refresh, and `mostOnNew` is the most tasks that it has had on launched hosts at once.
+// A service's `baseline` is its crashes and running time on the old hosts, and its `record` is what the rollout stores
+// of it. There, `trusted` lists the revisions that have been healthy on an old host, `mustPass` marks a service that
+// was healthy before the refresh, and `mostOnNew` is the most tasks that it has had on launched hosts at once.
 import type { Crash } from '../../../orchestrators/types.ts';
 import { ageOf, type Context, type Rule } from '../../context.ts';
 import { setRollout } from '../../effects.ts';
@@ -39,6 +41,7 @@ export const noteServiceProof: Rule = (context) => {
   const { evidence, clock } = rollout;
   if (evidence.countedAt !== now || !snapshot.workload.services.known) return [];
   const all = statisticsOf(context);
+  // Once the rollout has decided to go back (its verdict), there is nothing left to prove.
   const services = verdictOf(rollout) ? evidence.services : all.map((each) => withProof(context, each));
   const restartsBake = all.some((each, n) => services[n]?.recoveredAt === now && wasRunOfCrashes(context, each));
   const healthy = healthyTasks(context);
@@ -66,6 +69,7 @@ function withProof(context: Context, statistics: ServiceStatistics): ServiceReco
   // One task must last the whole time, since several short-lived ones would hide a crash that comes at a certain age.
   // Only a deploy hands the time on to the next task, so that frequent deploys cannot keep a service from passing.
   const { id, revision } = oldest.task;
+  // `timedTask` is the task that was timed at the last count, and `timedAt` is when that was.
   const hasLostItsTask = record.timedTask?.revision === revision && record.timedTask.id !== id;
   const secondsSoFar = hasLostItsTask ? 0 : record.healthySeconds;
   const lastCrash = crashesOnNewHosts(context, statistics).at(-1);

@@ -1,6 +1,6 @@
 // Puts together, for each ECS service, how it is doing on the hosts that run the change and how it does on the old
-// ones. The trial, the bake and the search for crash loops all start from this. A `restored` host is one of the old
-// version that a rollback has launched.
+// ones. The trial, the final watch of the new hosts (the bake) and the search for crash loops all start from this. A
+// `restored` host is one of the old version that a rollback has launched.
 import { ifKnown } from '../../../model/read.ts';
 import type { ClusterService, Crash, Task } from '../../../orchestrators/types.ts';
 import { ageOf, type Context } from '../../context.ts';
@@ -14,7 +14,7 @@ export interface ServiceStatistics {
   record: ServiceRecord;
   /** The service as ECS describes it. Unset if this poll did not read it, or it has been deleted. */
   service?: ClusterService;
-  /** Its crashes on new and restored hosts since it last recovered, oldest first. */
+  /** Its crashes on new and restored hosts since a run of crashes last stopped by itself, oldest first. */
   crashes: Crash[];
   /** Its tasks on new and restored hosts, and on the old ones. */
   launched: PlacedTask[];

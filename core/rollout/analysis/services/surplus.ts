@@ -12,6 +12,7 @@ const RETRIED_WITHIN_SECONDS = 1800;
 export function hasFilledFleet(context: Context, service: string): boolean {
   const byHost = context.hosts.filter(({ state }) => state.is === 'serving').map((host) => replicasOf(context, host));
   const tasks = byHost.flatMap((each) => each ?? []).filter((task) => task.service === service);
+  // `lived` is the seconds from the task's creation to its crash.
   const failsToStart = context.rollout.evidence.crashes.some(
     (crash) =>
       crash.service === service &&

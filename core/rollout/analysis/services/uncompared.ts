@@ -11,8 +11,8 @@ import type { ServiceStatistics } from './statistics.ts';
 
 /** The latest crash of such a loop, once the loop has lasted too long to stop by itself. */
 export function lastCrashOfUncomparedLoop(context: Context): Crash | undefined {
-  // A crash takes a service's pass away, and a task that outlives it gives the pass back. That is only up to date in
-  // a poll that has timed the tasks.
+  // A crash on a new host makes its service unproven, until a task has lasted longer than the crashed one. That is up
+  // to date only if this poll has measured how long the tasks have been healthy (`timedAt`).
   if (context.rollout.evidence.timedAt !== context.now) return undefined;
   const loops = unprovenServices(context).map((service) => uncomparedCrashes(context, service));
   return loops.find(isPersistent)?.at(-1);
@@ -20,6 +20,7 @@ export function lastCrashOfUncomparedLoop(context: Context): Crash | undefined {
 
 /** A revision that has crashed on an old host too is left out: that is a bad deploy, which someone may still undo. */
 function uncomparedCrashes(context: Context, service: ServiceStatistics): Crash[] {
+  // `baseline.seconds` is the service's running time on the old hosts.
   const compared = service.baseline.seconds > 0 ? comparableCrashes(context, service) : [];
   const crashesOnOldHosts = new Map(service.record.old.crashes);
   return service.crashes.filter((crash) => !compared.includes(crash) && !crashesOnOldHosts.has(crash.revision));

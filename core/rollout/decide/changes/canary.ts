@@ -1,6 +1,8 @@
 // An empty group has no host to replace. Its desired capacity is raised to 1 for a while, so that the change can be
 // proven on one host: the canary. That is a temporary change, so it has an entry in the rollout's journal until it is
 // undone. The entry's `lastSet` is the last desired capacity that Auto Scaling accepted from us.
+//
+// A rollout has a "verdict" once it has decided to go back. The "bake" is its final watch of the new hosts.
 
 import { isDeepStrictEqual } from 'node:util';
 import { goesBackWithoutReads } from '../../analysis/host-facts.ts';
@@ -72,6 +74,7 @@ export function keepCanary(context: Context, group: GroupContext, change: Change
   const tasks = group.hosts
     .filter((host) => isInService(host) && !host.failure)
     .map((host) => replicasOf(context, host));
+  // Wait for a poll that reads every task (a survey), unless this is a rollback whose reads keep failing.
   if (tasks.includes(undefined) && !goesBackWithoutReads(context)) return keep(change, surveyIn(2));
   if (!tasks.some((each) => each?.length)) return setDesired(change, 0);
   const message = `${group.name} was empty, and keeps the one instance that was launched to test it, because tasks now run there.`;

@@ -40,10 +40,14 @@ function takesNoWork(context: Context, group: GroupContext, host: Host): boolean
   const { phase } = context.rollout;
   // Auto Scaling is terminating a `victim`. It is drained only once our termination hook holds it.
   if (isDraining(host, 'victim')) return isOnHook(host) && hasGate(context, group);
+  // A `released` host is empty, and we have let it terminate.
   if (state.is === 'draining' || state.is === 'released') return true;
   // A failed host is drained. Being the emptiest, it would otherwise attract every moved task, and no drain would end.
+  // That does not apply to one in Standby or otherwise out of service (`aside`), nor once the refresh is undoing its
+  // changes (`closing`).
   if (!failure || state.is === 'aside' || phase.is === 'closing' || phase.is === 'done') return false;
   const runsTasksForAWhile = failure.check === 'tasks' && (failure.afterSeconds ?? 0) >= USEFUL_RUN_SECONDS;
+  // A rollout has a verdict once it has decided to go back.
   const isStillUseful =
     verdictOf(context.rollout) !== undefined && runsTasksForAWhile && host.lifecycle === 'InService';
   return !isStillUseful;

@@ -26,6 +26,7 @@ export function keepHooks(
   // Only a phase that replaces or tests hosts names a group, and only such a phase needs the hooks.
   if (!change && !('group' in phase)) return NOTHING;
   if (change && phase.is === 'closing' && !holdsAnything(context, group)) {
+    // Polls get rarer as the rollout's last progress (`movedAt`) gets older.
     const pace = wakeIn(1 + ageOf(context, context.rollout.clock.movedAt) / 10);
     // The hooks normally wait for the other changes to be undone. If that is stuck they come off anyway, because a hook
     // that nobody answers blocks every launch.
@@ -53,6 +54,7 @@ export function keepHooks(
 export function holdsLaunch(context: Context, { hosts }: GroupContext): boolean {
   const { phase } = context.rollout;
   const isEndless = phase.is === 'closing' && ageOf(context, phase.since) >= 2 * context.config.readyTimeout;
+  // `load` is ECS's count of the host's tasks. If ECS was not read, a host that has ever had one (`times.busy`) counts.
   const isBusy = (host: Host): boolean => (ifKnown(nodeOf(context, host))?.load ?? host.times.busy ?? 0) > 0;
   const hasDrained = ({ times }: Host): boolean => times.busy !== undefined && (times.launched ?? 0) < phase.since;
   return hosts.some((host) => isLaunching(host) && (!isEndless || isBusy(host) || hasDrained(host)));
@@ -60,7 +62,8 @@ export function holdsLaunch(context: Context, { hosts }: GroupContext): boolean 
 
 /**
  * Whether any host still needs one of the hooks. Auto Scaling is terminating a `victim`, and is being asked to
- * terminate an `evicted` host. `answeredAt` is when we completed a host's lifecycle action.
+ * terminate an `evicted` host. A `released` host is empty and may go, and `answeredAt` is when we completed its
+ * lifecycle action.
  */
 function holdsAnything(context: Context, group: GroupContext): boolean {
   const isUnanswered = ({ state }: Host): boolean => state.is === 'released' && state.answeredAt === undefined;

@@ -13,6 +13,7 @@ import { keepProtection } from './protection.ts';
 import { keepMaxSize, keepProcesses } from './scaling.ts';
 import type { ChangePlan } from './types.ts';
 
+/** Each `keep…` function returns the journal entries of its kind that should remain, and the calls to make now. */
 export const keepChanges: Rule = (context) => {
   const { undo } = context.rollout;
   const kept = context.groups.flatMap((group): ChangePlan[] => {
@@ -44,7 +45,10 @@ export const keepChanges: Rule = (context) => {
   ];
 };
 
-/** Every temporary change is undone before the bake, except a canary, which stays to be watched in it. */
+/**
+ * Every temporary change is undone before the bake, the final watch of the new hosts. Only a canary stays to be
+ * watched: the one host that was launched to test the change on an empty group.
+ */
 export const staysThroughBake = (context: Context, { of, group }: TemporaryChange): boolean =>
   of === 'canary' && isCanaryStillNeeded(context, { name: group });
 

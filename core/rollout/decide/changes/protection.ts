@@ -19,6 +19,7 @@ export function keepProtection(context: Context, group: GroupContext, journal: C
   const { phase } = context.rollout;
   const hasOurRefresh = group.progress.refresh !== undefined;
   const isHoldingLaunch = (hasOurRefresh || hasGate(context, group)) && holdsLaunch(context, group);
+  // In the `closing` phase, the refresh undoes its temporary changes.
   const needsProtection = isHoldingLaunch || (hasOurRefresh && phase.is !== 'closing');
   if (!needsProtection && journal.length === 0) return NOTHING;
 
@@ -29,7 +30,8 @@ export function keepProtection(context: Context, group: GroupContext, journal: C
   const serving = group.hosts.filter(isInService);
   const inStandby = group.hosts.filter(({ lifecycle }) => lifecycle.endsWith('Standby'));
 
-  // A rollback that cannot use skip matching replaces exactly the hosts that have no protection.
+  // The `returning` phase replaces new hosts with the old version. If it cannot use skip matching, it replaces exactly
+  // the hosts that have no protection.
   const replacesUnprotected =
     phase.is === 'returning' && phase.group === group.name && goesBackByProtection(context, group);
   const toUnprotect = new Set(replacesUnprotected ? serving.filter(outdatedIn(context, group)) : []);
@@ -71,6 +73,7 @@ function worthKeeping(
   const { phase } = context.rollout;
   const instances = instancesOf(group);
   const isOutdated = outdatedIn(context, group);
+  // The verdict is the decision to stop going forward. That of a cancel keeps the new hosts that are in service.
   const keepsNew = verdictOf(context.rollout)?.keepsNewHosts;
   // Until the trial has passed, a scale-in should take the hosts that a scale-out let in untried.
   const goesFirst = (host: Host): boolean => {
@@ -90,13 +93,14 @@ function worthKeeping(
 
 /**
  * Whether ECS's managed termination protection wants this host protected, as it does while the host has tasks. Our
- * protection is then left on. Undefined until a survey can tell.
+ * protection is then left on. Undefined unless this poll is a survey, one that reads every host and task.
  */
 function isKeptByOrchestrator(context: Context, { group }: GroupContext, host: Host): boolean | undefined {
   if (!group.protectsNewInstances) return false;
   if (!context.snapshot.survey) return undefined;
   const node = ifKnown(nodeOf(context, host));
   const replicas = replicasOf(context, host);
-  // If the cluster cannot be read, the protection goes: the orchestrator can set it again.
+  // `scaled` marks a host of a capacity provider, and `load` is ECS's count of its tasks. If the cluster cannot be
+  // read, the protection goes: ECS can set it again.
   return node?.scaled === true && (replicas ? replicas.length > 0 : node.load > 0);
 }

@@ -1,5 +1,6 @@
-// Raises MaxSize to make room for the surge, and suspends the scaling processes that would get in the refresh's way.
-// Both are temporary changes, which have entries in the rollout's journal until they are undone.
+// Raises MaxSize to make room for the surge (the hosts above desired capacity), and suspends the scaling processes that
+// would get in the refresh's way. Both are temporary changes, which have entries in the rollout's journal until they
+// are undone.
 
 import { surgeSize } from '../../../model/group.ts';
 import { ifKnown } from '../../../model/read.ts';
@@ -41,6 +42,7 @@ export function keepMaxSize(
     return { changes: [change], effects: [act({ type: 'set-max-size', group: name, maxSize: needed })] };
   }
   if (!ours || group.minSize > from) return NOTHING;
+  // MaxSize stays raised while we have an instance refresh on the group, until the final clean-up (`closing`).
   if (own.progress.refresh && context.rollout.phase.is !== 'closing') return { changes: [ours], effects: [] };
   const scaledBack = warn(
     'scaled-back',
@@ -80,16 +82,18 @@ export function keepProcesses(
 }
 
 /**
- * Whether ECS managed scaling must be suspended. It reads held and drained hosts as spare capacity, and would terminate
- * old hosts during a trial that may yet fail. It is resumed as soon as a service is short of tasks. Undefined if this
- * poll cannot tell.
+ * Whether ECS managed scaling must be suspended. It reads drained hosts, and those that our launch hook holds, as spare
+ * capacity, and would terminate old hosts during a trial that may yet fail. It is resumed as soon as a service is short
+ * of tasks. Undefined if this poll cannot tell.
  */
 function mustSuspendManagedScaling(context: Context, group: GroupContext): boolean | undefined {
   const { phase } = context.rollout;
+  // `stopping` is the first phase of a rollback. Groups roll one at a time, and the current one is the one under test.
   const isOnTrial =
     phase.is === 'stopping' || ((phase.is === 'trial' || phase.is === 'control') && isCurrent(context, group));
   if (!isOnTrial || !group.hosts.some(isLaunching)) return false;
   const services = ifKnown(context.snapshot.workload.services);
+  // Only a survey reads every host and task.
   if (!services || !context.snapshot.survey) return undefined;
   const daemons = context.rollout.evidence.services.flatMap(({ name, isDaemon }) => (isDaemon ? name : []));
   const hasEveryTask = services.every(({ name, running, desired }) => running >= desired || daemons.includes(name));
@@ -105,6 +109,7 @@ function mustSuspendRefresh(context: Context, group: GroupContext): boolean | un
   const { phase } = context.rollout;
   if (phase.is === 'stopping') return isAtRest(context, group) ? false : undefined;
   const isOfTrial = ({ side, times }: Host): boolean => side === 'new' && (times.launched ?? 0) >= phase.since;
+  // A trial that `isRepeat` comes before a later batch, after new hosts have been admitted on purpose.
   const launched =
     phase.is === 'trial' && !phase.isRepeat && isCurrent(context, group) ? group.hosts.filter(isOfTrial) : [];
   // A suspended refresh launches nothing, and the trial needs a host at the gate.

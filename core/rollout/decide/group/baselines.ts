@@ -1,5 +1,5 @@
-// Decides in which of a group's target groups a new host must turn healthy before it is admitted. It is held only to
-// those in which the current hosts are healthy.
+// Decides in which of a group's target groups a new host must turn healthy before it is admitted. Only those count in
+// which the current hosts are healthy.
 import { ifKnown, NOT_READ } from '../../../model/read.ts';
 import { targetGroupsOf } from '../../analysis/host-facts.ts';
 import { forEachGroup } from '../../context.ts';
@@ -12,6 +12,7 @@ import { isInService } from '../../state/host.ts';
  */
 export const settleTargetGroups = forEachGroup((context, group) => {
   const { progress, hosts } = group;
+  // This matters only while a launched host is going through its checks.
   if (!hosts.some(({ state }) => state.is === 'proving')) return [];
   const unchecked = targetGroupsOf(context.rollout, progress, group.group.targetGroupArns).filter((arn) => {
     const targets = ifKnown(context.snapshot.targets.get(arn) ?? NOT_READ);

@@ -68,14 +68,15 @@ export function runBatchSteps(
   if (step.onFailure === 'continue') return next([warnOfStep({ id: host }, symptom)]);
   // The step ends a rollback too. Auto Scaling chooses which host goes, and may take one that holds the quorum or the
   // last copy of some data. Hosts that have failed a check are terminated by name, and never wait for this step.
+  // A rollout has a verdict once it has decided to go back.
   const advice = verdictOf(context.rollout) ? howToFinishRollback(context, group) : undefined;
   return waiting(check, [rollBack('step-failed', diagnoseHost(host, { ...symptom, next: advice }, ''))]);
 }
 
 /**
  * An instance refresh terminates hosts at once if the group is above its minimum healthy percentage, and no hook can
- * take a termination back. So the steps must pass before such an instance refresh starts. A function is told of one of
- * the `outdated` hosts, since there is no new one yet.
+ * take a termination back. So the steps must pass before such an instance refresh starts. A step that invokes a Lambda
+ * function is told of one of the `outdated` hosts, since there is no new one yet.
  * https://docs.aws.amazon.com/autoscaling/ec2/userguide/instance-refresh-overview.html
  */
 export function runStepsBeforeRefresh(context: Context, group: GroupContext, outdated: Host[]): Omit<Outcome, 'check'> {
@@ -105,7 +106,10 @@ interface Round {
   effects: Effect[];
 }
 
-/** A command goes to every instance in service. A function is called once, and told of the host that is next. */
+/**
+ * An SSM command goes to every instance in service. A Lambda function is called once, and told of the host that is
+ * next.
+ */
 function runRound(context: Context, group: GroupContext, step: Step, check: Check, ready: Host[]): Round {
   const observationOf = hostObserver(context, group);
   const hosts = 'run' in step ? group.hosts.filter(isInService) : ready.slice(0, 1);

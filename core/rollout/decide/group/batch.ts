@@ -1,9 +1,9 @@
 // Admits new hosts in batches. This is the one decision that cannot be undone, since Auto Scaling then terminates old
 // hosts. The next batch waits until the tasks that the last one moved have "landed": they are healthy again.
 //
-// A batch goes round three states. `open`: hosts are being admitted, and there are `places` for more. `landing`: the
-// moved tasks are not all healthy yet. `clear`: the next batch may begin. A "survey" is a poll that reads every host
-// and task.
+// A rollout has a "verdict" once it has decided to go back. A batch goes round three states. `open`: hosts are being
+// admitted, and there are `places` for more. `landing`: the moved tasks are not all healthy yet. `clear`: the next
+// batch may begin. A "survey" is a poll that reads every host and task.
 
 import { formatDuration } from '../../../config/duration.ts';
 import { abridgedList } from '../../../config/wording.ts';
@@ -39,7 +39,7 @@ export const followBatch = inBatch((context, group, phase) => {
   const next = (to: Batch, ...effects: Effect[]): Effect[] => [setPhase({ ...phase, batch: to }), ...effects];
   if (batch.is === 'open') {
     if (batch.places > 0 && candidatesOf(group).length > 0) return [];
-    // A service that could not be tried for this batch gets another trial before the next.
+    // A service that could not be tried for this batch (`deferred`) gets another trial before the next.
     return [setPhase({ ...phase, batch: landing, ...(phase.is === 'rolling' && { deferred: undefined }) })];
   }
   if (isMoving(context, group, batch)) return next(landing, ...surveySoon(context, group));
@@ -62,7 +62,10 @@ export const followBatch = inBatch((context, group, phase) => {
   );
 });
 
-/** Asks for an early survey if held hosts, or the end of the group's rollout, are waiting only for this batch. */
+/**
+ * Asks for an early survey if hosts that have passed their checks (`held`), or the end of the group's rollout, are
+ * waiting only for this batch.
+ */
 function surveySoon(context: Context, group: GroupContext): Effect[] {
   const isLast = workOf(context, group).outdated.length === 0 && !group.hosts.some(isLeaving);
   const { batch } = context.rollout.phase as Batching;
@@ -136,13 +139,15 @@ export const admitBatch = inBatch((context, group, phase) => {
  */
 function waitBetweenBatches(context: Context, group: GroupContext): Effect[] | undefined {
   const { batchSize, pause, steps } = context.config;
-  // A host whose terminate step has failed holds up the refresh, but never a rollback.
+  // A host whose terminate step has failed is kept for another try (`keptOf`). It holds up the refresh, but never a
+  // rollback.
   const isWayBack = context.config.isRollback || verdictOf(context.rollout) !== undefined;
   const kept = context.hosts.find(keptOf);
   if (kept && !isWayBack) return [waitFor(`the terminate step that keeps ${kept.id}`)];
   if (batchSize === undefined && pause === 0 && !steps.some(({ when }) => when === 'batch')) return undefined;
   const leaving = group.hosts.find((host) => isLeaving(host) && host.times.served !== undefined && !keptOf(host));
   if (leaving) return [waitFor(`${leaving.id} to terminate`), wakeIn(10)];
+  // The pause counts from the last termination of a host that had been in service (`times.served`).
   const gone = Object.values(context.rollout.hosts).map(({ times }) =>
     times.served === undefined ? 0 : (times.gone ?? 0),
   );

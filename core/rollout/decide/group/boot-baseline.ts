@@ -32,6 +32,7 @@ export function oldHostsOf(hosts: Host[]): Host[] {
   return hosts.filter((host) => host.side === 'old' && isInService(host)).slice(0, OLD_HOSTS_SAMPLED);
 }
 
+/** The hosts that are still going through their checks at the launch hook. */
 const launchedHostsOf = (hosts: Host[]): Host[] => hosts.filter(({ state }) => state.is === 'proving');
 
 export function consoleSampleOf(hosts: Host[]): Host[] {
@@ -42,7 +43,9 @@ export function consoleSampleOf(hosts: Host[]): Host[] {
 export const settleBootBaseline = forEachGroup((context, group) => {
   const { bootCheck, bootSearch: search = { among: 'old-hosts', since: context.now } } = group.progress;
   if (typeof bootCheck === 'boolean') return [];
+  // A boot agent is the program that runs the user data, such as cloud-init. Without one there is nothing to ask.
   if (!BOOT_AGENTS[context.config.platform]) return [settle(group, false, NO_BASELINE)];
+  // A rollback whose reads of AWS keep failing does not wait for them.
   if (goesBackWithoutReads(context)) return giveUp(group, search);
   if (search.among === 'consoles') return readConsoles(context, group, search);
   return search.among === 'old-hosts' ? askOldHosts(context, group, search) : askNewHosts(context, group, search);
@@ -61,6 +64,7 @@ function ssmWaitSecondsOf({ config, rollout }: Context, { name }: GroupContext):
   // `proofs` are the checks that preflight planned. These two need SSM.
   const { proofs = [] } = config.groups.find((group) => group.name === name) ?? {};
   if (!proofs.includes('cloud-init') && !proofs.includes('launch-agent')) return 0;
+  // A rollout has a verdict once it has decided to go back.
   return SSM_WAIT_SECONDS[config.isRollback || verdictOf(rollout) ? 'back' : 'forward'];
 }
 
@@ -102,7 +106,10 @@ function collectOldReports(context: Context, group: GroupContext, search: Search
   ];
 }
 
-/** Asks launched hosts, when no old host could answer. The boot check then reads the jobs that this starts. */
+/**
+ * Asks launched hosts, when no old host could answer. Each command is stored as a "job", whose `ref` is set once SSM
+ * has taken it. The boot check goes on with the same jobs.
+ */
 function askNewHosts(context: Context, group: GroupContext, search: Search): Effect[] {
   const hosts = launchedHostsOf(group.hosts).slice(0, HOSTS_ASKED);
   if (hosts.length === 0) return [];

@@ -28,8 +28,8 @@ const NO_ROOM_AFTER_SECONDS = 120;
 const NO_REPLACEMENT_AFTER_SECONDS = 300;
 
 /**
- * The held hosts that may be admitted: this very poll saw them healthy. A host of the old version may do without that,
- * but only in a rollback whose reads keep failing.
+ * The hosts that may be admitted: they have passed their checks (`held`), and this very poll saw them healthy. A host
+ * of the old version may do without that, but only in a rollback whose reads keep failing.
  */
 export function readyOf(context: Context, group: GroupContext): Host[] {
   const observationOf = hostObserver(context, group);
@@ -60,8 +60,8 @@ function refusedIn({ rollout }: Context, { progress }: GroupContext): (host: Hos
 }
 
 /**
- * Rejections wait until the instance refresh has ended and the launch setting is back. Before that, Auto Scaling would
- * answer each by launching another host like it.
+ * Once a rollback begins (`stopping`), rejections wait until the instance refresh has ended and the launch setting is
+ * back. Before that, Auto Scaling would answer each by launching another host like it.
  */
 function mayTurnAway(context: Context, group: GroupContext): boolean {
   if (context.rollout.phase.is !== 'stopping') return true;
@@ -77,6 +77,7 @@ export const turnAway = forEachGroup((context, group) => {
   const isDiagnosisDone = (host: Host): boolean =>
     Boolean(host.failure?.diagnosis) || (!isForward && host.side === 'new');
   const failed = group.hosts.filter((host) => host.state.is === 'failed' && isLaunching(host) && isDiagnosisDone(host));
+  // A candidate is a host at the gate that may yet be admitted.
   const refused = group.hosts.filter((host) => isCandidate(host) && isRefused(host));
   const rejected = [...failed, ...refused, ...surplusOf(context, group).filter((host) => !isRefused(host))];
   const warnings = failed.flatMap((host) => (isForward || host.side === 'restored' ? warnOf(host) : []));

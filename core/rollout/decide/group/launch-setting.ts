@@ -104,8 +104,8 @@ type Choice =
 
 /**
  * Another tool's version may be built on ours, and $Latest or $Default may stand for such a version. So their setting
- * is stored as `theirs`, and before the next poll the workflow adds `theirs.safe`: the same setting without our change.
- * The gate stays on until the group launches that.
+ * is stored as `theirs`, and before the next poll another step of the state machine adds `theirs.safe`: the same
+ * setting without our change. The gate stays on until the group launches that.
  */
 function theirChoice(context: Context, group: GroupContext): Choice {
   const { name, back, progress } = group;
@@ -187,7 +187,7 @@ function restore(context: Context, group: GroupContext, verdict: Verdict): Effec
       launchesAlike(group.group.setting, forward.setting) || isLasting(context, rejectionOf(context, group, 'forward'));
     return isThere ? leave(staysOnNew) : point(context, group, 'forward');
   }
-  // Whether the old AMI still exists is read only from the poll after the verdict.
+  // Whether the old AMI still exists is read only from the poll after the verdict, which begins the `stopping` phase.
   if (context.rollout.phase.since === context.now && context.rollout.phase.is === 'stopping') return [wakeIn(1)];
 
   const isGone = ifKnown(group.oldImageGone) === true;

@@ -67,7 +67,7 @@ export const recogniseRefresh = forEachGroup((context, group) => {
   const ours = refreshes.find(isOurs);
   if (ours) return [setGroup(group, { refresh: { ...asked, id: ours.id, seen: true } })];
   const { clock } = context.rollout;
-  // Note how far AWS's reads lag behind our writes. A rollback keeps the hooks on for at least twice as long.
+  // Note how far AWS's reads lag behind our writes. A rollback keeps our lifecycle hooks on for at least twice as long.
   const readLag = Math.max(clock.readLag, ageOf(context, asked.requestedAt));
   return asked.id ? [setRollout({ clock: { ...clock, readLag } })] : [];
 });
@@ -109,8 +109,10 @@ function isFinishedWith(context: Context, group: GroupContext, hasWork: boolean)
  * Whether our running instance refresh should be cancelled: it has nothing to do, or it is stuck and needs a restart.
  */
 function isUnwanted(context: Context, group: GroupContext, hasWork: boolean, failedInService: Host[]): boolean {
+  // No group is current in the phases that replace no host.
   if (group.progress.refresh?.cancelled || currentGroup(context.rollout) === undefined) return true;
   if (!hasWork && context.rollout.phase.is === 'control') return true;
+  // It is cancelled if more hosts wait at our launch hook than the group is short of.
   if (!hasWork) return candidatesOf(group).length > gapTo(group.group.desired, group);
   const since = Math.max(
     group.progress.refresh?.requestedAt ?? 0,
@@ -142,6 +144,7 @@ function start(group: GroupContext, refresh: OurRefresh): Effect[] {
  */
 function restart(context: Context, group: GroupContext, outdated: Host[], ended: Refresh | undefined): Effect[] {
   const { launch, refresh: last } = group.progress;
+  // No instance refresh starts unless we have set, or are setting, the version that the group launches.
   if (launch.is !== 'pointing' && launch.is !== 'pointed') return [];
   const isLongHeld = (host: Host): boolean =>
     isOnHook(host) && ageOf(context, host.times.draining ?? host.times.launched ?? context.now) >= LONG_HOLD_SECONDS;
@@ -152,6 +155,7 @@ function restart(context: Context, group: GroupContext, outdated: Host[], ended:
     return [rollBack('launch-failed', `${message}${quoteLines(ended?.reason, 3)}\nRead the group's activity history.`)];
   }
   const steps = runStepsBeforeRefresh(context, group, outdated);
+  // The user's own `batch` steps must pass first if the start would terminate a host at once.
   if (!steps.isThrough) return steps.effects;
   const refresh: OurRefresh = {
     terms: termsOf(context, group, outdated),

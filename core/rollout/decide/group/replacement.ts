@@ -38,7 +38,8 @@ export function outdatedIn(context: Context, group: GroupContext): (host: Host) 
 }
 
 /**
- * False if the group was never switched, if its setting has to stay as it is (`left`), or if the rollback has given up.
+ * Whether the group can return to the old version. False if its launch setting was never switched, if that has to stay
+ * as it is (`left`), or if the rollback has given up.
  */
 function mayGoBack({ progress }: GroupContext): boolean {
   return progress.launch.is !== 'left' && progress.launch.is !== 'untouched' && !progress.wayBackFailed;
@@ -48,6 +49,7 @@ function mayGoBack({ progress }: GroupContext): boolean {
 export function outdatedOf(context: Context, group: GroupContext): Host[] {
   const isOutdated = outdatedIn(context, group);
   const isStaying = (host: Host): boolean =>
+    // In service, launching, or at rest in the warm pool. A `released` host is empty, and we have let it terminate.
     ['in', 'launching', 'pooled'].includes(placeOf(host)) &&
     host.state.is !== 'released' &&
     (host.state.is !== 'draining' || isDraining(host, 'trial'));
@@ -80,6 +82,7 @@ export function workOf(context: Context, group: GroupContext): { outdated: Host[
  */
 export function mayLaunchControl(context: Context, group: GroupContext): boolean {
   const { config, rollout } = context;
+  // The check that the new hosts failed, if the old version has yet to be put through it.
   const failed = awaitedControl(rollout);
   const isBack = verdictOf(rollout)?.outcome === 'rolled-back' && mayGoBack(group);
   const canMoveTask = failed?.check !== 'tasks' || rollout.evidence.services.some(isMovable(failed));

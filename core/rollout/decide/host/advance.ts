@@ -15,6 +15,7 @@ import { prove, watch } from './prove.ts';
 export function advanceHost(before: Host, observed: HostObservation, groupFacts: GroupFacts): HostUpdate {
   const host = noteWork(before, observed);
   const { state } = host;
+  // `watch` checks that a host which has passed its checks stays healthy. Old hosts in service are not watched.
   const isWatched = !host.failure && !isWarm(host) && (host.side !== 'old' || state.is !== 'serving');
   const watched = (): HostUpdate => (isWatched ? watch(host, observed) : { host, effects: [] });
   switch (state.is) {
@@ -25,6 +26,7 @@ export function advanceHost(before: Host, observed: HostObservation, groupFacts:
       return watched();
     case 'admitted': {
       const update = watched();
+      // `answer` completes the lifecycle action that holds the host.
       return { host: update.host, effects: [...update.effects, ...answer(host, state, observed)] };
     }
     case 'draining':

@@ -25,6 +25,10 @@ export const diagnose: Rule = (context) =>
     ];
   });
 
+/**
+ * The message for people. `fault` is set if the host is not to blame: `outside` if EC2 or a person ended it, and `ours`
+ * if a call of this service failed.
+ */
 function findingsOf(host: Host, failure: Failure, diagnostics?: Diagnostics): Pick<Failure, 'diagnosis' | 'fault'> {
   const { id } = host;
   const { interruption, console = '' } = diagnostics ?? {};

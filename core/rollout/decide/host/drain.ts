@@ -2,7 +2,8 @@
 // sooner would kill tasks.
 //
 // `node` is the host's container instance. Its `standing` is `open` while it is ACTIVE, and `unmanaged` if the fleet
-// has no cluster. Its `load` is ECS's count of its tasks.
+// has no cluster. Its `load` is ECS's count of its tasks. The host's `times.busy` is set if it has ever had a task, and
+// `times.served` if it has been in service.
 // https://docs.aws.amazon.com/AmazonECS/latest/developerguide/container-instance-draining.html
 import { ifKnown } from '../../../model/read.ts';
 import type { Task } from '../../../orchestrators/types.ts';
@@ -45,7 +46,8 @@ export function drain(host: Host, before: Draining, observed: HostObservation, g
   // If the host or its tasks could not be read, the other read must show it idle for ten minutes, for any task to stop.
   const haveTasksStopped = isCertain ? tasks.every(mayGo) : idleFor >= FAILING_CALL_LIMIT_SECONDS;
   if (idleFor >= 0 && haveTasksStopped) {
-    // Later polls are timed by how long a drain takes. Only a whole drain of a host that had tasks shows that.
+    // Later polls are timed by how long a drain takes. Only a whole drain of a host that had tasks shows that. One that
+    // `hadHeadStart` began before Auto Scaling chose the host.
     const isTimed =
       isCertain && !before.hadHeadStart && host.times.busy !== undefined && secondsBetween(before.since, now) > 0;
     return {
@@ -109,6 +111,8 @@ function isOverdueGoingBack(since: number, { now }: HostObservation, { goingBack
  * task can still be drained, or is all that its service has, and keeps its host until the hook's 48 hours are up.
  */
 function endSurplus(host: Host, { since }: Draining, observed: HostObservation, groupFacts: GroupFacts): Effect[] {
+  // The group must have its desired capacity in service, and the service must run well on the hosts that stay, with no
+  // room there for more.
   const { atFullStrength, hasFilledFleet } = groupFacts;
   if (host.side === 'old' || !atFullStrength || !isOverdueGoingBack(since, observed, groupFacts)) return [];
   const tasks = ifKnown(observed.tasks) ?? [];
@@ -126,7 +130,8 @@ function endStandalone(host: Host, { since }: Draining, observed: HostObservatio
   return (ifKnown(observed.tasks) ?? []).flatMap(({ id, kind, revision, state }) => {
     if (state.is === 'stopping') return [];
     const stop = act({ type: 'stop-task', group: host.group, task: id });
-    // A step's task that no job is waiting for has timed out or was started twice, so it is stopped.
+    // A `step` task is one that we started for the user's own steps. If nothing that we run for the host (`jobs`) is
+    // waiting for it, it has timed out or was started twice, so it is stopped.
     if (kind === 'step') return observed.jobs.length === 0 ? [stop] : [];
     const message = `Stopped the standalone task ${id} (${revision}) on ${host.id} at drainTimeout.`;
     return kind === 'standalone' && isOverdue ? [stop, warn('task-stopped', message)] : [];
