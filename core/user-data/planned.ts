@@ -1,4 +1,6 @@
 // Renders a refresh's user data. Only its digest is stored, so each step that needs the bytes renders them again.
+// `discovery` is what the refresh looked up in AWS: the AMI and the templates' variables, or a rollback's
+// `restorePoint`.
 import type { Aws } from '../aws/connection.ts';
 import { refusal } from '../model/errors.ts';
 import type { Files, Fleet } from '../model/fleet.ts';

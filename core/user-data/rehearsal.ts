@@ -1,5 +1,6 @@
-// For `validate`: renders user data without AWS, using placeholder values for the lookups. That finds what a syntax
-// check cannot: an expression that fails, user data that is too large, and lint findings.
+// For `validate`: renders user data without AWS, using placeholders for the values that a fleet's `discover` looks up,
+// such as EFS IDs and SSM parameters. That finds what a syntax check cannot: an expression that fails, user data that
+// is too large, and lint findings.
 
 import { Refusal } from '../model/errors.ts';
 import type { Files, Fleet, Lookup } from '../model/fleet.ts';

@@ -1,4 +1,5 @@
-// Builds a fleet's user data from the templates and files that its fleet file names.
+// Builds a fleet's user data from the templates and files that its fleet file names. `files` holds their content in
+// base64, by path, and a part with `interpolate` is a Terraform template.
 import { decodeText } from '../config/text.ts';
 import { InputError, refusal } from '../model/errors.ts';
 import type { Files, Fleet, Json, UserDataPart } from '../model/fleet.ts';

@@ -1,4 +1,4 @@
-// Finds out whether a fleet's user data templates use a given variable.
+// Finds out whether a fleet's user data templates use a given variable. A part with `interpolate` is a template.
 import type { Files, Fleet } from '../model/fleet.ts';
 import { variableNames } from '../model/variables.ts';
 import { checkTemplate } from './template/index.ts';

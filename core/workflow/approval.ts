@@ -1,5 +1,5 @@
 // The states of the refresh state machine in which a planned refresh waits: for approval, and then in the queue, for
-// its window, earlier fleets and a free `maxConcurrent` slot.
+// the fleet's time window, the fleets that come before it and a free `maxConcurrent` slot.
 //
 // A "run" is one refresh's stored state, and its "signals" are what operators have asked of it, such as a cancel or an
 // approval. A run is "displaced" if an urgent rollback has taken its fleet's lock. In a result, `next` chooses the next
@@ -84,8 +84,8 @@ export async function checkApprovalStep(service: RefreshService, owned: OwnedRun
 }
 
 /**
- * One poll of a queued refresh. An approval can come days after the plan, so the window, the ledger, the locks and
- * every preflight check are evaluated again.
+ * One poll of a queued refresh. An approval can come days after the plan, so the window, the locks and every preflight
+ * check are evaluated again. So is the ledger, the fleet's list of which AMIs are proven or barred.
  */
 export async function takeTurnStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { fleet, request, id, plan, updatedAt } = owned.run;
@@ -120,7 +120,8 @@ export async function takeTurnStep(service: RefreshService, owned: OwnedRun): Pr
   if (plan.changes?.includes('ImageId') && exclude.includes(plan.imageId))
     throw refusal('image-not-found', `AMI ${plan.imageId} is now listed in image.exclude of ${fleet.name}.`);
   const query = { fleet, request, discovery: discoveryOf(owned.run), plan };
-  // Earlier environments' proofs are slow to read, and a person's plain start does not wait for them.
+  // Reading what earlier environments have proven is slow. A person's start waits for them only if it asked to queue
+  // (`awaitTurn`) or named a launch template version.
   const asksEnvironments = isAutomatic(request.trigger) || request.awaitTurn === true || request.version !== undefined;
   const { objection } = await askLedger(service.aws, service.table, query, { asksEnvironments });
   const inconclusiveSince = objection?.isInconclusive ? (owned.run.inconclusiveSince ?? now) : undefined;

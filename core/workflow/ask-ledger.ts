@@ -1,6 +1,6 @@
 // Asks the ledger whether one refresh may go ahead: at its plan, after each wait, and just before its first write. The
-// ledger is the fleet's stored list of which AMIs are proven, withdrawn or quarantined. An "offer" is the change that
-// the refresh would roll out, and an "objection" is a reason against it.
+// ledger is the fleet's stored list of which AMIs are proven, quarantined or withdrawn (taken back without blame). An
+// "offer" is the change that the refresh would roll out, and an "objection" is a reason against it.
 import type { Aws } from '../aws/connection.ts';
 import { readImages } from '../aws/images.ts';
 import { nextOpening } from '../config/window.ts';
@@ -31,7 +31,10 @@ export interface LedgerAnswer {
   skipped: Objection[];
 }
 
-/** Reading an earlier environment's proofs is slow and can fail, so only steps that can wait set `asksEnvironments`. */
+/**
+ * Reading what an earlier environment has proven is slow and can fail, so only steps that can wait set
+ * `asksEnvironments`.
+ */
 export interface LookupOptions {
   asksEnvironments: boolean;
 }
@@ -78,8 +81,8 @@ export async function askLedger(
 }
 
 /**
- * Checks a plan against the ledger. Only a quarantine or a withdrawal refuses it here. `minAge` and `after` do not,
- * because a queued refresh may meet them while it waits.
+ * Checks a plan against the ledger. Only a quarantine or a withdrawal refuses it here. The AMI's `minAge` and the order
+ * of fleets (`after`) do not, because a queued refresh may meet them while it waits.
  */
 export async function checkPlan(
   aws: Aws,
@@ -99,7 +102,10 @@ export async function checkPlan(
   };
 }
 
-/** A followed fleet's templates can name several AMIs. A quarantine or withdrawal of any of them blocks the change. */
+/**
+ * Templates that another tool manages (`follow`) can name several AMIs. A quarantine or withdrawal of any of them
+ * blocks the change.
+ */
 function objectionsToOtherImages(context: LedgerContext, { fleet, plan }: LedgerQuery): Objection[] {
   return (plan.otherImageIds ?? []).flatMap((imageId) => {
     const objections = objectionsTo(context, fleet, { imageId, createdAt: 0, isNewImage: false });
@@ -110,7 +116,7 @@ function objectionsToOtherImages(context: LedgerContext, { fleet, plan }: Ledger
 /** `isPicked` is true if fleet-refresh chose the AMI, and no person or launch template named it. */
 async function offerOf(aws: Aws, { fleet, request, discovery, plan }: LedgerQuery): Promise<Offer> {
   const { imageId, userDataDigest } = plan;
-  // A plan stored in format 1 lists no changes, so it is treated as changing the AMI.
+  // A plan that an earlier release stored lists no changes, so it is treated as changing the AMI.
   const isNewImage = !request.rollback && (plan.changes?.includes('ImageId') ?? true);
   const isNamed = fleet.follow || discovery.keepsImage || (request.imageId && !isAutomatic(request.trigger));
   const [image] = isNewImage ? await readImages(aws, [imageId]) : [];
@@ -127,7 +133,7 @@ async function offerOf(aws: Aws, { fleet, request, discovery, plan }: LedgerQuer
 
 /**
  * Objects if the fleet's SSM parameter (`image.parameter`) has been set back to an older AMI. A public parameter raises
- * no event, so the dispatcher may not have seen that yet.
+ * no event, so the ledger may not show that until the next scheduled check.
  */
 async function whyNoLongerOffered(aws: Aws, fleet: Fleet, offer: Offer): Promise<Objection[]> {
   if (!offer.isPicked || !fleet.image.parameter) return [];

@@ -1,6 +1,7 @@
-// The first step of the `rollback` command: it finds the settings to restore, checks them against the ledger, and
-// quarantines the change that it undoes. A "restore point" holds those launch settings, by group. A "restriction" is a
-// quarantine or a withdrawal.
+// The first step of the `rollback` command: it finds the settings to restore, checks them against the ledger (the
+// fleet's list of what is known about each AMI), and quarantines the change that it undoes. A "restore point" holds
+// those launch settings, by group. A "restriction" is a quarantine, or a withdrawal, which bars an AMI without blaming
+// it.
 import { forEachCall } from '../aws/batches.ts';
 import { createSourceReader, imageOf, readInventory } from '../launch/inventory.ts';
 import { refusal } from '../model/errors.ts';
@@ -29,7 +30,7 @@ export async function beginRollback(service: RefreshService, run: Run): Promise<
   const { lastChange } = target;
   // Naming the AMI of the last successful refresh restores that refresh's own settings, so it does not undo it.
   const keepsLastRefresh = lastChange?.outcome === 'succeeded' && lastChange.imageId === request.imageId;
-  // `quarantine --rollback` has banned the AMI already.
+  // `quarantine --rollback` has already quarantined the AMI for every fleet.
   if (lastChange && !keepsLastRefresh && !leaveImageId && !request.dryRun)
     await quarantineUndone(service, run, lastChange, target.imageId);
   return target.restorePoint;

@@ -50,6 +50,7 @@ export async function claim(
     return refuse(messageOf(error));
   }
   if (await rollsBackRunningRefresh(service, id, request)) return { runId: id, next: 'nothing' };
+  // `quarantine --rollback` names the AMI that the fleet must leave.
   const isForQuarantine = request.leaveImageId !== undefined;
   const mayWait = isForQuarantine && Date.now() - startedAt < MAX_ROLLBACK_WAIT_MS;
   const waitForSlot: Cursor = { runId: id, next: 'claim', waitSeconds: waitSecondsAfter(Date.now() - startedAt) };
@@ -123,7 +124,10 @@ async function acquireLock(service: RefreshService, run: Run, queuedRunId: strin
 
 type Claimant = Pick<Run, 'id' | 'fleet' | 'request'>;
 
-/** Whether the run needs its cluster and a `maxConcurrent` slot from the start, and not only after a wait. */
+/**
+ * Whether the run needs its cluster and a `maxConcurrent` slot from the start, and not only after a wait for approval
+ * or in the queue (`awaitTurn`).
+ */
 function rollsAtOnce({ fleet, request }: Claimant): boolean {
   const replacesNoHost = request.dryRun || request.pinOnly || request.pointBack;
   return !replacesNoHost && !request.awaitTurn && !needsApproval(fleet, request);

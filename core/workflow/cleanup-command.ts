@@ -28,6 +28,7 @@ export async function undoRun(
   // The stopped execution may still be creating a launch template version, which the cleanup must not miss.
   if (mayStillWrite(owned.run)) await pause(STEP_TIMEOUT_SECONDS, owned.run);
   while (isRolling(owned.run)) await pause((await pollOnce(connection, owned)) ?? 0, owned.run);
+  // If the refresh has succeeded after all, this writes its AMI to the fleet's `publish` parameter.
   await promoteStep(connection, owned);
   await cleanUpStep(connection, owned);
   return finishRun(connection, owned, (record) =>
@@ -39,7 +40,7 @@ export async function undoRun(
 
 /**
  * Stops the run's execution. While the functions are down it cannot learn that it lost the run, and would keep running
- * the fail-safe.
+ * the fail-safe, the state machine that removes our lifecycle hooks during an outage.
  */
 async function stopFormerOwner({ aws, table, log }: ServiceConnection, runId: string, operator: string): Promise<void> {
   const lock = Object.values(await readLocks(table)).find((each) => each.runId === runId);

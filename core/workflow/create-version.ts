@@ -1,5 +1,6 @@
-// The CreateVersion state of a refresh, between its plan and its rollout. It asks the ledger one last time whether the
-// change is allowed, and then makes the refresh's first write: the new launch template versions.
+// The CreateVersion state of a refresh, between its plan and its rollout. It asks the ledger (the fleet's list of
+// proven and barred AMIs) one last time whether the change is allowed, and then makes the refresh's first write: the
+// new launch template versions. `owned.run` is the refresh's stored state.
 import { writeParameter } from '../aws/parameters.ts';
 import { createVersions } from '../launch/create.ts';
 import { sourcesOf } from '../model/group.ts';
@@ -24,6 +25,7 @@ export async function createVersionStep(service: RefreshService, owned: OwnedRun
 
   // The run may have waited for days, and this is the last moment at which a refusal leaves nothing to undo.
   if (!owned.run.launchJournal) await refuseIfLedgerObjects(service, owned.run, plan);
+  // If this takes the fleet back to an older AMI, bar the newer ones, so that they are not rolled out again.
   const imageCreatedAt = await withdrawNewerImages(service, owned.run, plan);
 
   // The journal records the settings to restore. A retry of this step must keep the first one, read before any write.
@@ -42,6 +44,7 @@ export async function createVersionStep(service: RefreshService, owned: OwnedRun
 async function refuseIfLedgerObjects(service: RefreshService, run: Run, plan: Plan): Promise<void> {
   const { fleet, request } = run;
   const discovery = discoveryOf(run);
+  // Only a rollback has a restore point: the launch settings that it goes back to.
   if (discovery.restorePoint) return refuseRestrictedRollback(service, run, discovery.restorePoint);
   const query = { fleet, request, discovery, plan };
   const { objection } = await askLedger(service.aws, service.table, query, { asksEnvironments: false });

@@ -21,7 +21,7 @@ export type StepName =
 export type NextBranch =
   'claim' | 'plan' | 'approve' | 'wait' | 'change' | 'roll' | 'clean-up' | 'record' | 'succeed' | 'fail' | 'nothing';
 
-/** An execution's history shows this state, so it never holds user data. The run's full state is in the table. */
+/** An execution's history shows this state, so it never holds user data. The refresh's full state is in the table. */
 export interface Cursor {
   runId: string;
   next?: NextBranch;
@@ -30,9 +30,12 @@ export interface Cursor {
   found?: Record<string, unknown>;
   /** The error that a Catch of the state machine caught. */
   error?: { Error?: string; Cause?: string };
-  /** Set when the NoteOutage step itself has failed, which means that the whole service was down. */
+  /** Set if even NoteOutage, which records that the fail-safe ran, has failed: all of fleet-refresh was down. */
   serviceError?: unknown;
-  /** What the fail-safe must undo if fleet-refresh goes down. It travels here, so that the table is not needed then. */
+  /**
+   * What the fail-safe, a state machine that needs no Lambda function, must undo in the groups if fleet-refresh goes
+   * down. It travels here, so that the table is not needed then.
+   */
   failSafe?: FailSafePlan;
   record?: RefreshRecord;
 }

@@ -7,7 +7,7 @@ import { type Lock, type Locks, readLocks } from './documents/fleet-state.ts';
 import { type Run, readRun, readSignals } from './documents/runs.ts';
 import type { ServiceConnection } from './service.ts';
 
-/** The ID of the run that holds this lock, if it is only waiting for approval or in the queue. */
+/** The ID of the refresh (the "run") that holds this lock, if it is only waiting for approval or in the queue. */
 export async function findQueuedRun({ table }: ServiceConnection, lock: Lock | undefined): Promise<string | undefined> {
   const { id, stage } = (lock && (await readRun(table, lock.runId))?.body) ?? {};
   return stage === 'awaiting-approval' || stage === 'awaiting-turn' ? id : undefined;

@@ -1,5 +1,6 @@
 // `start --all` queues a refresh for every fleet, and keeps the order that the fleet file's `after` sets. A queued
-// refresh waits for those of the fleets before it to succeed, but not for their soak.
+// refresh waits for those of the fleets before it to succeed, but not for their soak, the time for which they must then
+// stay healthy. A "run" is one refresh's stored state, and its "record" is its result.
 import { refusal } from '../model/errors.ts';
 import { failsExecution, type RefreshRecord } from '../model/record.ts';
 import { readLocks } from './documents/fleet-state.ts';

@@ -45,6 +45,8 @@ export async function promoteStep(connection: ServiceConnection, { run }: OwnedR
 export async function cleanUpStep({ aws }: ServiceConnection, owned: OwnedRun): Promise<StepResult> {
   const { id, launchJournal, launch, progress, warnings } = owned.run;
   if (!launchJournal || owned.run.settled || isRolling(owned.run)) return {};
+  // The version that the groups end on: the new one (`forward`) or the old one (`back`). A group is left alone if
+  // another tool chose its setting, or if its old one cannot be restored.
   const side = progress && !verdictOf(progress) ? ('forward' as const) : ('back' as const);
   const leftAlone = progress ? groupsLeftAlone(progress) : [];
   const ours = launchJournal.groups.filter(({ name }) => !leftAlone.includes(name));
@@ -82,6 +84,7 @@ function parseJson(text: string): { errorMessage?: string; Cause?: string } | un
 export async function noteErrorStep(_: ServiceConnection, owned: OwnedRun, { error }: Cursor): Promise<StepResult> {
   const { progress, launchJournal, fleet, warnings } = owned.run;
   if (!progress) {
+    // `launchJournal` is saved just before the first write to AWS, so without it there is nothing to roll back.
     const ending = owned.run.ending ?? {
       outcome: launchJournal ? 'rolled-back' : 'refused',
       cause: causeOf(error, 'Preparing the refresh'),
@@ -103,12 +106,16 @@ export async function noteErrorStep(_: ServiceConnection, owned: OwnedRun, { err
   const verdict: Verdict = { outcome: 'rolled-back', cause: causeOf(error, 'Polling'), blamesImage: false };
   const errors = (owned.run.errors ?? 0) + 1;
   if (errors >= ERRORS_BEFORE_GIVING_UP) return giveUp(owned, verdictOf(progress) ?? verdict, errors);
+  // In the `closing` phase, the rollout only undoes its temporary changes.
   const isUndoing = verdictOf(progress) !== undefined || progress.phase.is === 'closing';
   await owned.save({ errors, progress: isUndoing ? progress : turnBack(progress, verdict, Date.now()) });
   return { next: 'roll' };
 }
 
-/** Runs after the fail-safe has removed the lifecycle hooks. It records that in the run before any poll runs again. */
+/**
+ * Runs after the fail-safe, a state machine that steps in when polls keep failing, has removed the lifecycle hooks. It
+ * records that in the run before any poll runs again.
+ */
 export async function noteOutageStep(
   connection: ServiceConnection,
   owned: OwnedRun,

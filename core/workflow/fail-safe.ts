@@ -3,7 +3,8 @@
 // table or any function.
 //
 // The plan is made from the "run", the refresh's stored state. In that, `progress` is the rollout's state, `undo` lists
-// its temporary changes, and a "verdict" is its decision to go back.
+// its temporary changes, and a "verdict" is its decision to go back. The "forward" version is the one being rolled out,
+// and a "held" host waits on our launch hook.
 import { overridesOf } from '../launch/setting.ts';
 import { type LaunchSetting, launchesAlike, templatesOf } from '../model/group.ts';
 import type { RefreshRequest } from '../model/request.ts';
@@ -35,7 +36,7 @@ export interface FailSafeGroupPlan {
   name: string;
   /** The ECS cluster, or an empty string without one, because a state machine cannot pass on a missing field. */
   cluster: string;
-  /** Only a poll can run `terminate` steps, so a leaving host must be kept until polls are back. */
+  /** Only a poll can run the user's `terminate` steps, so a leaving host must be kept until polls are back. */
   hasTerminateSteps: boolean;
   /** The instance refresh that we last started. */
   refreshId?: string;
@@ -106,7 +107,8 @@ export function needsMoreUndoing(before: Run, after: Run): boolean {
  * the gate, and in the `rollback` command, whose forward version is the one that people trust.
  */
 export function keepsChange({ rollback }: Pick<RefreshRequest, 'rollback'>, rollout: Rollout): boolean {
-  // After the bake, the gate goes on once more to remove a canary.
+  // `baking` watches the new hosts, and `closing` undoes the temporary changes. After the bake, the gate may go on once
+  // more, to remove the test host of a group that was empty.
   const isRolledOut = ['baking', 'closing'].includes(rollout.phase.is) || rollout.clock.bakedAt !== undefined;
   return !verdictOf(rollout) && (Boolean(rollback) || isRolledOut);
 }
@@ -144,6 +146,7 @@ function hostListsOf(rollout: Rollout): Record<'reactivate' | 'unprotect' | 'adm
   const drained = journalled((change) => change.of === 'drain');
   const protectedByUs = journalled((change) => change.of === 'protection' && !change.from);
 
+  // A rollback is replacing the new hosts, and this host of the old version is being checked or has passed.
   const isNeededForRollback = (host: Host): boolean =>
     rollout.phase.is === 'returning' &&
     host.side === 'restored' &&
@@ -165,6 +168,8 @@ function pointBackOf({ name, forward, back }: GroupConfig, rollout: Rollout): Po
   const { launch, prefersNewVersion } = rollout.groups.find((progress) => progress.name === name) ?? {};
   // A poll can point the current group forward and die before it returns, so that group counts as touched.
   const isUntouched = launch?.is === 'untouched' && currentGroup(rollout) !== name;
+  // `left`: another tool chose the setting, or the old one cannot be restored. `prefersNewVersion`: the old version
+  // gives no working host, and the new one has failed no check.
   if (isUntouched || launch?.is === 'left' || prefersNewVersion) return undefined;
   const [{ LaunchTemplateId: templateId, Version: version } = {}] = templatesOf(forward.setting);
   if (!templateId || !version || launchesAlike(forward.setting, back.setting)) return undefined;

@@ -19,6 +19,7 @@ export async function readLastSetting(table: Table, fleet: string, group: string
   for await (const { record } of historyOf(table, fleet)) {
     if (!setOutToChange(record)) continue;
     const { launch, progress } = (await readRun(table, record.id))?.body ?? {};
+    // The group's new (`forward`) and old (`back`) settings in that refresh.
     const sides = launch?.groups[group];
     if (!sides) continue;
     const ended = progress?.groups.find(({ name }) => name === group);
@@ -29,8 +30,9 @@ export async function readLastSetting(table: Table, fleet: string, group: string
 }
 
 /**
- * Whether a rollback left the group on the new version, as it does if the old AMI is gone or fails too. A setting is also
- * `left` if another tool chose it (`theirs`), unless that choice came down to the old version.
+ * Whether a rollback left the group on the new version, as it does if the old AMI is gone or fails too. The rollout
+ * then marks the setting as `left`. It does so too if another tool chose the setting (`theirs`), which counts here only
+ * if that choice, without our change (`safe`), is the old version.
  */
 function couldNotGoBack({ launch, theirs }: GroupProgress, back: LaunchSetting): boolean {
   return launch.is === 'left' && (!theirs || (theirs.safe !== undefined && launchesAlike(theirs.safe, back)));

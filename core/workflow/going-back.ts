@@ -1,6 +1,7 @@
 // Before a fleet goes back to an older change, this quarantines or withdraws the change that it is leaving, so that
 // fleets which come `after` it do not take that change. Both are entries in the ledger, the fleet's list of what is
-// known about each AMI. A withdrawal bars an AMI without blaming it.
+// known about each AMI. A withdrawal bars an AMI without blaming it. A "proof" is the entry that says that the fleet
+// has run an AMI well, and a "run" is one refresh's stored state.
 import { readImages } from '../aws/images.ts';
 import type { Plan } from '../model/plan.ts';
 import type { RefreshRecord } from '../model/record.ts';
@@ -46,7 +47,8 @@ export async function quarantineUndone(
 
 /**
  * When the fleet goes back to an older AMI, withdraws every newer one that it has taken. It may be this run that goes
- * back, or another tool, so recently that the dispatcher has not seen it. Returns the creation time of the run's AMI.
+ * back, or another tool, so recently that the dispatcher, which checks each fleet every five minutes, has not seen it.
+ * Returns the creation time of the run's AMI.
  */
 export async function withdrawNewerImages(service: RefreshService, run: Run, plan: Plan): Promise<number | undefined> {
   const { aws, table } = service;

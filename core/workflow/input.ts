@@ -58,11 +58,13 @@ const CONFLICTS: [keyof ExecutionInput, keyof ExecutionInput, why: string][] = [
 ];
 
 /**
- * Each of these keys asks for one repair in place of a refresh, and the repair does nothing unless the account needs it.
+ * Each of these keys asks for one repair in place of a refresh: to clean up after a dead execution, to pin groups to a
+ * version number, or to point them away from a quarantined change. A repair does nothing unless the account needs it.
  * An option beside one, such as `dryRun` or `rollback`, would be ignored, so it is refused.
  */
 const REPAIRS: (keyof ExecutionInput)[] = ['takeOver', 'pinOnly', 'pointBack'];
-const LABELS = ['fleet', 'trigger', 'requestedBy', 'reason'];
+/** These only say which fleet, who asked and why, so they may go with a repair. */
+const LABEL_KEYS = ['fleet', 'trigger', 'requestedBy', 'reason'];
 
 export interface ReadInput {
   /** Holds only the valid fields, so that even a refusal's record says who asked for what. */
@@ -89,7 +91,8 @@ export function readInput(input: unknown): ReadInput {
   for (const [one, other, why] of CONFLICTS.filter(([one, other]) => valid[one] && valid[other]))
     mistakes.push(`The execution input has both "${one}" and "${other}", and ${why}. Keep one.`);
   const repair = REPAIRS.find((key) => valid[key]);
-  const [option] = Object.entries(valid).find(([key, value]) => value && key !== repair && !LABELS.includes(key)) ?? [];
+  const [option] =
+    Object.entries(valid).find(([key, value]) => value && key !== repair && !LABEL_KEYS.includes(key)) ?? [];
   if (repair && option)
     mistakes.push(
       `The execution input has both "${repair}" and "${option}", and "${repair}" takes no options. Keep one.`,

@@ -1,5 +1,6 @@
-// A fleet's `terminate` step may hand a departing host's data over, so while the step fails, the termination hook keeps
-// the host. After each poll, this tells people of such hosts, and how to let them go.
+// A `terminate` step is a user's own command, function or task that runs for a departing host. It may hand the host's
+// data over, so while the step fails, the termination hook keeps the host. After each poll of a rollout, this tells
+// people of such hosts, and how to let them go.
 import { HOOK_NAMES } from '../model/hooks.ts';
 import type { Alert } from '../model/notice.ts';
 import { quoteLines } from '../rollout/diagnosis/quote.ts';
@@ -7,8 +8,9 @@ import { keptOf } from '../rollout/state/host.ts';
 import type { Run } from './documents/runs.ts';
 
 /**
- * One alert for each `terminate` step that failed between `before` and `after`. The key is the host's ID, so a host is
- * announced once, and a later failure only makes up for an alert that was lost.
+ * One alert for each `terminate` step that failed between `before` and `after`, the refresh's stored state around one
+ * poll. The alert's deduplication key is the host's ID, so a host is announced once, and a later failure only makes up
+ * for an alert that was lost.
  */
 export function keptHostAlerts(before: Run, after: Run, region: string): Alert[] {
   const fleet = after.fleet.name;

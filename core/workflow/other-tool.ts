@@ -17,10 +17,11 @@ export async function findSafeSettings({ aws, log }: ServiceConnection, owned: O
   if (!progress?.groups.some(({ theirs }) => theirs && !theirs.safe)) return;
 
   async function safeSetting(group: string, theirs: LaunchSetting): Promise<LaunchSetting> {
+    // The group's new (`forward`) and old (`back`) launch settings.
     const directions = launch?.groups[group];
     if (!directions) return theirs;
-    // With `follow`, we make no versions, and a rollback goes to a version that has been proven before. So their
-    // setting is safe, unless it is $Latest or $Default.
+    // With `follow`, the other tool makes all the versions, and a rollback goes to a version that has been proven
+    // before. So their setting is safe, unless it is $Latest or $Default.
     if (fleet.follow || request.rollback) return isOnAlias(theirs) ? directions.back.setting : theirs;
     return settingWithoutOurChange(aws, id, theirs, directions);
   }

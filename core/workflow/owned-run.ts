@@ -34,7 +34,9 @@ export async function loadOwned(table: Table, runId: string, owner: string): Pro
   return asOwnedRun(table, stored);
 }
 
-/** Whether hooks, drains or other temporary changes to a group may still be in place. */
+/**
+ * Whether hooks, drains or other temporary changes to a group may still be in place. `progress` is the rollout's state.
+ */
 export function isRolling({ progress }: Run): boolean {
   return progress !== undefined && progress.phase.is !== 'done';
 }

@@ -1,5 +1,6 @@
 // Chooses the AMI at the start of a refresh that names none: the newest that the fleet's image rule offers and its
-// ledger allows. The ledger is the fleet's stored list of which AMIs are proven, withdrawn or quarantined.
+// ledger allows. The ledger is the fleet's stored list of which AMIs are proven, quarantined or withdrawn (taken back
+// without blame).
 import { forEachCall } from '../aws/batches.ts';
 import type { Aws } from '../aws/connection.ts';
 import { readImages } from '../aws/images.ts';
@@ -22,6 +23,7 @@ export interface PickedImage {
   passedOver?: Problem;
 }
 
+/** A fleet with `follow` takes the AMI from the launch template versions that another tool makes. */
 export function needsPick({ follow }: Fleet, { imageId, keepImage, rollback }: RefreshRequest): boolean {
   return !follow && !imageId && !keepImage && !rollback;
 }

@@ -26,7 +26,8 @@ import type { RefreshService } from './service.ts';
 export async function discoverStep(service: RefreshService, owned: OwnedRun): Promise<StepResult> {
   const { aws, table, deployment } = service;
   const { fleet, request } = owned.run;
-  // The dispatcher started this run only to point groups away from a quarantined change.
+  // The dispatcher, the function that starts automatic refreshes, started this run only to point groups away from a
+  // quarantined change.
   if (request.pointBack) {
     await pointBack(service, owned);
     return endUnchanged(owned);
@@ -48,6 +49,7 @@ export async function discoverStep(service: RefreshService, owned: OwnedRun): Pr
   const { passedOver, ...picked } = await pickIfNeeded(service, owned.run);
   const selection = restorePoint ? { restorePoint } : { ...request, ...picked, among: deployment.fleets };
   const discovery = await discover(aws, fleet, selection);
+  // The ledger lists the fleet's earlier attempts, and which AMIs are proven or barred.
   const ledger = await readLedger(table, fleet.name);
   // The ECS services that failed attempts at this change left unproven. This attempt must prove them.
   const owedServices = request.rollback ? undefined : attemptAt(ledger, discovery)?.owedServices;
@@ -78,7 +80,7 @@ async function alertIfNotPinned(service: RefreshService, fleet: string, warnings
 
 async function pickIfNeeded({ aws, table }: RefreshService, { fleet, request }: Run): Promise<PickedImage> {
   if (!needsPick(fleet, request)) return {};
-  // Reading earlier environments' proofs is slow, so do it only where the pick must keep to their order.
+  // Reading which AMIs earlier environments have proven is slow, so do it only where the pick must keep to their order.
   const asksEnvironments = request.version !== undefined || isAutomatic(request.trigger);
   return pickImage(aws, await readLedgerContext(aws, table, fleet, { asksEnvironments }), fleet, request);
 }
@@ -159,6 +161,7 @@ export async function preflightStep(service: RefreshService, owned: OwnedRun): P
     });
     return { next: 'approve', waitSeconds: Math.max(1, fleet.approval.timeout), found };
   }
+  // The request asked to queue behind other refreshes, as `start --all` does.
   if (request.awaitTurn) {
     await owned.save({ plan, warnings, stage: 'awaiting-turn' });
     return { next: 'wait', found };

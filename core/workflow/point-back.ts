@@ -1,9 +1,10 @@
-// Another tool has pointed a group at a quarantined change, which the group would launch with no gate. The dispatcher
-// then starts an execution that only points the group back: at what its hosts run or, if it has none, at what its last
-// refresh left. It replaces no host.
+// Another tool has pointed a group at a quarantined change, which the group would launch with no gate. The dispatcher,
+// a scheduled function, then starts an execution that only points the group back: at what its hosts run or, if it has
+// none, at what its last refresh left. It replaces no host.
 //
 // A "source" is a launch template version or a launch configuration. A "cohort" is the hosts of a group that came from
-// one source with one AMI.
+// one source with one AMI. An "inventory" is a group with its launch setting, that setting's sources, and its cohorts,
+// largest first.
 import { forEachCall } from '../aws/batches.ts';
 import { updateGroup } from '../aws/groups.ts';
 import { isRejected } from '../aws/rejection.ts';
@@ -35,6 +36,7 @@ import type { RefreshService } from './service.ts';
 export async function pointBack(service: RefreshService, owned: OwnedRun): Promise<void> {
   const { aws, table } = service;
   const { fleet } = owned.run;
+  // The ledger holds this fleet's quarantines, and `bans` those that a person has set for every fleet.
   const [ledger, bans] = await Promise.all([readLedger(table, fleet.name), readBans(table)]);
   const quarantineOf = (launched: Launched): Restriction | undefined => {
     const restriction = restrictionOnLaunched(fleet, ledger, bans, launched);

@@ -21,8 +21,8 @@ import {
 import type { RefreshService } from './service.ts';
 
 /**
- * The earlier environment's dispatcher writes a heartbeat every five minutes. If it has missed three, a published proof
- * may since have been withdrawn.
+ * The earlier environment's dispatcher, its scheduled function, writes a heartbeat every five minutes. If it has missed
+ * three, a published proof may since have been withdrawn.
  */
 const MAX_HEARTBEAT_AGE_MS = 15 * 60_000;
 /** `status` has 25 seconds in all, and must still answer when another region does not. */
@@ -64,7 +64,8 @@ export function hasLaterEnvironments({ deployment }: RefreshService): boolean {
 
 /**
  * The proofs that other environments may rely on. Left out are an AMI that the fleet was merely `found` running, one
- * that a person has banned, and one with a `hold`: the fleet is unhealthy on it, or its health is unknown.
+ * that a person has quarantined for every fleet (`bans`), and one with a `hold`: the fleet is unhealthy on it, or its
+ * health is unknown.
  */
 export function proofsToPublish({ proofs }: Ledger, bans: Bans): FleetProofs {
   const publishable = proofs.filter(({ source, imageId }) => source !== 'found' && !bans[imageId]);
@@ -84,7 +85,8 @@ export async function publishProofsOf(service: RefreshService, fleet: string): P
 }
 
 /**
- * Changes a fleet's ledger. If its proofs change, they are published at once, and not at the next scheduled dispatch.
+ * Changes a fleet's ledger, its stored list of what is known about each AMI. If its proofs change, they are published
+ * at once, and not at the dispatcher's next run.
  */
 export async function changeLedger(
   service: RefreshService,

@@ -1,5 +1,6 @@
 // Decides whether a refresh that has succeeded writes its AMI to the fleet's `publish` parameter in SSM. Other tools
-// launch from that parameter, so the AMI must be proven, and neither quarantined nor withdrawn.
+// launch from that parameter, so the AMI must be proven, and neither quarantined nor withdrawn (taken back without
+// blame). The fleet's ledger stores both, and `bans` are the quarantines that a person has set for every fleet.
 import { readParameters } from '../aws/parameters.ts';
 import { whyUnproven } from '../rollout/summary.ts';
 import { readBans, readLedger } from './documents/fleet-state.ts';

@@ -10,6 +10,7 @@ export interface QuarantinedLaunch {
   group: string;
   setting: LaunchSetting;
   imageId?: string;
+  /** The quarantine that covers what the group launches. */
   restriction: Restriction;
 }
 

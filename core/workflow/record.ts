@@ -1,6 +1,6 @@
-// The last state of a refresh: it stores the record of the outcome, updates the fleet's ledger, announces the outcome
-// and releases the lock. The record is made from the "run", the refresh's stored state, whose `progress` is the state
-// of its rollout.
+// The last state of a refresh: it stores the record of the outcome, updates the fleet's ledger (its list of tried,
+// proven and quarantined changes), announces the outcome and releases the lock. The record is made from the "run", the
+// refresh's stored state, whose `progress` is the state of its rollout.
 import type { RestorePoint } from '../model/plan.ts';
 import { abridged, type Cause, failsExecution, type RefreshRecord, type Warning } from '../model/record.ts';
 import { controlOf, evidenceOf, hasServedNew, instanceChangesOf, whyUnproven } from '../rollout/summary.ts';
@@ -42,8 +42,8 @@ export async function recordStep(service: RefreshService, owned: OwnedRun, { err
 }
 
 /**
- * Stores the record and releases the lock. The lock goes last, so that if this dies half way, the dispatcher finds the
- * lock and starts a takeover that finishes the work.
+ * Stores the record and releases the lock. The lock goes last, so that if this dies half way, the dispatcher (the
+ * scheduled function that starts refreshes) finds the lock and starts a takeover, an execution that finishes the work.
  */
 export async function finishRun(
   { aws, table }: ServiceConnection,
@@ -64,16 +64,17 @@ export async function finishRun(
     await addToHistory(table, { record, restorePoint: restorePointOf(run, record) });
     await report(record);
   }
-  // A run with changes still to undo keeps its lock, so that a takeover retries them and the silent-lock alarm can
-  // fire.
+  // A run with changes still to undo keeps its lock, so that a takeover retries them, and the alarm on locks whose run
+  // has stopped moving can fire.
   if (isRolling(run)) return record;
   await updateLocks(table, ({ [record.fleet]: lock, ...others }) => (lock?.runId === run.id ? others : undefined));
   return record;
 }
 
 /**
- * Adds when the dispatcher will try the change again, which depends on the earlier attempts in the ledger. The dispatcher
- * only offers a newer AMI or a followed template's latest version, so a person's other changes get no retry time.
+ * Adds when the dispatcher will try the change again, which depends on the earlier attempts in the ledger. The
+ * dispatcher only offers a newer AMI or the latest version of a template that another tool manages (`follow`), so a
+ * person's other changes get no retry time.
  */
 async function withRetryTime(table: ServiceConnection['table'], ended: EndedRun): Promise<RefreshRecord> {
   const { run, record } = ended;

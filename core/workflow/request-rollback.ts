@@ -14,7 +14,7 @@ export function isPlainRollback({ rollback, dryRun, imageId, undoes, leaveImageI
   return rollback === true && !dryRun && !imageId && !undoes && !leaveImageId;
 }
 
-/** The refresh or try that holds the fleet's lock, if it can still end `rolled-back`. */
+/** The refresh, or run of the `try` command, that holds the fleet's lock, if it can still end `rolled-back`. */
 export async function findRunToRollBack({ table }: ServiceConnection, fleet: string): Promise<Run | undefined> {
   const lock = (await readLocks(table))[fleet];
   const run = lock && (await readRun(table, lock.runId))?.body;
@@ -22,7 +22,9 @@ export async function findRunToRollBack({ table }: ServiceConnection, fleet: str
 }
 
 export function canRollBack({ request, ending, progress }: Run): boolean {
+  // `pinOnly` and `pointBack` runs replace no host, and `ending` means that the outcome is already decided.
   if (request.rollback || request.pinOnly || request.pointBack || ending) return false;
+  // The rollout has not begun.
   if (!progress) return true;
   // A cancel keeps the new hosts that are in service. Only a rollback after its end takes those away.
   return progress.phase.is !== 'done' && !verdictOf(progress)?.keepsNewHosts;

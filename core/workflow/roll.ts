@@ -1,6 +1,6 @@
 // The Lambda function's side of each poll of a rollout. It loads the refresh's stored state (the "run"), runs the
-// rollout's logic once, and sends the notices that are due. It returns the time to wait, and the fail-safe's latest
-// plan.
+// rollout's logic once, and sends the notices that are due. It returns the time to wait, and the latest plan for the
+// fail-safe, the state machine that restores the groups if polls keep failing.
 import { messageOf } from '../model/errors.ts';
 import type { Warning } from '../model/record.ts';
 import { configOf } from '../rollout/config.ts';
@@ -64,6 +64,7 @@ export async function pollStep(
 /** Returns the seconds to wait, or undefined when the rollout is over. */
 export async function pollOnce(connection: ServiceConnection, owned: OwnedRun): Promise<number | undefined> {
   const { aws, table, address, log } = connection;
+  // If another tool has changed a group's launch setting, first work out that setting without our change.
   await findSafeSettings(connection, owned);
   const dependencies: PollDependencies = {
     aws,
@@ -107,6 +108,7 @@ function stalledSince(run: Run): number | undefined {
   const { progress } = run;
   if (!progress || progress.phase.is === 'baking') return undefined;
   const { readyTimeout, trial, pause } = configOf(run);
+  // `movedAt` is when the rollout last made progress.
   const { polledAt, movedAt } = progress.clock;
   const expectedSeconds = Math.max(readyTimeout, progress.phase.is === 'trial' ? trial.duration : pause);
   const stallSeconds = Math.max(MIN_STALL_SECONDS, expectedSeconds + STALL_MARGIN_SECONDS);

@@ -29,6 +29,7 @@ export async function findRollbackTarget(
   let lastChange: RefreshRecord | undefined;
   for await (const entry of historyOf(table, fleet)) {
     const { record, restorePoint } = entry;
+    // Skip what never began to change the fleet, and a run of the `try` command that left no new host.
     if (!setOutToChange(record) || (record.trialOnly && !restorePoint)) continue;
     if (restorePoint || record.outcome === 'succeeded') lastChange ??= record;
     // The Roll back button on an old Slack message must not undo a later refresh.
@@ -55,6 +56,7 @@ export async function findRollbackTarget(
  * would undo the good refresh before it.
  */
 export async function whyNoRollback(table: Table, request: RefreshRequest): Promise<Partial<Run> | undefined> {
+  // `leaveImageId` marks a `quarantine --rollback`, which leaves that AMI whatever the last refresh was.
   const target = request.rollback && !request.leaveImageId ? await findRollbackTarget(table, request) : undefined;
   if (target?.is !== 'already-undone') return undefined;
   return { ending: { outcome: 'unchanged' }, warnings: [{ code: 'already-undone', message: target.message }] };

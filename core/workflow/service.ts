@@ -1,5 +1,5 @@
-// What the steps of a refresh and the dispatcher are given to work with: AWS clients, the table, the fleet file and a
-// log. "The service" is fleet-refresh's own deployed stack.
+// What the steps of a refresh, and the dispatcher that starts automatic ones, are given to work with: AWS clients, the
+// table, the fleet file and a log. "The service" is fleet-refresh's own deployed stack.
 import type { Aws } from '../aws/connection.ts';
 import type { Deployment } from '../model/fleet.ts';
 import type { Table } from '../store/table.ts';
@@ -27,7 +27,8 @@ export interface ServiceAddress {
 export type Log = (level: 'INFO' | 'WARN' | 'ERROR', message: string, fields?: Record<string, unknown>) => void;
 
 /**
- * The part of the service that can act on a stored run. The command line builds one from an operator's own credentials.
+ * The part of the service that can act on a refresh's stored state. The command line builds one from an operator's own
+ * credentials.
  */
 export interface ServiceConnection {
   aws: Aws;

@@ -52,6 +52,7 @@ export async function runStep(service: RefreshService, event: StepEvent): Promis
     next: result.next,
     outcome: result.record?.outcome,
   });
+  // `failSafe` tells the state machine what to undo in the groups if this function stops answering.
   return { runId: cursor.runId, ...result, failSafe: failSafePlanOf(owned.run, Date.now()) };
 }
 

@@ -10,7 +10,10 @@ import { failSafePlanOf } from './fail-safe.ts';
 import { isRolling, loadOwned, type OwnedRun } from './owned-run.ts';
 import type { ServiceConnection } from './service.ts';
 
-/** The `prepare` function's time limit: a step that was running when its execution died can write for this long. */
+/**
+ * The time limit of the `prepare` Lambda function, which runs CreateVersion: a step that was running when its execution
+ * died can write for this long.
+ */
 export const STEP_TIMEOUT_SECONDS = 60;
 
 /** The prefix of a run's `execution` when an operator's `cleanup` command owns it. */
@@ -18,7 +21,11 @@ export const OPERATOR = 'operator ';
 /** If an operator's `cleanup` has not written for this long, an execution may take the run over again. */
 const OPERATOR_TIMEOUT_MS = 180_000;
 
-/** Takes the run over, unless it has ended, its execution is still running, or someone else has taken it over first. */
+/**
+ * Takes the run over, unless it has ended, its execution is still running, or someone else has taken it over first. The
+ * result tells the state machine what to do `next`. Its `failSafe` lists what to undo if fleet-refresh itself goes
+ * down.
+ */
 export async function takeOverFromExecution(
   connection: ServiceConnection,
   fleet: string,
@@ -66,7 +73,10 @@ export async function takeOver(
   return loadOwned(table, runId, owner);
 }
 
-/** Whether the run's CreateVersion step may still be running, and create a version after the cleanup has looked. */
+/**
+ * Whether the run's CreateVersion step may still be running, and create a version after the cleanup has looked. That
+ * step saves `launchJournal` before it creates any, and the rollout's first poll then sets `progress`.
+ */
 export function mayStillWrite({ launchJournal, progress }: OwnedRun['run']): boolean {
   return launchJournal !== undefined && progress === undefined;
 }

@@ -1,7 +1,8 @@
 // Follows a shell script for the lint, in the order that it would run, and adds each command and each file write to
-// `boot`. Nothing is run. A command's `guard` is the text of the condition that it runs under, and is unset if it is
-// certain to run. `sinks` are the files that its output goes to. UNKNOWN_TEXT stands for text that only the instance
-// knows.
+// `boot`, the lint's model of what the user data does. Nothing is run. A context's `flow` holds the conditions and
+// loops around a command, and `within` copies a context with those changed. A command's `guard` is the text of the
+// condition that it runs under, and is unset if it is certain to run. `sinks` are the files that its output goes to.
+// UNKNOWN_TEXT stands for text that only the instance knows.
 import { type Command, forEachChild, type Pipeline, type SyntaxNode } from 'unbash';
 import { type Boot, locator, type SourceText, type Stage, sourceAt, sourceOn, UNKNOWN_TEXT } from './boot.ts';
 import { lintWarning } from './finding.ts';
@@ -16,6 +17,7 @@ import { assignedValue, baseName, hereDocValue, operandsOf, unwrap, wordValue } 
 const SHELL = /^(?:ba|da|a)?sh$/;
 /** How far functions and scripts that call one another are followed. */
 const MAX_CALL_DEPTH = 8;
+/** How much nested code may be parsed, beyond the script's own length. */
 const MIN_ALLOWANCE_CHARS = 65_536;
 
 export function isShellScript(text: string): boolean {
@@ -27,7 +29,10 @@ function shebangStopsOnError(text: string): boolean | undefined {
   return optionIn(/^#!.*/.exec(text)?.[0] ?? '', 'e', 'errexit');
 }
 
-/** Whether this function or file has yet to be followed in these circumstances. It also marks it as followed. */
+/**
+ * Whether this function or file has yet to be followed in these circumstances. It also marks it as followed. `detached`
+ * means in the background, and `timed` under `timeout`.
+ */
 function isFirstTime(name: string, { flow, depth, shell, sinks }: ShellContext): boolean {
   const key = JSON.stringify([name, flow.detached, flow.timed, !flow.guard, flow.loop?.bounded, sinks.length > 0]);
   return depth < MAX_CALL_DEPTH && !shell.followed.has(key) && Boolean(shell.followed.add(key));
@@ -101,6 +106,7 @@ function walkCommand(command: Command, outer: ShellContext): void {
   forEachChild(command, (child) => walk(child, { ...outer, sinks: [] }));
   const line = outer.lineAt(command.pos);
   const written = wordsOf(command, outer);
+  // Strip wrappers such as sudo, and the script's own functions that run their arguments, as a retry does.
   const { words, timed, detached } = unwrap(written, (name) => functions.get(name)?.wraps ?? false);
   const [path = '', ...args] = words;
   const name = baseName(path);
@@ -129,6 +135,7 @@ function walkCommand(command: Command, outer: ShellContext): void {
   const destination = copyDestination(name, args);
   if (destination) write(destination, sourceOn(UNKNOWN_TEXT, line), false, context);
   followCode(words, input, line, context);
+  // Commands such as `read` and `source` may give variables values that only the instance knows.
   forget(name, args, variables);
   // After an `exit` or `return`, the rest of the script may not run. A conditional `exit 1` is only error handling, so
   // the rest still counts as certain.
@@ -216,7 +223,7 @@ export function readShell(original: SourceText, boot: Boot, stage: Stage): void 
     return;
   }
   checkSyntax(script, source, boot);
-  // What follows a syntax error is a guess.
+  // What follows a syntax error is a guess, so the script also counts as code that could not be followed.
   if (script.errors?.length) boot.unread.push(source.text);
 
   const shell: Shell = {

@@ -1,5 +1,7 @@
 // The lint rules cut-short and cfn-signal-missing, for signals to CloudFormation. Outside a stack operation
-// CloudFormation refuses them, so the command fails on every instance that a refresh launches.
+// CloudFormation refuses them, so the command fails on every instance that a refresh launches. A `Boot` lists the
+// commands that user data runs, the files that it writes, and code that the lint could not follow (`unread`). `current`
+// is that of the user data in use now.
 import { type Boot, type CommandCall, withoutComments } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 
@@ -32,6 +34,8 @@ export function endsWithSignal({ calls }: Boot): boolean {
 
 function* fatalSignals({ calls }: Boot): Generator<LintFinding> {
   for (const { name, line, guard, isFollowed, stopsOnError } of calls.filter(isUnguardedSignal)) {
+    // A `guard` is a condition that the command runs under, so the failure is not certain. `isFollowed` means that more
+    // of the script comes after it.
     const report = guard === undefined ? lintError : lintWarning;
     if (isFollowed && stopsOnError) {
       const fix = name === 'cfn-signal' ? 'Make it the last command, or add "|| true".' : 'Add "|| true".';

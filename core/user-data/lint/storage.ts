@@ -1,5 +1,6 @@
 // The lint rules tmp-write and mount-not-persistent, for files and mounts that are gone when they are needed.
-// UNKNOWN_TEXT (`\0` in the patterns) stands for text that is known only on the instance.
+// UNKNOWN_TEXT (`\0` in the patterns) stands for text that is known only on the instance. A `Boot` lists the commands
+// that the user data runs and the files that it writes, each with its cloud-init `stage`.
 import { plainPath } from '../mount-points.ts';
 import { type Boot, type CommandCall, UNKNOWN_TEXT, withoutComments } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
@@ -45,7 +46,10 @@ function mountOf({ name, args }: CommandCall): string[] {
   return operands.length === 2 && isStorage ? operands.map((path, n) => (n === 1 ? plainPath(path) : path)) : [];
 }
 
-/** The mounts that a reboot loses. */
+/**
+ * The mounts that a reboot loses. A mount is safe if it runs at every boot: in bootcmd or a boothook (`early`), in a
+ * per-boot script, or because cloud-init `repeats` all scripts.
+ */
 function* mountsLostAtReboot({ calls, writes, repeats }: Boot): Generator<{ folder: string; line: number }> {
   const kept = [
     ...writes.filter(({ path }) => READ_AT_BOOT.test(path)).map(({ source }) => withoutComments(source.text)),

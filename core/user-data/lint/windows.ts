@@ -1,5 +1,6 @@
 // Reads Windows user data in <powershell> and <script> tags for the lint. It finds the ECS cluster that the script
-// joins, and common mistakes. It uses patterns, as there is no PowerShell parser here.
+// joins, and common mistakes. It uses patterns, as there is no PowerShell parser here. The results go into `boot`, the
+// lint's model of what the user data does. UNKNOWN_TEXT stands for text that only the instance knows.
 import { type Boot, locator, type SourceText, UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { WAITS_FOR_LOAD_BALANCER } from './load-balancer.ts';
@@ -73,7 +74,9 @@ export function readWindows(source: SourceText, boot: Boot): void {
 export function readPowerShell(source: SourceText, boot: Boot): void {
   const lineAt = locator(source);
   const code = withoutPowerShellComments(source.text);
+  // `unread` is code whose commands are not listed one by one, so other rules can only search its text.
   boot.unread.push(code);
+  // Looks for template placeholders that nothing has filled in.
   checkPlainText({ ...source, text: code }, boot);
 
   const settings = CLUSTER_SETTINGS.flatMap((pattern) => [...code.matchAll(pattern)]).sort((a, b) => a.index - b.index);

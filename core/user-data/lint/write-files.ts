@@ -1,4 +1,5 @@
-// Reads the items of cloud-config's write_files for the lint: what each writes, and mistakes in its keys.
+// Reads the items of cloud-config's write_files for the lint: what each writes, and mistakes in its keys. Both go into
+// `boot`, the lint's model of what the user data does. UNKNOWN_TEXT stands for content that only the instance knows.
 import { isMap, isScalar, isSeq, type YAMLMap } from 'yaml';
 import { textOf } from '../content.ts';
 import { type SourceText, sourceOn, UNKNOWN_TEXT } from './boot.ts';
@@ -28,6 +29,7 @@ function contentToWrite(file: YAMLMap, reader: YamlReader): SourceText {
   if (content.value instanceof Uint8Array || /b(?:ase)?64/i.test(String(file.get('encoding')))) {
     return sourceOn(textOf(Buffer.from(source.text, 'base64')), reader.lineOf(content));
   }
+  // Look for placeholders that nothing has filled in. In a file that no program expands, a shell variable is one too.
   const check = isLiteralFile(String(file.get('path')), source.text) ? checkSetting : checkFileContent;
   check(source, reader.boot);
   return source;

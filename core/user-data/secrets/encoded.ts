@@ -14,6 +14,7 @@ const BASE64 = new RegExp(
 );
 const MAX_NESTING = 4;
 
+/** `isLikely` is false for a value that may just as well be prose, or the name of a secret. */
 export function secretsOfUserData(bytes: Uint8Array, nesting = 0): { value: string; isLikely: boolean }[] {
   const content = Buffer.from(contentOf(bytes));
   const text = content.toString(isUtf16(content) ? 'utf16le' : 'utf8');

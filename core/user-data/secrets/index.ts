@@ -9,7 +9,10 @@ export interface Secret {
   at: number;
   start: number;
   end: number;
-  /** False if the value may just as well be prose or the name of a secret. It is then masked, but not reported. */
+  /**
+   * False if the value may just as well be prose or the name of a secret. It is then masked, but the lint does not
+   * report it.
+   */
   isLikely: boolean;
 }
 

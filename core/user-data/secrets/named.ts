@@ -2,7 +2,10 @@
 // query or an XML element.
 import { secrecyOf } from './names.ts';
 
-/** `at` is the offset of the name, and `start` and `end` enclose its value. Only a likely secret is reported. */
+/**
+ * `at` is the offset of the name, and `start` and `end` enclose its value. All are masked, but the user data lint
+ * reports only a likely secret.
+ */
 export interface Named {
   at: number;
   start: number;

@@ -33,7 +33,7 @@ export function endsInSecretWord(name: string): boolean {
   return isSecretWord(last, before) && !/[^s]s$/.test(last);
 }
 
-/** A `likely` secret is masked and reported. A `possible` one is only masked. */
+/** A `likely` secret is masked in output, and reported by the user data lint. A `possible` one is only masked. */
 export function secrecyOf(name: string): 'likely' | 'possible' | undefined {
   if (name.length > 120 || !MAY_BE_SECRET.test(name) || NO_SECRET.test(name)) return undefined;
   const words = wordsOf(name);

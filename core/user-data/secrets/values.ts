@@ -12,7 +12,8 @@ const SHORTEST_VALUE = 4;
 export function createMasker(userData: Uint8Array[]): (text: string) => string {
   const pieces = new Set<string>();
   for (const { value, isLikely } of userData.flatMap((bytes) => secretsOfUserData(bytes))) {
-    // An unlikely value is often a path or a command, whose pieces would hide much of the evidence.
+    // A value that is only possibly a secret is often a path or a command, whose pieces would hide much of the
+    // evidence.
     for (const part of isLikely ? [value, ...value.split(/\s+/)] : [value]) {
       const length = isLikely ? Math.min(PIECE_LENGTH, part.length) : part.length;
       if (length < SHORTEST_VALUE) continue;

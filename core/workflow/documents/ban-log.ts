@@ -1,4 +1,5 @@
-// The audit log of the `quarantine` and `quarantine --lift` commands. Its entries never expire.
+// The audit log of the `quarantine` and `quarantine --lift` commands, which ban an AMI for every fleet and end that
+// ban. Its entries never expire.
 import type { Table } from '../../store/table.ts';
 
 const pk = 'ban-log';

@@ -1,5 +1,6 @@
-// The stored state that outlives a refresh: locks, pauses, bans and each fleet's ledger. A ban is a person's quarantine
-// of an AMI for every fleet. It all shares one DynamoDB partition, so that the dispatcher reads it with one query.
+// The stored state that outlives a refresh: locks, pauses, bans and each fleet's ledger, its list of what is known
+// about each AMI. A ban is a person's quarantine of an AMI for every fleet. It all shares one DynamoDB partition, so
+// that the dispatcher, which starts automatic refreshes, reads it with one query.
 import { isDeepStrictEqual } from 'node:util';
 import { forEachCall } from '../../aws/batches.ts';
 import type { Key } from '../../store/item.ts';
@@ -14,7 +15,7 @@ const FLEET = 'fleet#';
 
 const ledgerKey = (fleet: string): Key => ({ pk, sk: FLEET + fleet, migrations: LEDGER_MIGRATIONS });
 
-/** A run's exclusive hold on its fleet. Times are epoch milliseconds. */
+/** Reserves a fleet for one refresh (a "run"). Times are epoch milliseconds. */
 export interface Lock {
   runId: string;
   /** The execution that owns the run: the one that began it, or the one that took it over. */

@@ -6,13 +6,13 @@ import type { Table } from '../../store/table.ts';
 
 export interface HistoryEntry {
   record: RefreshRecord;
-  /** Where the `rollback` command goes, for a refresh that left its groups changed. */
+  /** The launch settings that the `rollback` command restores, for a refresh that left its groups changed. */
   restorePoint?: RestorePoint;
 }
 
 const PREFIX = 'history#';
 
-/** A run's first entry is never overwritten, so that a retry does not change its end time. */
+/** A refresh's first entry is never overwritten, so that a retry does not change its end time. */
 export async function addToHistory(table: Table, entry: HistoryEntry): Promise<void> {
   const { fleet, startedAt, id } = entry.record;
   await table.update<HistoryEntry>({ pk: PREFIX + fleet, sk: `${startedAt}#${id}` }, (known) =>
@@ -37,7 +37,7 @@ export async function* historyOf(table: Table, fleet: string): AsyncIterable<His
     yield body;
 }
 
-/** False for a run that never began to change the fleet, and for a `try` that passed and put everything back. */
+/** False for a refresh that never began to change the fleet, and for a `try` that passed and put everything back. */
 export function setOutToChange({ outcome }: RefreshRecord): boolean {
   return outcome === 'succeeded' || outcome === 'cancelled' || outcome === 'rolled-back' || outcome === 'failed';
 }

@@ -1,6 +1,6 @@
 // Converts a fleet's ledger, its stored list of what is known about each AMI, from the format of earlier releases.
 // Format 1 kept only attempts, and worked out from them whether an AMI was proven or quarantined. Format 2 stores each
-// such fact.
+// such fact, with the fleet's proven AMIs as `proofs`.
 import type { CauseCode } from '../../model/record.ts';
 import type { Migrations } from '../../store/item.ts';
 import { type Attempt, type ImageProof, type Ledger, type Quarantine, SERVICE } from './ledger.ts';
@@ -34,6 +34,10 @@ function proofOf(attempts: AttemptV1[], imageId: string): ImageProof | undefined
   return { imageId, source: 'refresh', at, soakingSince: at, by: SERVICE, reason: 'a refresh proved it' };
 }
 
+/**
+ * The scope says what is barred: the AMI with any settings (`image`), the AMI with these settings (`change`), or only
+ * the `settings`, because the fleet has run that AMI well. The code `ordered` means that a person rolled it back.
+ */
 function quarantineOf(attempt: AttemptV1, later: AttemptV1[]): Quarantine | undefined {
   const { imageId, versions, endedAt: at, quarantine } = attempt;
   const hasRunWell = later.some((other) => other.imageId === imageId && other.outcome === 'succeeded');

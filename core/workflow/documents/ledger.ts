@@ -1,9 +1,11 @@
 // A fleet's ledger stores the standing of each change (an AMI, or template versions): tried, proven, withdrawn or
-// quarantined. Times are epoch milliseconds.
+// quarantined. A proven AMI must "soak" before later fleets take it: this fleet must stay healthy on it for a set time.
+// The "dispatcher" is the scheduled function that starts automatic refreshes and checks that health. Times are epoch
+// milliseconds.
 import type { Change } from '../../model/plan.ts';
 import type { CauseCode, Outcome } from '../../model/record.ts';
 
-/** The `by` of a fact that the service recorded by itself. */
+/** The `by` of a fact that fleet-refresh recorded by itself. */
 export const SERVICE = 'fleet-refresh';
 
 /** When something was recorded, by whom, and why. */
@@ -32,7 +34,7 @@ export interface Attempt extends Change {
   /** EC2 stops listing a deregistered AMI, but its date is still needed to tell which AMIs are newer. */
   imageCreatedAt?: number;
   retry?: Retry;
-  /** The services that failed attempts left unproven. The next attempt must prove them. */
+  /** The ECS services that failed attempts left unproven. The next attempt must prove them. */
   owedServices?: string[];
   /** Only the `try` command has used the AMI, and no full refresh. */
   trialOnly?: boolean;
@@ -88,7 +90,7 @@ export interface Quarantine extends Fact, Change {
   userDataDigest?: string;
 }
 
-/** How often a service crashed, and for how many seconds its tasks ran in total. */
+/** How often an ECS service crashed, and for how many seconds its tasks ran in total. */
 export interface CrashRate {
   crashes: number;
   taskSeconds: number;

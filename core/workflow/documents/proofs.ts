@@ -8,13 +8,15 @@ const FLEET = 'fleet#';
 const HEARTBEAT = { pk, sk: 'heartbeat' };
 
 export interface FleetProofs {
-  /** By AMI: when its soak began, in epoch milliseconds. */
+  /**
+   * By AMI: when its soak began, in epoch milliseconds. The soak is the healthy time that later environments wait for.
+   */
   proofs: Record<string, number>;
   /** AMIs that are left out of `proofs` only until the fleet's health is known again. */
   inconclusive?: string[];
 }
 
-/** `asOf` is a time just before the writer read the ledger. It orders concurrent writers. */
+/** `asOf` is a time just before the writer read the fleet's own list of proofs. It orders concurrent writers. */
 type StoredProofs = FleetProofs & { asOf: number };
 
 export interface PublishedProofs {

@@ -1,5 +1,5 @@
 // A refresh can be running while a new release is deployed. Each function converts its stored state (the "run") to the
-// next format.
+// next format. A run's `progress` is the state of its rollout.
 
 import { fromFormat1, type ProgressV1 } from '../../rollout/state/format-1.ts';
 import { fromFormat2, type ProgressV2 } from '../../rollout/state/format-2.ts';

@@ -51,15 +51,15 @@ export interface Run {
   approvedBy?: string;
   /** Since when a queued run has been waiting to learn whether an earlier fleet or environment is healthy. */
   inconclusiveSince?: number;
-  /** The services that earlier tries of this change left unproven. It must prove them, wherever they run now. */
+  /** The ECS services that earlier tries of this change left unproven. It must prove them, wherever they run now. */
   owedServices?: string[];
   /** Why a start that named no AMI did not pick the newest. */
   passedOver?: Cause<RefusalCode>;
-  /** The creation time of the AMI that the run rolls, which the ledger keeps. */
+  /** The creation time of the AMI that the run rolls, which is later stored with the fleet's attempt at that AMI. */
   imageCreatedAt?: number;
-  /** For `pointBack`, by group: what to announce once the group has been pointed back. */
+  /** By group, for a run that only points groups away from a quarantined change: the alert to send once it has. */
   pointedBack?: Record<string, Alert>;
-  /** Set before the first write to a group or template. With `progress`, it is the undo journal. */
+  /** The launch settings to restore, saved before the first write to a group or template. */
   launchJournal?: LaunchJournal;
   /** The CleanUp step has undone the temporary changes in `launchJournal`. */
   settled?: boolean;
@@ -72,6 +72,7 @@ export interface Run {
   warnings: Warning[];
   /** Set when something other than the rollout decides the outcome. */
   ending?: Ending;
+  /** The final result, as the fleet's history shows it. */
   record?: RefreshRecord;
 }
 
@@ -118,7 +119,7 @@ function expiryOf({ stage, request, progress }: Run): number | undefined {
   return Date.now() + (isAutomatic(request.trigger) && !progress ? IDLE_RUN_RETENTION_MS : RUN_RETENTION_MS);
 }
 
-/** The runs among a table's raw items. */
+/** The runs among a table's raw items. A large run is split over several items, which `join` puts together. */
 export function runsAmong(items: readonly Item[]): Run[] {
   return items
     .filter((item) => item.sk?.S === 'run')

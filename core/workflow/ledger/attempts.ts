@@ -1,5 +1,6 @@
-// Questions about the attempts in a fleet's ledger: the latest refresh of each change, and how it ended. The dispatcher
-// asks them so that automatic refreshes neither repeat themselves nor undo a person's choice.
+// Questions about the attempts in a fleet's ledger, its stored list of what is known about each AMI. An attempt is the
+// latest refresh of a change, and how it ended. The answers keep automatic refreshes from repeating themselves or
+// undoing a person's choice.
 import { isDeepStrictEqual } from 'node:util';
 import { type Change, isSameChange } from '../../model/plan.ts';
 import type { Attempt, Ledger } from '../documents/ledger.ts';
@@ -19,7 +20,7 @@ export function wasTaken({ outcome, succeededEarlier, isReopened }: Attempt): bo
   return (outcome === 'succeeded' || succeededEarlier === true) && !isReopened;
 }
 
-/** The AMIs that the fleet has taken, proven or not. Going back to an older AMI withdraws those that are newer. */
+/** The AMIs that the fleet has taken, proven or not. Going back to an older AMI bars those that are newer. */
 export function imagesTaken({ proofs, attempts }: Ledger): string[] {
   return [...new Set([...proofs, ...attempts.filter(wasTaken)].map(({ imageId }) => imageId))];
 }
@@ -41,8 +42,8 @@ export function isDoneWith(ledger: Ledger, change: Change, now: number): boolean
 }
 
 /**
- * Whether one of our refreshes brought the AMI to the fleet, or tried to. If so, merely finding the fleet on it is no
- * proof.
+ * Whether one of our refreshes brought the AMI to the fleet, or tried to. If so, merely finding the fleet on it does
+ * not make it proven.
  */
 export function wasAttemptedByRefresh({ attempts }: Ledger, imageId: string): boolean {
   return attempts.some(

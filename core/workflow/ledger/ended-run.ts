@@ -1,5 +1,6 @@
-// Records the end of a refresh (a "run") in its fleet's ledger: the attempt, and the proof, quarantine or retry that
-// follows from it. The Record step can be retried, so recording a run twice changes nothing.
+// Records the end of a refresh (a "run") in its fleet's ledger, the stored list of what is known about each AMI. It
+// adds the attempt, and what follows from it: a proof (the AMI is proven), a quarantine or a retry. The Record step can
+// be retried, so recording a run twice changes nothing.
 //
 // A quarantine's scope is `image` for the AMI with any settings, `change` for the AMI with these settings, or
 // `settings` if the AMI itself is not at fault. A `try` is a refresh that tests a change and then puts everything back.
@@ -26,7 +27,10 @@ export function withEndedRun(ledger: Ledger, ended: EndedRun): Ledger {
   return afterControl(afterOutcome(ledger, ended), ended.record);
 }
 
-/** A control is a fresh host on the AMI that the fleet already runs. If it failed, that AMI's soak has failed too. */
+/**
+ * A control is a fresh host on the AMI that the fleet already runs. If it failed, that AMI's proof gets a `hold`, so
+ * later fleets wait until this one has been healthy on it for long enough again.
+ */
 function afterControl(ledger: Ledger, { control, previousImageId, id }: RefreshRecord): Ledger {
   if (control?.result !== 'failed') return ledger;
   const hold = { is: 'failed', why: `a fresh host of it failed in ${id}` } as const;
@@ -152,8 +156,9 @@ function afterSuccess(ledger: Ledger, ended: EndedRun): Ledger {
 }
 
 /**
- * After a success, the dispatcher keeps checking the fleet's health on the AMI. This starts its record of that (the
- * `watch`), with the services' crash rates on the old hosts to compare with.
+ * After a success, the dispatcher (the scheduled function that starts refreshes) keeps checking the fleet's health on
+ * the AMI. This starts its record of that (the `watch`), with the services' crash rates on the old hosts to compare
+ * with. `hasWeakProof` means that a group's checks cannot tell a broken host from a working one.
  */
 function watchAfter({ progress }: Run, imageId: string, since: number): Watch {
   const rates = (progress?.evidence.services ?? []).map(({ name, old }) => {
@@ -177,6 +182,7 @@ function isNoOp({ outcome, cause }: RefreshRecord): boolean {
  * repeats the previous refusal.
  */
 export function shouldReport(run: Run, record: RefreshRecord, ledger: Ledger): boolean {
+  // `quarantine --rollback` started this run, which has nothing to do if the fleet has already left that AMI.
   if (run.request.leaveImageId) return record.outcome !== 'unchanged';
   if (!isAutomatic(record.trigger)) return true;
   if (isNoOp(record)) return false;

@@ -1,5 +1,6 @@
-// Adds and removes the facts in a fleet's ledger: that an AMI or change is proven, withdrawn or quarantined. Each
-// function is pure and idempotent, because the write of the ledger may be retried.
+// Adds and removes the facts in a fleet's ledger, its stored list of what is known about each AMI or change: that it is
+// proven (a "proof"), quarantined, or withdrawn, which bars it without blaming it. Each function is pure and
+// idempotent, because the write of the ledger may be retried.
 import { isSameChange } from '../../model/plan.ts';
 import type { RefreshRequest } from '../../model/request.ts';
 import type { Attempt, ImageProof, Ledger, Quarantine, Withdrawal } from '../documents/ledger.ts';
@@ -9,8 +10,9 @@ import { covers, type LedgerSubject, restrictionOn, restrictionOnImage } from '.
 export const FACTS_KEPT = 100;
 
 /**
- * A quarantined or withdrawn AMI gains no proof. One that is proven already keeps the start of its soak, so that a
- * change to the user data alone does not hold up the fleets that come after.
+ * A quarantined or withdrawn AMI gains no proof. One that is proven already keeps the start of its soak (the healthy
+ * time that later fleets wait for), so that a change to the user data alone does not delay them. It also keeps its
+ * `hold`, which suspends the proof while the fleet is not known to be healthy.
  */
 export function withProof(ledger: Ledger, proof: Omit<ImageProof, 'soakingSince' | 'hold'>): Ledger {
   if (restrictionOnImage(ledger, {}, proof.imageId)) return ledger;
@@ -26,7 +28,8 @@ export function withoutProof(ledger: Ledger, imageId: string): Ledger {
   return {
     ...ledger,
     proofs: ledger.proofs.filter((proof) => proof.imageId !== imageId),
-    // Healthy time from before the proof was removed must not count towards a new proof.
+    // `watch` tracks the fleet's health between refreshes. Healthy time from before the proof was removed must not
+    // count towards a new proof.
     watch: ledger.watch?.imageId === imageId ? { ...ledger.watch, workingSince: undefined } : ledger.watch,
   };
 }

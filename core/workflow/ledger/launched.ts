@@ -1,5 +1,6 @@
-// Another tool can change what a group launches outside any refresh. This says whether the result is a change that the
-// fleet's ledger has quarantined or withdrawn.
+// Another tool can change what a group launches outside any refresh. This says whether the result is a change that is
+// quarantined, or withdrawn (taken back without blame). The fleet's ledger lists those, and `bans` are the quarantines
+// that a person has set for every fleet.
 import { identify } from '../../launch/data.ts';
 import type { LaunchSource } from '../../launch/inventory.ts';
 import type { Fleet } from '../../model/fleet.ts';
@@ -21,15 +22,15 @@ export function restrictionOnLaunched(
   const { imageId = '', sources } = launched;
   const found = sources.flatMap((source) => source.version ?? []);
   const { numbers, digest } = identify(found);
-  // A quarantine's digest covers all the fleet's templates, and a group may use only some, so match by version number
-  // too.
+  // A quarantine knows its versions by a digest of their content. That covers all the fleet's templates, and a group
+  // may use only some, so match by version number too.
   const isAmong = (others: Record<string, number>): boolean =>
     found.length > 0 && found.every(({ templateId, number }) => others[templateId] === number);
   const sameNumbers = ledger.quarantines.find(
     (it) => it.imageId === imageId && it.versions && isAmong(it.versions.numbers),
   );
-  // Without `follow`, fleet-refresh chooses the AMI, so the digest includes it. A refresh makes its digest the same
-  // way.
+  // Unless another tool makes the versions (`follow`), fleet-refresh chooses the AMI, so the digest includes it. A
+  // refresh makes its digest the same way.
   const versions = sameNumbers?.versions ?? { numbers, digest: fleet.follow ? digest : `${digest} ${imageId}` };
   return restrictionOn(ledger, bans, { imageId, versions, isPicked: !fleet.follow });
 }

@@ -1,7 +1,8 @@
-// Decides whether a fleet may take a change now, and lists the objections if it may not: a quarantine, a withdrawal,
-// Image Builder's tests, the AMI's `minAge`, or a fleet or environment that must prove it first (`after`). The
-// dispatcher, a start, `plan` and `status` all ask here. An offer `isPicked` if fleet-refresh chose the AMI, and no
-// person named it.
+// Decides whether a fleet may take a change now, and lists the objections if it may not: a quarantine, a withdrawal (an
+// AMI taken back without blame), Image Builder's tests, the AMI's `minAge`, or a fleet or environment that must prove
+// it first (`after`). The dispatcher (which starts automatic refreshes), a person's start, `plan` and `status` all ask
+// here. An offer `isPicked` if fleet-refresh chose the AMI, and no person named it. The "soak" is the time for which an
+// earlier fleet must stay healthy on an AMI.
 import { formatDuration } from '../../config/duration.ts';
 import { describeEnvironment, type EarlierEnvironment } from '../../model/environment.ts';
 import type { Fleet } from '../../model/fleet.ts';
@@ -14,10 +15,11 @@ import { type LedgerSubject, proofOf, type Restriction, restrictionOn, restricti
 /** Everything that the answer depends on. Times are epoch milliseconds. */
 export interface LedgerContext {
   now: number;
-  /** By fleet name: the ledger of this fleet, and of each fleet that it comes `after`. */
+  /** By fleet name: what is known about each AMI, in this fleet and in each fleet that it comes `after`. */
   ledgers: ReadonlyMap<string, Ledger>;
+  /** The AMIs that a person has quarantined for every fleet. */
   bans: Bans;
-  /** The proofs of earlier environments. If this is left out, those environments raise no objection. */
+  /** The AMIs that earlier environments have proven. If this is left out, those environments raise no objection. */
   upstream?: UpstreamProofs;
 }
 
@@ -77,6 +79,7 @@ export function appliesToRequester({ code }: Objection, { isPicked }: Offer, req
       return isPicked === true;
     case 'after':
     case 'unknown':
+      // A start that asked to queue, as `start --all` does, keeps the order of the fleets.
       return keepsEveryRule || requester.awaitTurn === true;
     case 'min-age':
     case 'soak':

@@ -1,6 +1,6 @@
-// Decides when the dispatcher tries a change again, after a refresh that went back without blaming it, such as for a
-// lack of EC2 capacity. If that refresh cost an old host or took a service down (`wasCostly`), there is only one more
-// try.
+// Decides when an automatic refresh tries a change again, after a refresh that rolled back without blaming it, such as
+// for a lack of EC2 capacity. If that refresh cost an old host or took a service down (`wasCostly`), there is only one
+// more try.
 import type { CauseCode, RefreshRecord } from '../../model/record.ts';
 import type { Retry } from '../documents/ledger.ts';
 import type { Ending, Run } from '../documents/runs.ts';
@@ -39,8 +39,9 @@ export function retryAfter(
 }
 
 /**
- * The services that the next try must prove. A trial may have moved them off the old hosts for good, and a later try
- * would then see no reason to wait for them.
+ * The ECS services that the next try must prove: those that passed on new hosts this time, and those that did not
+ * (`untried`). A trial may have moved them off the old hosts for good, and a later try would then see no reason to wait
+ * for them.
  */
 export function servicesOwedAfter(
   { outcome, evidence }: Pick<RefreshRecord, 'outcome' | 'evidence'>,

@@ -1,5 +1,6 @@
-// Looks a change up in a fleet's ledger: whether it is quarantined or withdrawn, and whether the fleet has proven it.
-// `bans` are the AMIs that a person has quarantined for every fleet.
+// Looks a change up in a fleet's ledger, its stored list of what is known about each AMI: whether it is quarantined or
+// withdrawn (taken back without blame), and whether the fleet has proven it. `bans` are the AMIs that a person has
+// quarantined for every fleet.
 import { type Change, describeVersions, isSameChange } from '../../model/plan.ts';
 import type { Bans, Fact, ImageProof, Ledger, Quarantine, Withdrawal } from '../documents/ledger.ts';
 
@@ -19,8 +20,7 @@ export interface LedgerSubject extends Change {
   /** A hash of the user data that the hosts would get. It is known only once the refresh is planned. */
   userDataDigest?: string;
   /**
-   * The service chose the AMI, and no person named it. The service never chooses an AMI that failed, even with other
-   * settings.
+   * fleet-refresh chose the AMI, and no person named it. It never chooses an AMI that failed, even with other settings.
    */
   isPicked?: boolean;
 }
@@ -74,8 +74,8 @@ function restrictionFrom(
 }
 
 /**
- * A banned AMI has no proof. Bans are stored apart from ledgers, so a refresh that ended during the ban may have left
- * one.
+ * The entry that says that the fleet has proven the AMI. A banned AMI has none. Bans are stored apart from ledgers, so
+ * a refresh that ended during the ban may have left one.
  */
 export function proofOf(ledger: Ledger, bans: Bans, imageId: string): ImageProof | undefined {
   return bans[imageId] ? undefined : ledger.proofs.find((proof) => proof.imageId === imageId);

@@ -1,5 +1,6 @@
 // Evaluates `a.b`, `a[0]` and `a[*].b` in a Terraform template. An `Unknown` value stands for an expression that failed
-// where the failure may yet be ignored, as inside `try`. Only its type is known.
+// where the failure may yet be ignored, as inside `try`. Only its type is known. `context.guard` gives a failure its
+// position in the source, and `dynamic` is the type of a value that could be anything.
 import { fail, listNames } from '../failure.ts';
 import { countWork } from '../limits.ts';
 import type { TraversalStep } from '../syntax/ast.ts';

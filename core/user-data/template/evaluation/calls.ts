@@ -1,5 +1,6 @@
 // Evaluates function calls in a Terraform template, including `try` and `can`. An unknown value stands for an
-// expression that failed where the failure may yet be ignored.
+// expression that failed where the failure may yet be ignored, as inside `context.attempt`. Each such failure raises
+// `context.failureCount`.
 import { fail, TemplateFailure } from '../failure.ts';
 import { findFunctionProblem, functionNamed, shortName } from '../functions/index.ts';
 import type { Expression, FunctionCall } from '../syntax/ast.ts';

@@ -1,5 +1,6 @@
 // Evaluates `a ? b : c` in a Terraform template. `context.attempt` holds back a branch's failure, and `context.report`
-// raises it if that branch is taken.
+// raises it if that branch is taken. A failed expression gives an `Unknown`, which has only a type. `dynamic` is the
+// type of a bare `null`, or of a failure whose type is not known.
 import { fail, unsupported } from '../failure.ts';
 import type { Conditional } from '../syntax/ast.ts';
 import { asBool, convert, sharedType } from '../values/convert.ts';

@@ -15,12 +15,13 @@ export interface AttemptedValue {
 /** What each kind of expression needs from the evaluator. */
 export interface EvaluationContext {
   /**
-   * Within `attempt`, records the failure and returns an unknown value, so that evaluation goes on. Elsewhere it
-   * throws.
+   * Within `attempt`, records the failure and returns an unknown value, a stand-in that has only a type, so that
+   * evaluation goes on. Elsewhere it throws.
    */
   evaluate(expression: Expression, scope: Scope): Value;
   /** Runs work whose failure the caller may drop, or pass on to `report`. */
   attempt(work: () => Value): AttemptedValue;
+  /** Raises a failure that `attempt` held back, as `evaluate` would have. */
   report(failure: TemplateFailure | undefined): void;
   /**
    * Runs `work`. If it fails, the failure gets the source offset `at`, and is handled as in `evaluate`: within

@@ -18,6 +18,7 @@ import { evaluateFor, renderParts } from './loops.ts';
 import { applyUnary, evaluateOperations } from './operators.ts';
 
 const MAX_INNER_TEMPLATES = 2;
+/** What a recorded failure costs, in the steps that `countWork` limits so that no template runs too long. */
 const FAILURE_WORK_STEPS = 30;
 
 export function checkVariableNames({ entries }: Mapping): void {

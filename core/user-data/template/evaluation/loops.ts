@@ -1,5 +1,6 @@
 // Renders a Terraform template's text with its `%{ if }` and `%{ for }` directives, and evaluates `for` expressions. An
 // unknown value stands for an expression that failed where the failure may yet be ignored, as inside `try`.
+// `context.guard` runs some work, and gives its failure a position in the source.
 import { fail } from '../failure.ts';
 import { checkSize, countWork, TextBuilder } from '../limits.ts';
 import type { Expression, ForExpression, LoopHeader, Part } from '../syntax/ast.ts';

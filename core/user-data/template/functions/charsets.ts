@@ -55,7 +55,7 @@ export function charsetNamed(name: string): Charset {
   );
 }
 
-/** `characters` holds the character for each byte. */
+/** `characters` holds the character for each byte. Each one converted counts against the template's limit on work. */
 function singleByte(characters: string): Charset {
   return {
     encode(text) {

@@ -72,7 +72,10 @@ export const collectionFunctions: Library = {
 
 const positions = new WeakMap<Sequence, Map<string, number>>();
 
-/** Where each distinct element first appears. It is kept, so that `contains` in a loop is not quadratic. */
+/**
+ * Where each distinct element first appears, by its `identity`, a text that equal values share. It is kept, so that
+ * `contains` in a loop is not quadratic.
+ */
 export function positionsIn(values: Sequence): ReadonlyMap<string, number> {
   let known = positions.get(values);
   if (!known) {
@@ -143,7 +146,10 @@ function coalesce(values: readonly Value[]): Value {
   return fail('Every argument is null or an empty string.');
 }
 
-/** Terraform's coalesce passes over an argument that fails to convert. */
+/**
+ * Terraform's coalesce passes over an argument that fails to convert. `Unsupported` is a limit of this renderer, where
+ * Terraform might succeed, so it is never passed over.
+ */
 function convertOrNull(value: Value, type: Type): Value {
   try {
     return convert(value, type);

@@ -1,4 +1,6 @@
-// Terraform's type conversion functions, its sensitivity functions, and `templatestring`.
+// Terraform's type conversion functions, its sensitivity functions, and `templatestring`. `define` takes a checker for
+// each argument (`nullable` accepts anything), and then the implementation. As an element type, DYNAMIC means whatever
+// fits.
 import { convert } from '../values/convert.ts';
 import { BOOL, DYNAMIC, listOf, mapOf, NUMBER, STRING, setOf, type Type } from '../values/types.ts';
 import { define, type Library, nullable, type TemplateFunction, textArgument } from './define.ts';

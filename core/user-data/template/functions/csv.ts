@@ -1,4 +1,4 @@
-// Terraform's `csvdecode`.
+// Terraform's `csvdecode`. As in Terraform, each field is normalized to Unicode NFC.
 import { fail } from '../failure.ts';
 import { countWork } from '../limits.ts';
 import { STRING } from '../values/types.ts';
@@ -24,6 +24,7 @@ function readRows(text: string): string[][] {
   let row: string[] = [];
   FIELD.lastIndex = 0;
   while (FIELD.lastIndex < text.length || row.length > 0) {
+    // Each field counts against the template's limit on evaluation steps.
     countWork(2);
     const [field, quoted, plain = '', end] = FIELD.exec(text) ?? fail('The CSV has a stray or unclosed quote.');
     if (field === '\n' && row.length === 0) continue;

@@ -7,7 +7,10 @@ import { asNumber, asString, mismatch, toCollection } from '../values/convert.ts
 import { DYNAMIC, listOf, STRING, setOf, type Type } from '../values/types.ts';
 import { Mapping, Null, Sequence, type Value } from '../values/value.ts';
 
-/** Takes known values. A string that it returns need not be normalized, but those inside a collection must be. */
+/**
+ * Never gets an unknown value, the stand-in for an expression that failed. A string that it returns need not be
+ * normalized to Unicode NFC, but those inside a collection must be.
+ */
 export type TemplateFunction = (args: readonly Value[], context: EvaluationContext) => Value;
 export type Library = Readonly<Record<string, TemplateFunction>>;
 

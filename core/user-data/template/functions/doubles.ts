@@ -1,5 +1,6 @@
 // The arithmetic of Terraform's `pow` and `log`, which it computes in doubles. Math.pow and Math.log differ from Go's
-// in the last bit, so these take the same steps as Go does on x86-64.
+// in the last bit, so these take the same steps as Go does on x86-64. Everywhere else a template's number is a
+// `BigFloat`, `magnitude / 2^scale` with arbitrary precision.
 import { fail, unsupported } from '../failure.ts';
 import { countWork } from '../limits.ts';
 import { asNumber } from '../values/convert.ts';

@@ -1,4 +1,5 @@
-// Terraform's `format` and `formatlist`. A verb is one placeholder of the pattern, such as `%-5.2f`.
+// Terraform's `format` and `formatlist`. A verb is one placeholder of the pattern, such as `%-5.2f`. `variadic` takes
+// checkers for the fixed arguments, one for the rest, and then the implementation.
 import { fail } from '../failure.ts';
 import { checkSize, countWork, TextBuilder } from '../limits.ts';
 import { asBool, asNumber, asString } from '../values/convert.ts';

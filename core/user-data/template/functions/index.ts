@@ -44,6 +44,7 @@ const REFUSED: readonly (readonly [RegExp, string])[] = [
   [/^provider::/, 'it needs a Terraform provider'],
 ];
 
+/** What the search for a similar name costs, against the template's limit on evaluation steps. */
 const SUGGESTION_WORK_STEPS = 300;
 
 export function shortName(name: string): string {

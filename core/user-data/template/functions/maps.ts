@@ -1,4 +1,6 @@
 // Terraform's functions on maps and objects. `define` takes a checker for each argument, and then the implementation.
+// `variadic` also takes one for the remaining arguments. The checker `ordered` accepts a list or tuple, and `texts` a
+// list of strings.
 import { fail, unsupported } from '../failure.ts';
 import { countWork } from '../limits.ts';
 import { convert, mismatch } from '../values/convert.ts';

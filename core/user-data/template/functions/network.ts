@@ -13,6 +13,7 @@ interface Network {
   readonly prefix: number;
 }
 
+/** What parsing or printing an address costs, against the template's limit on evaluation steps. */
 const ADDRESS_WORK_STEPS = 30;
 
 export const networkFunctions: Library = {

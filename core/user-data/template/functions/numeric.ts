@@ -1,4 +1,6 @@
-// Terraform's numeric functions. `define` takes a checker for each argument, and then the implementation.
+// Terraform's numeric functions. `define` takes a checker for each argument, and then the implementation. The checker
+// `present` accepts anything but null. A `BigFloat` is Terraform's arbitrary-precision number, and `fromCount` makes
+// one from a JavaScript integer.
 import { fail } from '../failure.ts';
 import { countWork } from '../limits.ts';
 import { asNumber, mismatch } from '../values/convert.ts';

@@ -19,6 +19,7 @@ export const setFunctions: Library = {
   setproduct: variadic([sequence, sequence], sequence, (first, second, rest) => product([first, second, ...rest])),
 };
 
+/** `identity` is a text that equal values share, and `positionsIn` indexes a sequence by it. */
 function has(values: Sequence, item: Value): boolean {
   return positionsIn(values).has(identity(item));
 }

@@ -1,4 +1,5 @@
-// Terraform's string functions. `define` takes a checker for each argument, and then the implementation.
+// Terraform's string functions. `define` takes a checker for each argument, and then the implementation. `countWork`
+// and `checkSize` stop a template that takes too long or makes too much text.
 import { posix } from 'node:path';
 import { fail } from '../failure.ts';
 import { checkSize, countWork, joinWithin } from '../limits.ts';

@@ -1,4 +1,5 @@
-// Terraform's `formatdate`, `timeadd` and `timecmp`.
+// Terraform's `formatdate`, `timeadd` and `timecmp`. `define` takes a checker for each argument, and then the
+// implementation. `countWork` charges a cost against the template's limit on evaluation steps.
 import { fail } from '../failure.ts';
 import { countWork } from '../limits.ts';
 import { fromCount } from '../values/number.ts';

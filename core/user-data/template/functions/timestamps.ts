@@ -18,6 +18,7 @@ export function parseTimestamp(text: string): Time {
 /** Takes a match whose groups are the year to the second, and the zone. Gives undefined if there is no such time. */
 export function timeFromFields(match: RegExpExecArray | null): Time | undefined {
   if (!match) return undefined;
+  // Parsing counts against the template's limit on evaluation steps.
   countWork(20);
   const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = match.slice(1, 7).map((n) => Number(n ?? 0));
   const date = new Date(0);

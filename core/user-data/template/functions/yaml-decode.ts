@@ -16,6 +16,7 @@ import { parseYamlArgument } from './yaml-parse.ts';
 type Anchors = Map<string, Value | undefined>;
 
 const CORE_TAG = 'tag:yaml.org,2002:';
+/** The Terraform type that each YAML tag stands for. `dynamic` is the type of a bare null. */
 const TAG_KINDS = new Map(Object.entries({ int: 'number', float: 'number', bool: 'bool', null: 'dynamic' }));
 const TIMESTAMP =
   /^(\d{4})-(\d\d?)-(\d\d?)(?:(?:[Tt](?=.*(?:Z|[+-]\d\d:\d\d)$)| +(?!.*[Z+-]))(\d\d?):(\d\d?):(\d\d?)(?:[.,]\d+)?(Z|[+-]\d\d:\d\d)?)?$/;

@@ -4,6 +4,7 @@ import { Composer, type CST, isCollection, Lexer, type ParsedNode, Parser, type 
 import { fail, unsupported } from '../failure.ts';
 import { checkNesting, countWork } from '../limits.ts';
 
+/** The cost of parsing, in the evaluation steps that `countWork` limits so that no template runs too long. */
 const STEPS_PER_CHARACTER = 8;
 /** Text that the two parsers read differently: control characters, a lone CR, a directive, or a tab as indent. */
 const DISPUTED = /[^\t\n\r -~\xa0-\u2027\u202a-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]|\r(?!\n)|^%|^[ ?:-]*\t/mu;

@@ -1,5 +1,5 @@
 // Parses the HCL expressions inside a Terraform template's `${…}` and `%{…}`, by recursive descent. Each node's `at` is
-// its offset in the source.
+// its offset in the source. `scanner.nested` runs a parse one level deeper, and limits that depth.
 import { fail, TemplateFailure } from '../failure.ts';
 import { parseNumber } from '../values/number-text.ts';
 import { NULL, type Value } from '../values/value.ts';

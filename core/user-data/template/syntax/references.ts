@@ -1,4 +1,5 @@
-// Finds the variables and functions that a Terraform template uses, without evaluating it.
+// Finds the variables and functions that a Terraform template uses, without evaluating it. A node's `at` is its offset
+// in the source.
 import type { Expression, LoopHeader, Part, TraversalStep } from './ast.ts';
 
 type Node = Expression | Part | TraversalStep;

@@ -26,6 +26,7 @@ export function isName(text: string): boolean {
 /** A position in the source. The parsers pull tokens one by one, because text and expressions are read differently. */
 export class Scanner {
   position = 0;
+  /** How many `%{ if }` and `%{ for }` directives are open. The template parser keeps this count. */
   directiveDepth = 0;
   private depth = 0;
   /** Line ends separate the items of an object, and mean nothing anywhere else. */

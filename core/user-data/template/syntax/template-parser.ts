@@ -57,6 +57,7 @@ class TemplateParser {
     return pieces;
   }
 
+  /** Adds to a syntax error where its sequence opens, so that the message can say how to escape that for the shell. */
   private readOuterSequence(at: number): Piece {
     try {
       return this.readSequence(at);
@@ -99,7 +100,7 @@ class TemplateParser {
 
 /** Puts the pieces between a directive and its end inside it. */
 function assemble(pieces: readonly Piece[], at: number): Expression {
-  // A lone interpolation keeps its type: "${list}" is a list.
+  // A lone interpolation keeps its type: "${list}" is a list. An `access` with no steps evaluates to its source.
   if (pieces.length === 1 && pieces[0]?.kind === 'interpolation') {
     return { kind: 'access', at, source: pieces[0].expression, steps: [] };
   }

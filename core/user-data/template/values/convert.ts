@@ -1,4 +1,6 @@
-// Converts template values between Terraform's types, by Terraform's rules.
+// Converts template values between Terraform's types, by Terraform's rules. A `Sequence` is a tuple, list or set, and a
+// `Mapping` an object or map. An `Unknown` stands for an expression whose failure may yet be ignored, and has only a
+// type. To "unify" types is to find one that they all convert to.
 import { fail, unsupported } from '../failure.ts';
 import { countWorkOnText } from '../limits.ts';
 import { set } from './equality.ts';

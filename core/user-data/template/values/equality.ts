@@ -1,4 +1,5 @@
-// Compares template values as Terraform does, and builds sets, which depend on that comparison.
+// Compares template values as Terraform does, and builds sets, which depend on that comparison. `countWork` charges
+// each cost against the template's limit on evaluation steps.
 import { countWork, countWorkOnText } from '../limits.ts';
 import { BigFloat, compareNumbers } from './number.ts';
 import { formatFloat, numberText } from './number-text.ts';
@@ -42,6 +43,7 @@ export function set(element: Type, items: readonly Value[]): Sequence {
   );
 }
 
+/** A text that is the same for two values of one type exactly when they are equal. */
 function content(value: Value): string {
   countWork(2);
   if (typeof value === 'string') countWorkOnText(value.length);

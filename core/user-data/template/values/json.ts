@@ -1,5 +1,6 @@
 // Converts between JSON and template values: for a template's variables, and for Terraform's `jsondecode` and
-// `jsonencode`.
+// `jsonencode`. A `Sequence` becomes an array, a `Mapping` an object, and a `BigFloat` is Terraform's
+// arbitrary-precision number.
 import type { Json } from '../../../model/fleet.ts';
 import { fail } from '../failure.ts';
 import { checkNesting, countWork, TextBuilder } from '../limits.ts';

@@ -1,4 +1,5 @@
-// Parses and prints numbers with exactly the digits that Terraform gives, by following Go's big.Float.
+// Parses and prints numbers with exactly the digits that Terraform gives, by following Go's big.Float. A `BigFloat` is
+// `magnitude / 2^scale`, rounded to `precision` bits. A number that was written out has FULL_PRECISION.
 import { unsupported } from '../failure.ts';
 import { countWork } from '../limits.ts';
 import { type BigFloat, bitLength, FULL_PRECISION, infinity, outOfRange, rounded, roundedRatio } from './number.ts';

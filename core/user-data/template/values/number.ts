@@ -1,4 +1,5 @@
-// Arbitrary-precision arithmetic that gives the same results as Terraform's, to the last bit.
+// Arbitrary-precision arithmetic that gives the same results as Terraform's, to the last bit. `countWork` charges its
+// cost against the template's limit on evaluation steps.
 import { fail, unsupported } from '../failure.ts';
 import { countWork } from '../limits.ts';
 

@@ -73,6 +73,7 @@ export function signature(type: Type): string {
         ? [...type.attributes].map(([name, member]) => JSON.stringify(name) + signature(member)).sort()
         : memberTypes(type).map(signature);
     known = `${type.kind}(${members.join()})`;
+    // Counts against the limit that keeps a template from running too long.
     countWork(4 + known.length / 8);
     signatures.set(type, known);
   }

@@ -1,4 +1,5 @@
-// Handles Unicode text as Terraform does: normalizing, counting characters, trimming and ordering.
+// Handles Unicode text as Terraform does: normalizing, counting characters, trimming and ordering. `countWork` and
+// `checkSize` stop a template that takes too long or makes too much text.
 import { unsupported } from '../failure.ts';
 import { checkSize, countWork, countWorkOnText } from '../limits.ts';
 

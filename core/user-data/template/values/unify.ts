@@ -1,5 +1,6 @@
 // Terraform's rules for converting between types, and for finding a type that several values share. `dynamic` is the
-// type of a bare `null`, and as a target means "whatever fits".
+// type of a bare `null`, and as a target means "whatever fits". `countWork` charges each search against the template's
+// limit on evaluation steps.
 import { countWork } from '../limits.ts';
 import {
   type CollectionType,

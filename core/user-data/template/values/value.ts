@@ -4,7 +4,7 @@ import { BigFloat } from './number.ts';
 import { BOOL, DYNAMIC, describeType, listOf, mapOf, mapValues, NUMBER, STRING, type Type } from './types.ts';
 import { compareText, normalize } from './unicode.ts';
 
-/** Strings have been through `normalize`. */
+/** Strings are in Unicode NFC, and a `BigFloat` is Terraform's arbitrary-precision number. */
 export type Value = string | boolean | BigFloat | Null | Unknown | Sequence | Mapping;
 
 export class Null {
@@ -26,7 +26,7 @@ export const UNKNOWN = new Unknown(DYNAMIC);
 
 /**
  * Values share their members, so a small template can describe a huge value. Each value's size is therefore checked as
- * it is made.
+ * it is made, and making it counts against the template's limit on evaluation steps.
  */
 abstract class Container {
   readonly size: number = 1;
