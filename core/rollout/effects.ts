@@ -8,6 +8,7 @@ import type { Host } from './state/host.ts';
 import type { GroupProgress, Job, Milestone, Phase, Rollout, Verdict } from './state/rollout.ts';
 
 export type Effect =
+  /** A write to AWS. */
   | { type: 'act'; action: Action }
   | { type: 'host'; host: Host }
   | { type: 'group'; name: string; change: Partial<GroupProgress> }
@@ -24,8 +25,8 @@ export type Effect =
   | { type: 'wait'; what: string }
   | { type: 'wake'; seconds: number; survey: boolean }
   /**
-   * For timing the polls: a host has been on its way to the milestone since `since`, or has now `reached` it. `online`
-   * is the moment at which its SSM agent can take commands.
+   * For timing the polls, where a milestone is passing the checks or ending a drain: a host has been on its way to the
+   * milestone since `since`, or has now `reached` it. `online` is the moment at which its SSM agent can take commands.
    */
   | { type: 'expect'; milestone: Milestone | 'online'; since: number }
   | { type: 'reached'; milestone: Milestone; since: number };

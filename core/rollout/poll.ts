@@ -1,4 +1,5 @@
-// One poll of a rollout: read AWS, decide, save, act. The state machine waits, and then calls it again.
+// One poll of a rollout: read AWS, decide, save, act. A rollout is the part of a refresh that replaces hosts. The state
+// machine waits, and then calls it again.
 import { orchestratorOf } from '../orchestrators/index.ts';
 import { carryOutActions } from './act/index.ts';
 import { decide } from './decide/index.ts';
@@ -26,6 +27,7 @@ export async function poll(dependencies: PollDependencies, stored: Rollout | und
     );
   if (before.phase.is === 'done') return undefined;
 
+  // The orchestrator reads and drains the ECS cluster. Its `memory` is stored between polls, to save calls.
   const orchestrator = orchestratorOf(aws, config.cluster, before.orchestrator);
   const snapshot = await observe(dependencies, orchestrator, before, (listing) => planReads(config, before, listing));
   for (const { what, failure } of snapshot.attempts)

@@ -1,5 +1,6 @@
 // What one poll of a rollout plans to read from AWS (`ReadPlan`), and what it has read (`Snapshot`). The poll decides
-// what to do from the snapshot alone. A map lacks the entries that could not be read.
+// what to do from the snapshot alone. A `Read` is a value that is unknown if its call failed or was not made, and a map
+// lacks the entries that could not be read.
 
 import type { Alarm } from '../aws/alarms.ts';
 import type { FailedLaunch, Interruption, TerminationCause } from '../aws/evidence.ts';
@@ -32,6 +33,7 @@ export interface GroupListing {
  */
 export interface ReadPlan {
   groups: GroupReadPlan[];
+  /** What to read of the ECS cluster. */
   workload: ClusterReadPlan;
   ssmAgents: string[];
   statusChecks: string[];
@@ -63,7 +65,10 @@ export interface GroupReads {
   oldImageGone: Read<boolean>;
 }
 
-/** How a job stands: an SSM command, function call or ECS task that runs for one host. `ref` is its ID in AWS. */
+/**
+ * How a job stands: an SSM command, function call or ECS task that runs for one host. `ref` is its ID in AWS. `report`
+ * is the host's description of its boot and mounts, if the job asked for that.
+ */
 export type JobResult =
   /** The reply to the job's start was lost, and AWS does not list the job. */
   | { status: 'missing' }
@@ -90,6 +95,7 @@ export interface Snapshot extends GroupListing {
   alarms: Read<Map<string, Alarm>>;
   /** By group name. */
   byGroup: Map<string, GroupReads>;
+  /** The ECS cluster's container instances, tasks and services. */
   workload: Workload;
   /** By instance ID: whether its SSM agent is online, and whether it passes EC2's status checks. */
   online: Read<Map<string, boolean>>;
@@ -101,6 +107,7 @@ export interface Snapshot extends GroupListing {
   /** By target group ARN, then instance ID. */
   targets: Map<string, Read<Map<string, Target>>>;
   diagnostics: Map<string, Diagnostics>;
+  /** How each of this poll's reads went. */
   attempts: CallOutcome[];
 }
 

@@ -14,6 +14,8 @@ import { awaitedControl, verdictOf } from './state/rollout.ts';
  * no other service, since it says nothing of the services that the hosts are there to run.
  */
 export function hasRunWork({ services, hasRunJob }: Rollout['evidence']): boolean {
+  // A service `hasPassed` once it has been healthy on a new host for long enough. It `mustPass` if it was healthy
+  // before the refresh.
   const replicas = services.filter(({ isDaemon }) => !isDaemon);
   if (replicas.some(({ hasPassed }) => hasPassed)) return true;
   // `hasRunJob` means that a standalone task has exited with 0 on a new host.
@@ -54,7 +56,10 @@ export function wasCostly({ hosts, evidence, replaced }: Rollout): boolean {
   return (admittedOne && lostOne) || evidence.hadOutage === true;
 }
 
-/** The difference between the fleet before and after. A host that came and went is in neither list. */
+/**
+ * The difference between the fleet before and after. A host that came and went is in neither list. A `released` host
+ * has been let go to terminate, and `forgotten` lists original hosts that are gone and no longer stored.
+ */
 export function instanceChangesOf({ hosts, forgotten }: Rollout): NonNullable<RefreshRecord['instances']> {
   const all = Object.values(hosts).map(({ id, times, state }) => ({
     id,

@@ -75,6 +75,7 @@ export function viewOf({ stage, plan, progress }: Viewed): RunView {
 
 function phaseOf(rollout: Rollout): RunView['phase'] {
   const { phase } = rollout;
+  // A rollout has a verdict once it has decided to stop going forward.
   const outcome = verdictOf(rollout)?.outcome;
   if (phase.is === 'done' || outcome === 'trial-passed') return 'cleaning-up';
   if (phase.is === 'control') return 'control';
@@ -101,6 +102,7 @@ function viewOfHost(host: Host): HostView {
 }
 
 function isBootingOrLeaving({ state }: Host): boolean {
+  // A `proving` host is going through its checks, and a `released` one has been let go to terminate.
   return state.is === 'proving' || state.is === 'released' || (state.is === 'draining' && state.why !== 'trial');
 }
 
@@ -116,6 +118,7 @@ function statusOf(host: Host): HostView['status'] {
   if (failure) return 'failed';
   if (state.is === 'draining' && state.why === 'trial') return 'on-trial';
   if (state.is === 'draining' || state.is === 'released') return 'draining';
+  // Both have passed their checks. A `held` host waits at the gate, and an `admitted` one has been let through.
   if (state.is === 'held' || state.is === 'admitted') return 'proven';
   return isCandidate(host) ? 'booting' : 'serving';
 }

@@ -42,7 +42,7 @@ const NO_EFFECTS: UserDataEffects = {
 interface Mount {
   path: string;
   isNetwork: boolean;
-  /** True if the command runs under no condition, and the script waits for it. */
+  /** True if the command runs under no condition (`guard`), and not in the background (`detached`). */
   isCertain: boolean;
   /** An /etc/fstab entry that nothing mounts unless a command asks for it. */
   isLeftUnmounted?: boolean;

@@ -1,4 +1,5 @@
-// Reads the user data files and templates that a fleet file names, and checks their syntax.
+// Reads the user data files and templates that a fleet file names, and checks their syntax. A template, which is a part
+// with `interpolate`, has variables to fill in.
 import { isAbsolute, join } from 'node:path';
 import { readInputFile } from '../config/input-file.ts';
 import type { Mistake, Path } from '../config/mistake.ts';
@@ -31,12 +32,12 @@ export function readUserDataFiles(fleets: Fleet[], baseDir: string): UserDataFil
     const names = variableNames(fleet);
     for (const [index, part] of fleet.userData.parts.entries()) {
       const file = isAbsolute(part.path) ? part.path : join(baseDir, part.path.replaceAll('\\', '/'));
-      const use = JSON.stringify([part.path, part.interpolate && names, fleet.userData.multipart]);
+      const checkKey = JSON.stringify([part.path, part.interpolate && names, fleet.userData.multipart]);
       try {
         const bytes = contents.get(part.path) ?? readInputFile(file);
         contents.set(part.path, bytes);
-        if (checked.has(use)) continue;
-        checked.add(use);
+        if (checked.has(checkKey)) continue;
+        checked.add(checkKey);
         if (part.interpolate) for (const { message } of checkTemplate(bytes, file, names)) templateErrors.push(message);
         else if (fleet.userData.multipart) decodeText(bytes, file);
       } catch (error) {

@@ -1,5 +1,6 @@
 // At each poll, takes every host through its own states: its checks, the wait at the gate, service, its drain and its
-// release. The decisions about a whole group, such as admitting a batch, use `moveToState` to move a host on.
+// release. The decisions about a whole group, such as admitting a batch, use `moveToState` to move a host on. Nothing
+// is changed here: the functions return effects, which the poll then stores or carries out.
 
 import { ifKnown } from '../../model/read.ts';
 import type { GroupFacts } from '../analysis/host-facts.ts';
@@ -36,14 +37,17 @@ function advanceAll(context: Context, group: GroupContext, hosts: Host[], isChan
   });
 }
 
+/** What the code for a single host needs to know of its group and of the rollout. */
 function groupFactsOf(context: Context, group: GroupContext): GroupFacts {
   const { config, rollout } = context;
   const { bootCheck, needs } = group.progress;
   return {
     config,
+    // A verdict is the decision to stop going forward.
     goingBack: verdictOf(rollout) !== undefined,
     isStopRequested: config.isRollback || ifKnown(context.snapshot.cancel) !== undefined,
     gated: hasGate(context, group),
+    // Whether hosts report on their boot over SSM. While some are being asked to find that out, it holds their IDs.
     bootCheck: typeof bootCheck === 'boolean' ? bootCheck : undefined,
     bootBaseline: group.progress.bootBaseline,
     hasAskedOldHosts: (group.progress.bootSearch?.among ?? 'old-hosts') !== 'old-hosts',
@@ -61,7 +65,8 @@ function groupFactsOf(context: Context, group: GroupContext): GroupFacts {
 function areTasksMoving(context: Context): boolean {
   const { evidence, hosts } = context.rollout;
   const isRecent = (at: number): boolean => ageOf(context, at) < PLACED_WITHIN_SECONDS;
-  // A `victim` is a host that Auto Scaling is terminating. `times.busy` is set for a host that has had a task.
+  // A `victim` is a host that Auto Scaling is terminating, and a `released` one is drained and has been let go.
+  // `times.busy` is set for a host that has had a task.
   const isGivingUpTasks = (host: Host): boolean =>
     host.state.is === 'released'
       ? isRecent(host.state.since)

@@ -1,5 +1,5 @@
-// The decision of one poll, as a pure function. The stored rollout and this poll's reads go in. The next rollout, the
-// actions to carry out and the time to wait come out.
+// The decision of one poll, as a pure function. The stored rollout and this poll's reads of AWS (the `snapshot`) go in.
+// The next rollout, the actions to carry out and the time to wait come out.
 
 import { ifKnown } from '../../model/read.ts';
 import { ACTION_ORDER, type Action } from '../actions.ts';
@@ -99,6 +99,7 @@ export interface Decision {
 
 export function decide(config: RolloutConfig, before: Rollout, snapshot: Snapshot): Decision {
   const failingCalls = noteAttempts(before.troubles, snapshot.attempts, snapshot.now);
+  // `track` brings the stored hosts in line with what Auto Scaling now lists.
   let context = contextOf(config, track(config, { ...before, troubles: failingCalls }, snapshot), snapshot);
   const effects: Effect[] = [];
   for (const rule of RULES) {
@@ -139,6 +140,7 @@ function actionsOf(effects: Effect[]): Action[] {
 function samplesOf(context: Context): Rollout['samples'] {
   const { rollout, config, snapshot, groups, hosts, now } = context;
   const last = rollout.samples.at(-1);
+  // A host's `load` is its number of ECS tasks. They are added up only in a "survey", a poll that reads every host.
   const loads = hosts.map((host) => ifKnown(nodeOf(context, host))?.load);
   const isCounted = snapshot.survey && config.cluster !== undefined && !loads.includes(undefined);
   const tasks = isCounted ? loads.reduce((sum = 0, load = 0) => sum + load, 0) : last?.tasks;

@@ -34,8 +34,9 @@ const HOSTS_SURVEYED_A_SECOND = 45;
 type Timings = Clock['timings'];
 
 /**
- * Returns the shortest wait that anything in this poll needs, and the clock with the time of the next survey. The
- * rules' `effects` say which hosts are on their way to a milestone (`expect`), and ask for polls of their own (`wake`).
+ * Returns the shortest wait that anything in this poll needs, and the clock with the time of the next survey. `effects`
+ * is what this poll's decisions returned. They say which hosts are on their way to a milestone (`expect`) or have
+ * `reached` it, and ask for polls of their own (`wake`).
  */
 export function pace(context: Context, effects: Effect[]): { clock: Clock; waitSeconds: number } {
   const { now, rollout, snapshot } = context;
@@ -69,7 +70,10 @@ export function pace(context: Context, effects: Effect[]): { clock: Clock; waitS
   };
 }
 
-/** The shortest useful wait. While the batch waits for a late host or a drain, hurrying other hosts gains nothing. */
+/**
+ * The shortest useful wait, given for how many seconds each host has been `proving` (in its checks) or `draining`.
+ * While the batch waits for a late host or a drain, hurrying other hosts gains nothing.
+ */
 function leastWaitOf(timings: Timings, proving: number[], draining: number[]): number {
   const { proven, drained } = timings;
   if (proven && proving.some((age) => age > proven.by + WAIT_WHEN_DUE_SECONDS)) return WAIT_WHEN_SCATTERED_SECONDS;
@@ -131,6 +135,7 @@ function waitForAgent({ proven }: Timings, age: number): number {
 /** With no host launching or leaving, poll soon: Auto Scaling is about to launch, to terminate, or to finish. */
 function waitForAutoScaling(context: Context): number[] {
   const { phase, clock } = context.rollout;
+  // While `baking`, every host has been replaced and is only being watched. `movedAt` is the time of the last progress.
   const isIdle = phase.is !== 'baking' && !context.hosts.some((host) => isLaunching(host) || isLeaving(host));
   return isIdle ? [Math.floor(2 + ageOf(context, clock.movedAt) * BACK_OFF_SHARE_WHILE_IDLE)] : [];
 }

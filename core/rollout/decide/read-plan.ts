@@ -1,5 +1,9 @@
 // Chooses what a poll must read from AWS, once it has listed the groups. Every so often a poll is a "survey", and reads
 // every host and task. To save calls, the others ask only about the hosts that are changing.
+//
+// The stored rollout says what is worth reading. Its `undo` lists the temporary changes that are in place, such as our
+// hooks, a drain, or a canary (the one host launched in an empty group). A `proving` host is going through its checks,
+// and a `held` one has passed them and waits at the gate.
 import type { Group } from '../../model/group.ts';
 import { ifKnown } from '../../model/read.ts';
 import type { ClusterReadPlan } from '../../orchestrators/types.ts';
@@ -69,6 +73,7 @@ function planGroupReads({ config, rollout, survey, now }: Planning, { group, pro
   );
   const mayFailToLaunch = survey && 'group' in phase && (hasLostLaunch || !hosts.some(isLaunching));
   const [canarySince] = undo.flatMap((change) => (change.of === 'canary' && change.group === name ? change.since : []));
+  // The hosts whose termination needs explaining: the instance refresh may have ended them early, or a health check.
   const left = [...unexpectedTerminationsOf(config, rollout, progress, group), ...lostOf(rollout, now)];
   const mayPointBack = phase.is === 'stopping' && phase.stoppedAt === undefined && progress.launch.is !== 'untouched';
   return {
@@ -104,6 +109,7 @@ function clusterReadPlanOf(
     now,
     survey,
     hosts: idsOf(() => true),
+    // The hosts whose ECS registration is read in this poll.
     close: idsOf((host) => survey || isChanging(host) || drained.has(host.id)),
     draining: idsOf(({ state }) => state.is === 'draining' && state.why !== 'trial'),
     onTrial:
@@ -120,6 +126,7 @@ function clusterReadPlanOf(
  */
 function awaitingSsm({ rollout, now }: Planning, listed: Listed[]): string[] {
   const unsent = rollout.jobs.filter(({ kind, ref, since }) => kind === 'run' && ref === undefined && since <= now);
+  // `bootCheck` is unset until it is known whether the group's hosts can report on their boot over SSM.
   const undecided = listed.filter(({ progress }) => progress.bootCheck === undefined);
   const candidates = undecided.flatMap(({ hosts }) => oldHostsOf(hosts));
   return [...new Set([...unsent.map(({ host }) => host), ...candidates.map(({ id }) => id)])];
@@ -127,6 +134,7 @@ function awaitingSsm({ rollout, now }: Planning, listed: Listed[]): string[] {
 
 /** The hosts whose boot is read from their console output, in a group that SSM cannot reach. */
 function awaitingConsole({ survey }: Planning, { progress, hosts }: Listed): string[] {
+  // A few consoles are sampled first, to learn what a normal boot looks like (`bootBaseline`).
   if (progress.bootSearch?.among === 'consoles') return consoleSampleOf(hosts).map(({ id }) => id);
   if (!survey || !progress.bootBaseline?.readsConsole) return [];
   return hosts.flatMap(({ id, state }) => (state.is === 'proving' && !state.passed.includes('boot') ? id : []));

@@ -66,14 +66,15 @@ export function diagnoseHost(instanceId: string, failure: Symptom, consoleOutput
   const { code, symptom, output, fault } = failure;
   // `fault` is set when the host is not to blame: one of our own calls failed, or Spot or a person terminated it.
   if (fault) return `${instanceId} ${symptom}.${quoteLines(output, QUOTED_LINES)}\n${NOT_THE_HOSTS_FAULT}`;
-  const own = maskedLinesOf(output ?? '').filter((line) => !SAYS_NOTHING_NEW.test(line));
+  const fromOutput = maskedLinesOf(output ?? '').filter((line) => !SAYS_NOTHING_NEW.test(line));
   // Every console holds some harmless errors. Against a host that did come up, only a broken disk or mount is evidence.
   const aboutTheBoot = ['boot-failed', 'never-registered', 'agent-disconnected', 'target-unhealthy'].includes(code);
   const fromConsole = maskedLinesOf(consoleOutput);
-  const found = findSign(BOOT_SIGNS, own) ?? findSign(aboutTheBoot ? BOOT_SIGNS : STORAGE_SIGNS, fromConsole);
+  const found = findSign(BOOT_SIGNS, fromOutput) ?? findSign(aboutTheBoot ? BOOT_SIGNS : STORAGE_SIGNS, fromConsole);
   // The output is only the end of a log, so the first error may be on the console alone.
   const firstError = aboutTheBoot ? errorsIn(fromConsole).slice(0, 1) : [];
-  const unrecognised = own.length > 0 || !aboutTheBoot ? evidenceInOutput(own) : evidenceOnConsole(fromConsole);
+  const unrecognised =
+    fromOutput.length > 0 || !aboutTheBoot ? evidenceInOutput(fromOutput) : evidenceOnConsole(fromConsole);
   const evidence = found ? firstAndLast(found.lines, QUOTED_LINES) : unrecognised;
   const isQuoted = (error: string): boolean => evidence.some((line) => error.endsWith(line));
   const quoted = quote([...new Set([...firstError.filter((error) => !isQuoted(error)), ...evidence])]);

@@ -1,4 +1,4 @@
-// Puts the analysis into words: what a refresh waits for, why it went back, and what its control showed.
+// Writes a rollout's messages for people: what a refresh waits for, why it went back, and what its control showed.
 import { formatDuration } from '../../config/duration.ts';
 import { abridgedList } from '../../config/wording.ts';
 import type { Cause, Control } from '../../model/record.ts';
@@ -46,6 +46,7 @@ export function explainAlarm(name: string, alarm: { reason?: string } | undefine
   return { code: 'alarm', message };
 }
 
+/** For crashes on new hosts of a task definition that has not run long enough on old hosts to compare the two. */
 export function explainUncomparedCrashes({ service, reason }: Crash): Cause {
   const happened = `Tasks of the service ${service} keep crashing on the new instances.`;
   const next =
@@ -54,6 +55,7 @@ export function explainUncomparedCrashes({ service, reason }: Crash): Cause {
   return { code: 'tasks-failing', message: `${happened}${quoteLines(reason, 2)}\n${next}` };
 }
 
+/** For services that the trial could not move onto a new host. `events` are their latest ECS service events. */
 export function explainUntried(services: string[], events: string[]): Cause {
   if (services.length === 0) {
     const message = 'The old instances run no service, and the trial is required.';

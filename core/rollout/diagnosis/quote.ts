@@ -19,7 +19,7 @@ export function maskedLinesOf(text: string): string[] {
     .filter((line) => /[^.\s]/.test(line));
 }
 
-/** The end of a job's output, which is where it says why it failed. */
+/** The end of a command's, function's or task's output, which is where it says why it failed. */
 export function excerpt(text: string): string {
   return maskedLinesOf(text).slice(-EXCERPT_LINES).join('\n');
 }

@@ -22,6 +22,7 @@ export async function observeAlarms(
   const alarms = await readAlarms(aws, names);
   // An alarm that is firing now stops the refresh, and a failed read of another's history must not hide it.
   if ([...alarms.values()].some(({ state }) => state === 'ALARM')) return alarms;
+  // `since` is when the rollout first read the alarm, and `readAt` when it last did.
   await forEachCall(watched, async ({ name, readAt, since = readAt }) => {
     const { changedAt = 0 } = alarms.get(name) ?? {};
     if (changedAt < Math.max(since, readAt - HISTORY_LAG_MS)) return;

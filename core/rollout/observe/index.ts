@@ -1,5 +1,6 @@
 // The first part of each poll of a rollout: it reads AWS, and returns a snapshot from which the poll decides what to
-// do. Each read succeeds or fails by itself, and one that fails leaves only its own part of the snapshot unknown.
+// do. Each read succeeds or fails by itself, and one that fails leaves only its own part of the snapshot unknown. The
+// `orchestrator` reads the ECS cluster.
 
 import { forEachCall } from '../../aws/batches.ts';
 import { readManaged } from '../../aws/commands.ts';
@@ -42,8 +43,10 @@ export async function observe(
   const { aws, config } = dependencies;
   const now = Date.now();
   const { read, attempts } = createReader(now + READ_WITHIN_MS);
+  // A verdict is the decision to stop going forward.
   const isForward = !verdictOf(before);
-  // Going back, a cancel still ends a control, and lets go of a host that a terminate step keeps.
+  // Going back, a cancel still ends a control, and lets go of a departing host that is kept because one of the user's
+  // `terminate` steps fails.
   const mayCancel = isForward || before.phase.is === 'control' || config.steps.some(({ when }) => when === 'terminate');
   const cancel = mayCancel ? read('the requests to cancel', dependencies.readCancel) : NOT_READ;
   const alarms = isForward ? read('the alarms', () => observeAlarms(aws, config.alarms, before.alarms)) : NOT_READ;

@@ -1,6 +1,7 @@
 // Reads the results of jobs: the SSM commands, function calls and ECS tasks that check or prepare a host during a
 // rollout. A job's `askedAt` is when it was sent, and its `ref` is its ID in AWS. If the reply with that ID was lost,
-// the job is found by its token. A `cut-off` job was interrupted, and will be run again.
+// the job is found by its token, a hash that was sent with it. A `cut-off` job was interrupted, and will be run again.
+// It is `ours` if the fault was this service's, and not the host's.
 import { forEachCall } from '../../aws/batches.ts';
 import { findCommand, readCommandOutput, readInvocations } from '../../aws/commands.ts';
 import { type Execution, executionArn, readExecution } from '../../aws/executions.ts';
@@ -72,6 +73,7 @@ async function commandResults(dependencies: PollDependencies, jobs: Job[]): Prom
     const invocation = commands.get(ref)?.get(job.host);
     if (!invocation) return [];
     const { outcome, details, output, isOutputCut } = invocation;
+    // The report job is our own command, whose output describes the host's boot and mounts.
     if (outcome === 'passed' && job.key === REPORT_JOB) {
       const whole = isOutputCut ? await wholeOutput(ref, job.host) : output;
       const report = parseReport(whole || output);
@@ -93,6 +95,7 @@ export const jobExecutionName = (dependencies: PollDependencies, job: Pick<Job, 
 
 function invocationResults(dependencies: PollDependencies, jobs: Job[]): Promise<Results> {
   return forEachCall(jobs, async (job): Promise<Results[number]> => {
+    // Each function is called by an execution of `stepMachine`. The execution's name is made from the job's token.
     const ref = job.ref ?? executionArn(dependencies.stepMachine, jobExecutionName(dependencies, job));
     const execution = await readExecution(dependencies.aws, ref);
     return [job, execution ? resultOf(execution, ref) : job.ref ? { status: 'running', ref } : { status: 'missing' }];

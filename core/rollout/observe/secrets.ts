@@ -1,6 +1,6 @@
-// Takes the user data's secrets out of the text that comes from hosts, before any rule can quote or store it. That
-// includes ECS's reasons for a failed registration and a stopped task, which quote the host's agent.
-// The secrets are never stored, so each poll that has such text reads the launch template versions again.
+// Takes the user data's secrets out of the text that comes from hosts, before the rollout can quote or store it. That
+// includes ECS's reasons for a failed registration and a stopped task, which quote the host's agent. The secrets are
+// never stored, so each poll that has such text reads the launch template versions again.
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { readLaunchConfiguration } from '../../aws/launch-configurations.ts';
@@ -18,6 +18,7 @@ import { createReader } from './reader.ts';
 /** This read comes after the poll's others, and must still leave time to act. */
 const READ_WITHIN_MS = 5000;
 
+/** The reads that hold such text: results of commands and tasks, failed hosts' consoles, and the ECS cluster. */
 type HostOutput = Pick<Snapshot, 'jobs' | 'diagnostics' | 'workload'>;
 
 export async function withoutSecrets(
@@ -27,6 +28,7 @@ export async function withoutSecrets(
 ): Promise<HostOutput> {
   const hasText = diagnostics.size > 0 || [...jobs.values()].some(textOf) || hasReasons(workload);
   if (!hasText) return { jobs, diagnostics, workload };
+  // The new version (`forward`), the old one (`back`), and any other that a host was launched from.
   const sources = new Set([
     ...config.groups.flatMap(({ forward, back }) => [...sourcesOf(forward.setting), ...sourcesOf(back.setting)]),
     ...Object.values(hosts).flatMap(({ source }) => source ?? []),

@@ -1,6 +1,7 @@
 // A refresh can be running while a new release is deployed. This converts a rollout's state from stored format 1 to
 // format 2. What format 1 did not keep is read from AWS again at the next poll. In format 1, the `leg` is the work on
-// the current group, in the current direction.
+// the current group, in the current direction. Its `journal` lists the temporary changes, which format 2 calls `undo`.
+// A `verdict` is the decision to stop going forward.
 
 import type { Hook } from '../../model/hooks.ts';
 import type { Warning } from '../../model/record.ts';
@@ -18,6 +19,7 @@ import {
   type Verdict,
 } from './rollout.ts';
 
+/** `doomed`: to be replaced whatever its version. `dismissed`: rejected at the launch hook. */
 interface HostV1 extends Pick<Host, 'id' | 'group' | 'side' | 'source' | 'doomed'> {
   state: string;
   passed: string[];
@@ -63,12 +65,13 @@ export interface ProgressV1
   hosts: Record<string, HostV1>;
   bootChecks: Record<string, boolean | string[]>;
   verdict?: Verdict;
+  /** The groups whose launch setting must be left as it is. */
   untouchable: string[];
   warnings: Warning[];
   proven: boolean;
 }
 
-/** `groups` are the plan's. */
+/** `groups` are the fleet's groups, as the refresh found them when it was planned. */
 export function fromFormat1(old: ProgressV1, groups: { name: string; desired: number }[]): ProgressV2 {
   const { polledAt, movedAt, readLag, timings, replaced, samples, warnings } = old;
   const current = groups[old.groupIndex]?.name ?? '';
@@ -84,14 +87,15 @@ export function fromFormat1(old: ProgressV1, groups: { name: string; desired: nu
       job ? { ...job, host: id, key: keyOf(job.key), askedAt: job.ref ? job.since : undefined } : [],
     ),
     undo: undoOf(old, current),
-    // Format 1 kept no record of the services, and a finished run makes no more surveys, so its own `proven` stands.
+    // Format 1 kept no record of the services, and a finished run does not read them again, so its own `proven` stands.
     evidence: {
       services: [],
       crashes: [],
       hostProven: old.proven,
       hasRunJob: (old.proven && old.phase === 'done') || undefined,
     },
-    // Format 1 sent its first heartbeat half an hour into a hold, so one may be due at once.
+    // Format 1 sent its first heartbeat once a lifecycle hook had held a host for half an hour, so one may be due at
+    // once.
     clock: { polledAt, movedAt, readLag, timings, bakingAt, surveyAt: 0, heartbeatAt: 0 },
     replaced,
     samples,
@@ -187,6 +191,7 @@ function stateOf(old: HostV1, host: HostV2, now: number): HostState {
       if (old.onTrial) return { is: 'draining', why: 'trial', since };
       return old.side === 'old' || old.provenAt !== undefined ? { is: 'serving' } : proving;
     case 'leaving':
+      // A `victim` is a host that Auto Scaling is terminating.
       return { is: 'draining', why: 'victim', since, passed: old.passed.filter((key) => key.startsWith('terminate:')) };
     default:
       return { is: place };

@@ -28,7 +28,8 @@ export function fromFormat2({ doubt, ...old }: ProgressV2): Rollout {
     hosts: Object.fromEntries(Object.entries(old.hosts).map(([id, host]) => [id, hostOf(host)])),
     evidence: { ...old.evidence, services: old.evidence.services.map((each) => serviceOf(each, old)) },
     troubles: old.troubles.map(failingCallOf),
-    // Nothing may be admitted until a survey has judged the new hosts by today's rules.
+    // Nothing may be admitted until a poll has read every host and task (`cluster-read`), and judged the new hosts by
+    // today's rules.
     inconclusive: doubt && !isOver ? { waitingFor: { of: 'cluster-read' }, since: doubt.since } : undefined,
   };
 }
@@ -36,10 +37,14 @@ export function fromFormat2({ doubt, ...old }: ProgressV2): Rollout {
 function phaseOf(phase: PhaseV2): Phase {
   if (phase.is !== 'trial') return phase;
   const { wanted, ...trial } = phase;
+  // Format 2 set `wanted` once the trial had begun.
   return { ...trial, begunAt: wanted && trial.since };
 }
 
-/** A running task's age is read again at the next survey. A run that had no more to do keeps what it had found. */
+/**
+ * A running task's age is read again at the next poll that reads all tasks. A run that had no more to do keeps what it
+ * had found.
+ */
 function serviceOf({ ranOnOld, ranOnNew, ...rest }: ServiceV2, { phase, hosts }: ProgressV2): ServiceRecord {
   const hasFailed = Object.values(hosts).some(({ failure }) => failure?.tasks?.services.includes(rest.name));
   const isPastTrial = phase.is !== 'trial';

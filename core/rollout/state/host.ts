@@ -42,7 +42,10 @@ export interface Draining {
   idleSince?: number;
   /** When the host's agent was first seen disconnected during this drain. */
   awaySince?: number;
-  /** The terminate steps that the host has passed. Unset until the termination hook holds it. */
+  /**
+   * The terminate steps (the user's own, for a departing host) that the host has passed. Unset until the termination
+   * hook holds it.
+   */
   passed?: string[];
   kept?: KeptForRetry;
   waitingFor?: string;
@@ -70,7 +73,9 @@ export interface Symptom {
 
 /**
  * `health` is whether a proven host stays healthy, and `tasks` whether services run well on it. Those two apply for as
- * long as the host is watched. Each of the others is passed once, before the host is admitted.
+ * long as the host is watched. Each of the others is passed once, before the host is admitted. `join` is its
+ * registration with ECS, `fit` whether it has what the tasks need, `status` EC2's status checks, and `steps` the user's
+ * own launch steps.
  */
 export type CheckName = 'boot' | 'mounts' | 'join' | 'fit' | 'status' | 'steps' | 'targets' | 'health' | 'tasks';
 

@@ -3,7 +3,8 @@
 // standby, detached or retained.
 //
 // A `proving` host is going through its checks, and `times.proven` is when it passed them. `times.served` is when it
-// entered service, and `unwellSince` when it became degraded.
+// entered service, and `unwellSince` when it became degraded. An `admitted` host has been let through the launch hook,
+// and a `released` one has been let go to terminate.
 import { type Host, type HostState, isDraining, isWarm, placeOf } from './host.ts';
 
 export function withLifecycleState(before: Host, lifecycle: string, now: number): Host {

@@ -1,6 +1,7 @@
 // What the rollout remembers between polls. It is saved before a poll acts, so renaming a field or a value needs a
 // migration. Times are epoch milliseconds. "The change" is the new AMI and user data. A "survey" is a poll that reads
-// every host and task, where other polls read only the hosts that are changing.
+// every host and task, where other polls read only the hosts that are changing. The "bake" is the time for which the
+// new hosts are watched after the last replacement.
 
 import type { RefreshTerms } from '../../aws/refreshes.ts';
 import type { LaunchSetting } from '../../model/group.ts';
@@ -92,7 +93,7 @@ export type Batch = { healthy: [service: string, tasks: number][] } & (
   | { is: 'open'; places: number }
 );
 
-/** How far the `batch` steps have got. */
+/** How far the `batch` steps have got: the user's own checks, which run before each batch. */
 export interface BatchCheck {
   step: number;
   since: number;
@@ -159,7 +160,7 @@ export interface Constraint {
   otherTypes: string[];
 }
 
-/** What the old hosts' own reports mean for a launched host. */
+/** How the old hosts booted, by their own reports. A launched host is compared with this. */
 export interface BootBaseline {
   /** SSM cannot ask, so each host's console is read instead. */
   readsConsole?: boolean;
@@ -183,9 +184,15 @@ export interface GroupProgress {
   refresh?: OurRefresh;
   /** The `batch` steps that run before an instance refresh whose very start would terminate a host. */
   checkBeforeRefresh?: BatchCheck;
-  /** Whether launched hosts are asked for a report over SSM, or which hosts are being asked to decide that. */
+  /**
+   * Whether launched hosts are asked for a report on their boot over SSM, or which hosts are being asked to decide
+   * that.
+   */
   bootCheck?: boolean | string[];
-  /** How far the search for `bootBaseline` has got. `setback` is why the last place gave no answer. */
+  /**
+   * How far the search for `bootBaseline` has got. `among` is where it looks now, and `setback` why the last place gave
+   * no answer.
+   */
   bootSearch?: { among: 'old-hosts' | 'new-hosts' | 'consoles'; since: number; setback?: string };
   /** Set with `bootCheck`, except in a run that an earlier version began. */
   bootBaseline?: BootBaseline;
@@ -221,6 +228,7 @@ export type TemporaryChange = { group: string } & (
 /** A command, function call or task that runs for one host. */
 export interface Job {
   host: string;
+  /** Tells the job from the host's other jobs. */
   key: string;
   kind: 'run' | 'invoke' | 'task';
   /** When the job was first wanted. A time in the future delays its start. */
@@ -321,12 +329,13 @@ export interface Clock {
   movedAt: number;
   /** When the next survey is due. */
   surveyAt: number;
+  /** Times the next lifecycle action heartbeat for the hosts that our hooks hold. */
   heartbeatAt: number;
   /** When the bake first began. */
   bakingAt?: number;
   /** When a run of crashes last ended by itself, which starts the bake again. */
   bakeRestartedAt?: number;
-  /** When the bake ended. Only the removal of a canary comes after that. */
+  /** When the bake ended. Only the removal of a canary, the one host launched in an empty group, comes after that. */
   bakedAt?: number;
   /** How many seconds AWS took to list an instance refresh that we had started. */
   readLag: number;
@@ -353,7 +362,7 @@ export interface Rollout {
   troubles: FailingCall[];
   /** When each alarm was first listed, last listed, and last OK. */
   alarms: { name: string; since?: number; readAt: number; okAt?: number }[];
-  /** The orchestrator's own memory. */
+  /** What the code that reads ECS keeps between polls, to save calls. */
   orchestrator?: unknown;
   clock: Clock;
   warnings: Warning[];

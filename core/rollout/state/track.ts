@@ -15,9 +15,9 @@ export function track(config: RolloutConfig, before: Rollout, { groups, warmPool
   const hosts = { ...before.hosts };
   const moves: [from: Host | undefined, to: Host][] = [];
   const progresses = before.groups.map((progress) => {
-    const own = config.groups.find(({ name }) => name === progress.name);
+    const groupConfig = config.groups.find(({ name }) => name === progress.name);
     const group = ifKnown(entryOf(groups, progress.name));
-    if (!own || !group || progress.deleted) return progress;
+    if (!groupConfig || !group || progress.deleted) return progress;
     const pool = warmPools.get(group.name);
     const listed = new Map([...((pool && ifKnown(pool)) ?? []), ...group.instances].map((each) => [each.id, each]));
     for (const host of Object.values(hosts)) {
@@ -30,7 +30,7 @@ export function track(config: RolloutConfig, before: Rollout, { groups, warmPool
       if (known ? known.lifecycle === instance.state : instance.state.endsWith('Terminated')) continue;
       moves.push([
         known,
-        withLifecycleState(known ?? firstRecordOf(config, before, own, instance, now), instance.state, now),
+        withLifecycleState(known ?? firstRecordOf(config, before, groupConfig, instance, now), instance.state, now),
       ]);
     }
     return withSize(progress, group);
@@ -43,6 +43,7 @@ export function track(config: RolloutConfig, before: Rollout, { groups, warmPool
     to.state.is === 'gone' &&
     (to.side === 'old' || to.doomed === true) &&
     to.times.served !== undefined;
+  // A rollout has a verdict once it has decided to stop going forward. Hosts that go after that are not counted.
   const replaced = before.replaced + (verdictOf(before) ? 0 : moves.filter(isReplaced).length);
   return forgetSome({ ...before, groups: progresses, hosts, replaced, clock: { ...before.clock, movedAt: now } });
 }
@@ -52,18 +53,23 @@ function withSize(progress: GroupProgress, { desired }: Group): GroupProgress {
   return { ...progress, desired: { atStart, lowest: Math.min(lowest, desired) } };
 }
 
-/** The record of an instance that is listed for the first time. This decides whether it is old, new or restored. */
+/**
+ * The record of an instance that is listed for the first time. This decides its `side`: old, new, or `restored`, which
+ * is the old version launched by a rollback.
+ */
 function firstRecordOf(
   config: RolloutConfig,
   rollout: Rollout,
-  own: GroupConfig,
+  groupConfig: GroupConfig,
   { id, source, state }: Instance,
   now: number,
 ): Host {
-  const { name: group, forward, back } = own;
+  // `forward` is the new version, and `back` the old one. The group's `launch` is `untouched` until it is switched.
+  const { name: group, forward, back } = groupConfig;
   const { desired, launch } = rollout.groups.find(({ name }) => name === group) ?? {};
   const host: Host = { id, group, side: 'old', source, lifecycle: '', state: { is: 'aside' }, times: {} };
-  // A forced refresh, or one without skip matching, replaces even the hosts that have the right version.
+  // A forced refresh, or one without skip matching, replaces even the hosts that have the right version. Those are
+  // `doomed`.
   const doomed = config.force || !forward.skipMatching || undefined;
   const isOf = ({ setting }: typeof back): boolean => sourcesOf(setting).includes(source ?? '');
   // `desired` is unset until the group has been read once. A host in that first read was not launched during the

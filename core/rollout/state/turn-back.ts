@@ -14,7 +14,7 @@ export function turnBack(rollout: Rollout, verdict: Verdict, now: number): Rollo
   const isAboutSetting = verdict.cause?.code === 'rollback-failed';
   // The fleet is already back when a control begins, so whatever goes wrong then only ends the control.
   if (rollout.phase.is === 'control' && !isAboutSetting) return endControl(rollout, { result: 'unavailable' }, now);
-  // A `rollback-failed` is about one group's launch setting, which its own rule has dealt with.
+  // A `rollback-failed` is about one group's launch setting, which the code that reported it has dealt with.
   const failedIn = first && !isAboutSetting && currentGroup(rollout);
   // If neither version can be launched, as in a shortage of capacity, the way back has served as the control.
   const launchesNeither = first?.cause?.code === 'launch-failed' && verdict.cause?.code === 'launch-failed';
@@ -36,7 +36,8 @@ export function turnBack(rollout: Rollout, verdict: Verdict, now: number): Rollo
  * in the new one. If both have failed, the old version is the one that has worked before.
  */
 function isOnlyOldVersionBroken(ofRefresh: Verdict, ofWayBack: Verdict): boolean {
-  // An alarm is blamed on the change, but its hosts have passed their checks.
+  // `blamesImage` quarantines the change, and `failedCheck` is a check that hosts failed. An alarm does not count: it
+  // is blamed on the change, but the hosts have passed their checks.
   const findsFault = ({ blamesImage, failedCheck, cause }: Verdict): boolean =>
     (blamesImage && cause?.code !== 'alarm') || failedCheck !== undefined || cause?.code === 'launch-failed';
   return findsFault(ofWayBack) && !findsFault(ofRefresh);

@@ -121,6 +121,7 @@ export function describeImage({ instances = [], image }: StatusReport): string[]
   ];
 }
 
+/** One line for a stored fact about an AMI: that it is tried, proven, withdrawn or quarantined. */
 function describeStanding({ fleet, standing, at, by, reason }: StandingStatus): string {
   const what = `${standing}${by ? ` by ${by}` : ''}${reason ? `: ${reason}` : ''}`;
   return `  ${withoutFraction(at)}  ${fleet ?? 'every fleet'}  ${what}`;
@@ -131,6 +132,7 @@ function describeCount({ imageId, name, ageSeconds, instances }: ImageStatus): s
   return `${instances} × ${imageId} (${name ? `${name}, ` : ''}${age})`;
 }
 
+/** The refresh under way (`run`), or else the next automatic one, with the `blocker` that keeps it from starting. */
 function describeNext({ run, nextImageId, nextVersions, blocker }: FleetStatus): string {
   if (run) {
     const progress = run.total > 0 ? `, ${run.replaced} of ${run.total} replaced` : '';

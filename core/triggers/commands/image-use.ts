@@ -1,4 +1,5 @@
-// Finds where an AMI is in use, and what the fleets' ledgers say about it.
+// Finds where an AMI is in use, and what the fleets' ledgers say about it. A ledger is the stored list of AMIs that a
+// fleet has tried (`attempts`), proven (`proofs`), taken back without blame (`withdrawals`) or quarantined.
 import { readGroups } from '../../aws/groups.ts';
 import { readImages } from '../../aws/images.ts';
 import { readInstancesOfImage } from '../../aws/instances.ts';

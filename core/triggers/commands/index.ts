@@ -61,6 +61,7 @@ async function bindToRun({ table }: RefreshService, order: CommandInput): Promis
   return { ...order, runId: (await readLocks(table))[fleet]?.runId };
 }
 
+/** Carries out the command, logs its result, and sends that to `replyTo` if there is one. */
 async function answer(service: RefreshService, command: Command, reply: Reply): Promise<CommandResult> {
   const result = await act(service, command);
   const { by, trigger, order } = command;

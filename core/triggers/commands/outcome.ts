@@ -1,4 +1,5 @@
-// Puts a refresh record into words, in the order that a person needs: what happened to the fleet, why, and what to do.
+// Puts a refresh record, the stored result of a refresh, into words, in the order that a person needs: what happened to
+// the fleet, why, and what to do. A "try" is a refresh that ends after its trial.
 import { abridgedList } from '../../config/wording.ts';
 import type { CauseCode, RefreshRecord } from '../../model/record.ts';
 import type { RefreshRequest } from '../../model/request.ts';
@@ -93,6 +94,7 @@ function flagsOf(record: RefreshRecord): { image: string; version: string } {
 
 /** What must change before a quarantined change is accepted, and the flags that then roll it. */
 function fixForQuarantine(record: RefreshRecord): [condition: string, flags: string] {
+  // With `follow`, the fleet rolls out the versions that another tool makes.
   if (record.follow) return ['Make a launch template version that fixes it. To roll that at once', ''];
   const kept = keepsImage(record) ? ' --keep-image' : '';
   if (record.version) return ['With a launch template version that fixes it', `${kept} --from-version NUMBER`];

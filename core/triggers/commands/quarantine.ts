@@ -1,6 +1,9 @@
 // The `quarantine AMI` command. It stores a ban, which is a quarantine for every fleet of the stack. With `rollback` it
-// also takes the fleets off the AMI, and with `lift` it ends the AMI's quarantines and withdrawals. A command's `order`
-// is its input.
+// also takes the fleets off the AMI, and with `lift` it ends the AMI's quarantines and withdrawals (a withdrawn AMI was
+// taken back without being blamed). A command's `order` is its input.
+//
+// Each fleet also has a ledger, the stored list of AMIs that it has tried, proven, withdrawn or quarantined. Its entry
+// for a proven AMI is a "proof", which lets later fleets take that AMI.
 import { forEachCall } from '../../aws/batches.ts';
 import { startExecution } from '../../aws/executions.ts';
 import { abridgedList } from '../../config/wording.ts';
@@ -24,8 +27,9 @@ export async function quarantine(service: RefreshService, command: Command, imag
   const unknown = `EC2 does not list ${imageId}, and no fleet has run it. Check the ID.`;
   if (order.rollback && !use.isKnown) return { result: 'bad-input', message: `${unknown} Nothing was quarantined.` };
 
-  // Store the ban before reading the locks. A refresh that has yet to make its last ledger check then sees the ban, and
-  // a refresh that is past that check holds a lock and is rolled back below.
+  // Store the ban before reading the locks, which name each fleet's refresh under way. A refresh that has yet to make
+  // its last ledger check then sees the ban, and a refresh that is past that check holds a lock and is rolled back
+  // below.
   const requested = { at: Date.now(), by, reason: order.reason };
   const bans = await updateBans(service.table, (known) =>
     known[imageId] ? undefined : { ...known, [imageId]: requested },

@@ -1,4 +1,6 @@
-// Finds the quarantined, withdrawn or excluded AMIs that a group runs or would launch. They fail `status --check`.
+// Finds the quarantined, withdrawn or excluded AMIs that a group runs or would launch. They fail `status --check`. A
+// withdrawn AMI was taken back without being blamed. A fleet's own quarantines and withdrawals are in its `ledger`, and
+// `bans` holds the quarantines for every fleet.
 import { type Restriction, restrictionOn } from '../../workflow/ledger/standing.ts';
 import type { FleetSnapshot, GroupSnapshot, StackSnapshot } from '../dispatch/types.ts';
 import type { RestrictedImage } from './types.ts';

@@ -10,6 +10,7 @@ const conflict = (message: string): Declined => ({ result: 'conflict', message }
 
 export async function signal(service: ServiceConnection, command: Command, fleet: string): Promise<Done | Declined> {
   const { action, runId } = command.order;
+  // A fleet's lock names the refresh that is under way in it. `readRun` gives that refresh's stored state.
   const lock = (await readLocks(service.table))[fleet];
   if (runId !== undefined && runId !== lock?.runId) {
     return conflict(`${runId} is not under way in ${fleet}, so there is nothing to ${action}.`);

@@ -52,6 +52,7 @@ async function rollBackRunningRefresh(
 ): Promise<Started | undefined> {
   const run = await findRunToRollBack(service, fleet);
   if (!run || !(await requestRollback(service, run.id, { by, reason: order.reason }))) return undefined;
+  // `progress` is unset until the refresh begins to replace hosts.
   const consequence = run.progress
     ? 'Its new instances are replaced, and its change is quarantined for this fleet.'
     : 'It has changed nothing yet. To undo the refresh before it, roll back again.';

@@ -1,5 +1,7 @@
-// The `status` command. It uses the same snapshot and rules as the dispatcher, so it reports what the dispatcher will
-// do.
+// The `status` command. It uses the same reads (the snapshot) and rules as the dispatcher, which starts automatic
+// refreshes, so it reports what the dispatcher will do. A fleet's ledger is the stored list of AMIs that it has tried,
+// proven, withdrawn or quarantined, and `bans` are quarantines for every fleet. A `Run` is the stored state of a
+// refresh.
 import { forEachCall } from '../../aws/batches.ts';
 import { whyNotLaunchable } from '../../aws/images.ts';
 import { whyAfterIsNeverMet } from '../../config/unmet-after.ts';
@@ -103,6 +105,7 @@ async function rollbackImageOf(
   fleetSnapshot: FleetSnapshot,
   run?: Run,
 ): Promise<string | undefined> {
+  // `progress` is set once the refresh has begun to replace hosts.
   if (run?.progress && run.plan) return run.request.rollback ? run.plan.imageId : run.plan.previousImageId;
   const { fleet, ledger } = fleetSnapshot;
   if (ledger.attempts.length === 0) return undefined;
@@ -145,8 +148,8 @@ function fleetStatus(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot, run:
 }
 
 /**
- * Warns if the fleet's `after` can never be met: because of the fleet file's rules, or because an earlier fleet is
- * never offered the AMI that this one waits for.
+ * Warns if the fleet's `after`, which makes it wait until other fleets have proven an AMI, can never be met: because of
+ * the fleet file's rules, or because the AMI that this one waits for is not among those that an earlier fleet may take.
  */
 function whyAfterStalls(
   { fleets, bans }: StackSnapshot,

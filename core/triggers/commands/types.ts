@@ -29,7 +29,7 @@ export interface CommandInput {
   dryRun?: boolean;
   /** For `quarantine`: also take every fleet off the AMI. */
   rollback?: boolean;
-  /** For `quarantine`: end the AMI's quarantines and withdrawals instead. */
+  /** For `quarantine`: end the AMI's quarantines and withdrawals (see `StandingStatus`) instead. */
   lift?: boolean;
   /** When a pause ends by itself. */
   until?: string;
@@ -134,9 +134,12 @@ export interface FleetStatus {
   warnings?: string[];
   /** The AMI that automatic triggers take next, if any. */
   nextImageId?: string;
-  /** For a fleet with `follow`, the launch template versions that automatic triggers take next, by template ID. */
+  /**
+   * For a fleet with `follow`, which rolls out the launch template versions that another tool makes: the versions that
+   * automatic triggers take next, by template ID.
+   */
   nextVersions?: Record<string, number>;
-  /** Unset when the next dispatch starts `nextImageId`. */
+  /** Unset if nothing keeps automatic triggers from starting `nextImageId`. */
   blocker?: Blocker;
   pause?: { by: string; reason?: string; since: string; until?: string };
   run?: RunStatus;
@@ -210,11 +213,13 @@ export interface Blocker {
     /** The fleet has `automatic: false`. */
     | 'manual'
     | 'paused'
+    /** The AMI is younger than the fleet's `minAge`. */
     | 'min-age'
     /** An earlier fleet or environment has not proven the AMI. */
     | 'after'
     /** The earlier fleet has proven the AMI, and has yet to stay healthy on it for the `soak` time. */
     | 'soak'
+    /** It is outside the times at which the fleet's automatic refreshes may start. */
     | 'window'
     /** Another refresh holds the fleet's cluster, or `maxConcurrent` refreshes are under way. */
     | 'turn'

@@ -1,5 +1,6 @@
 // Reads the results of Image Builder's tests. EC2 lists an Image Builder AMI before its tests have run, so an image
-// rule by name or tags would otherwise offer it too early.
+// rule by name or tags would otherwise let a fleet take it too early. A fleet's `candidates` are the AMIs that its rule
+// matches.
 import type { Aws } from '../../aws/connection.ts';
 import { readBuildResult } from '../../aws/pipelines.ts';
 import { attemptEach } from '../../planning/images/sources.ts';
@@ -9,8 +10,8 @@ import type { FleetSnapshot } from './types.ts';
 
 /**
  * Returns the stored results plus those of builds that have finished since. A build that is still running gets no
- * result. If a build cannot be read, the fleets that are offered its AMI get the error in their
- * `unknown` field, which keeps them from starting a refresh.
+ * result. If a build cannot be read, the fleets that have its AMI as a candidate get the error in their `unknown`
+ * field, which keeps them from starting a refresh.
  */
 export async function readBuilds(
   aws: Aws,

@@ -1,6 +1,8 @@
-// Maintains the first-seen document, the dispatcher's cache of facts that are lost or costly to read later. Its fields
-// are `images` (each AMI's name and date), `offered` (the AMI that each fleet's SSM parameter last held), `builds`
-// (Image Builder's results) and `settled` (proofs that fleet-refresh 0.1.0 stored here and not in the ledgers).
+// Maintains the first-seen document, in which the dispatcher (the function that starts automatic refreshes) caches
+// facts that are lost or costly to read later. Its fields are `images` (each AMI's name and date), `offered` (the AMI
+// that each fleet's SSM parameter last held), `builds` (Image Builder's results) and `settled` (the proven AMIs that
+// fleet-refresh 0.1.0 stored here). Proven AMIs now belong in the fleet's ledger, the stored list of what it has tried
+// and proven.
 import { isDeepStrictEqual } from 'node:util';
 import type { Image } from '../../aws/images.ts';
 import type { Table } from '../../store/table.ts';
@@ -73,7 +75,7 @@ export function withoutSettled(fleets: string[], firstSeen: FirstSeen): FirstSee
 
 /**
  * Restores the stored parameter values of fleets whose ledgers could not be written. The next dispatch then sees the
- * parameter's change again, and no withdrawal is lost.
+ * parameter's change again, and a parameter that was set back to an older AMI still takes the newer one out of use.
  */
 export function withStoredParameterValues(fleets: string[], firstSeen: FirstSeen, read: FirstSeen): FirstSeen {
   const isFailed = (name: string): boolean => fleets.includes(name);

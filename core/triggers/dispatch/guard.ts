@@ -20,7 +20,7 @@ export interface Served {
   permissionsBoundary?: string;
 }
 
-/** The part of the running service's address that the guard needs. */
+/** What the guard needs to know of the service as it is deployed now. */
 export type Deployed = Pick<ServiceAddress, 'table' | 'permissionsBoundary'>;
 
 export function servedBy({ fleets, permissionsBoundary }: Deployment, table: string): Served {
@@ -29,7 +29,8 @@ export function servedBy({ fleets, permissionsBoundary }: Deployment, table: str
 
 /**
  * Throws if going from `deployed` to `next` would leave a refresh unable to finish. Its lifecycle hook would then block
- * every launch of its group. Only a refresh that holds a lock can have changes to undo, so only those are checked.
+ * every launch of its group. Only a refresh that holds its fleet's lock in the table can have changes to undo, so only
+ * those are checked.
  */
 export async function refuseIfRefreshWouldBreak(aws: Aws, deployed: Deployed, next: Served): Promise<void> {
   if (next.table !== deployed.table) {
@@ -62,8 +63,8 @@ export function refuseToRemove(aws: Aws, { table }: Deployed): Promise<void> {
 }
 
 /**
- * The permissions that a run needs and the deployment would remove. A run keeps its fleet's settings from its start,
- * but acts with the IAM roles of the latest deployment.
+ * The permissions that a refresh under way (`run`) needs and the deployment would remove. It keeps its fleet's settings
+ * from its start, but acts with the IAM roles of the latest deployment.
  */
 function rightsLostBy(run: Run | undefined, deployed: Deployed, { grants, permissionsBoundary }: Served): string[] {
   if (!run || !grants) return [];

@@ -1,4 +1,5 @@
-// Reads the EventBridge event that invoked the dispatcher, to learn which fleets need a look.
+// Reads the EventBridge event that invoked the dispatcher (the function that starts automatic refreshes), to learn
+// which fleets need a look.
 import { type Image, readImages } from '../../aws/images.ts';
 import { readParameters } from '../../aws/parameters.ts';
 import type { RefreshService } from '../../workflow/service.ts';

@@ -1,5 +1,10 @@
 // The dispatcher starts automatic refreshes. It runs on a five-minute schedule (a tick), when an AMI or a parameter
-// changes, and when a refresh ends. Each time it reads a snapshot, updates the ledgers, and starts what is due.
+// changes, and when a refresh ends. Each time it reads a snapshot of the fleets from AWS, updates their ledgers, and
+// starts what is due.
+//
+// A ledger is the stored list of AMIs that a fleet has tried, proven, withdrawn or quarantined. Its "proofs", the
+// entries for proven AMIs, are published for later environments to read. A lock reserves a fleet for one refresh, and
+// `bans` are quarantines for every fleet.
 import { readParameters, writeParameter } from '../../aws/parameters.ts';
 import type { Fleet } from '../../model/fleet.ts';
 import {
@@ -46,6 +51,7 @@ async function onSchedule(service: RefreshService, failures: ErrorCollector): Pr
   if (!original) return;
   const snapshot = await updateLedgers(service, original, failures);
   await failures.attempt('publish proofs', () => publishAllProofs(service, snapshot, asOf));
+  // `firstSeen` caches facts such as each AMI's date. It is pruned here, because the schedule reads every fleet.
   const firstSeen = withoutUnneeded(snapshot.firstSeen, [...snapshot.fleets.values()]);
   await actOn(service, { ...snapshot, firstSeen }, deployment.fleets, 'schedule', failures);
   reportAges(service, snapshot);

@@ -1,4 +1,5 @@
-// Finds the locks of executions that have died, and starts an execution to clean up after each.
+// Finds the locks of executions that have died, and starts an execution to clean up after each. A lock is the table's
+// entry that reserves a fleet for one refresh, and a "run" is that refresh's stored state.
 import { forEachCall } from '../../aws/batches.ts';
 import { readExecution, startExecution } from '../../aws/executions.ts';
 import type { ExecutionInput } from '../../model/request.ts';

@@ -1,5 +1,5 @@
-// Reads the latest launch template versions for fleets with `follow`. No event announces a new version, so the
-// dispatcher finds it on its five-minute schedule.
+// Reads the latest launch template versions for fleets with `follow`, which roll out the versions that another tool
+// makes. No event announces a new version, so it is found by the five-minute schedule that starts automatic refreshes.
 
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
@@ -57,8 +57,8 @@ export async function readLatest(
 }
 
 /**
- * Resolves a `resolve:ssm:` alias, because proofs are stored by AMI ID. That costs calls, so it is done only when a
- * group is behind.
+ * Resolves a `resolve:ssm:` alias, because what a fleet has proven is stored by AMI ID. That costs calls, so it is done
+ * only when a group is behind.
  */
 async function resolveAlias(aws: Aws, latest: Latest, [group]: Group[]): Promise<Latest> {
   if (!group || latest.behind.length === 0 || !hasImageAlias({ ImageId: latest.imageId })) return latest;
@@ -77,6 +77,7 @@ function latestOf(groups: Group[], byId: Map<string, TemplateVersion>): Latest |
   const missing = ids.find((id) => !byId.has(id));
   if (missing) return new Error(`EC2 lists no version of launch template ${missing}`);
   const found = ids.flatMap((id) => byId.get(id) ?? []);
+  // The versions' numbers by template ID, and one digest of their content.
   const versions = identify(found);
   const isBehind = ({ setting, instances }: Group): boolean => {
     const wanted = withNumbers(setting, versions.numbers);

@@ -1,4 +1,5 @@
-// Finds the groups that another tool has pointed at a quarantined change.
+// Finds the groups that another tool has pointed at a quarantined change. A fleet's own quarantines are in its
+// `ledger`, and `bans` holds those for every fleet. A "source" is a launch template version or a launch configuration.
 import type { Aws } from '../../aws/connection.ts';
 import { createSourceReader, imageOf } from '../../launch/inventory.ts';
 import { isOnAlias } from '../../launch/setting.ts';
@@ -34,7 +35,8 @@ export async function readQuarantinedLaunch(
 ): Promise<GroupSnapshot['quarantinedLaunch']> {
   const { setting } = group;
   const hasOneKnownImage = baseImageId !== undefined && !setting.MixedInstancesPolicy;
-  // `bans` holds the quarantines for every fleet. A `settings` quarantine counts only if it names template versions.
+  // A `settings` quarantine blames the user data or template version, and not the AMI. It counts only if it names
+  // template versions.
   const isOfQuarantine = (imageId: string): boolean =>
     imageId in bans ||
     ledger.quarantines.some((it) => it.imageId === imageId && (it.scope !== 'settings' || it.versions));
@@ -59,7 +61,9 @@ export async function readQuarantinedLaunch(
 export function quarantinedLaunchesOf({ fleet, groups }: FleetSnapshot): QuarantinedLaunch[] {
   return groups.flatMap(({ name, quarantinedLaunch: launch, instances, sources }) => {
     if (!launch) return [];
-    // A quarantine of template versions is compared by the version that each host came from. Any other goes by its AMI.
+    // A quarantine of template versions is compared by the version that each host came from. For a fleet that follows
+    // another tool's versions, a quarantine of a `change` (an AMI with its settings) is one of those. Any other goes by
+    // its AMI.
     const isAboutVersions =
       launch.restriction.kind === 'settings' || (launch.restriction.kind === 'change' && fleet.follow);
     const hasHostOnOtherChange = isAboutVersions

@@ -1,6 +1,11 @@
-// Decides what automatic triggers start next for a fleet. It makes no calls: the dispatcher acts on the answer, and
-// `status` prints it. An `Offer` is a change that the fleet could take, and a `Blocker` says why it does not start now.
-// A following fleet is one with `follow: latest`.
+// Decides what automatic triggers start next for a fleet. It makes no calls: the dispatcher (the function that starts
+// automatic refreshes) acts on the answer, and `status` prints it. An `Offer` is a change that the fleet could take,
+// and a `Blocker` says why it does not start now. A following fleet is one with `follow: latest`, which rolls out the
+// launch template versions that another tool makes.
+//
+// The snapshots hold what was read from AWS and the table. That includes each fleet's ledger: its `attempts` at
+// changes, its proofs (the AMIs that it has run well), and its restrictions. A restriction is a quarantine, or a
+// withdrawal, which takes an AMI back without blaming it. `bans` are quarantines for every fleet.
 
 import { nextOpening } from '../../config/window.ts';
 import type { Fleet } from '../../model/fleet.ts';
@@ -121,6 +126,7 @@ function nextVersion(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot, late
   const attempt = attemptAt(ledger, latest);
   if (attempt && !wentWell(attempt) && !getsAnotherTry(attempt))
     return blocked('tried', `${name} has been tried already, and is not repeated automatically (${attempt.outcome})`);
+  // `keepsAlias` means that the version names its AMI by the same `resolve:ssm:` alias that the group already uses.
   const isNewImage = !latest.keepsAlias && runningImages(fleetSnapshot).some((imageId) => imageId !== latest.imageId);
   return { ...latest, isNewImage };
 }
@@ -225,7 +231,7 @@ function whyNotOtherImages(context: LedgerContext, fleetSnapshot: FleetSnapshot)
 
 /**
  * Each fleet has its own templates, so one cannot prove another's version. Instead, a following fleet waits until the
- * earlier fleet has taken its own latest version and soaked on it.
+ * earlier fleet has taken its own latest version and soaked on it, which is to stay healthy for the rule's `soak` time.
  */
 function whyEarlierFleetIsBehind(
   snapshot: StackSnapshot,
@@ -267,6 +273,7 @@ export function hasFreeSlot(slots: Slots, fleet: Fleet): boolean {
   return !slots.locks[fleet.name] && whyQueued(slots, fleet) === undefined;
 }
 
+/** Blocks the change if the checks at the start of its last automatic refresh refused it. */
 function whyStillRefused({ ledger: { refusal } }: FleetSnapshot, offer: Offer): Blocker | undefined {
   // A refusal that came before the workflow had read the versions holds only the AMI, so then only the AMI is compared.
   if (!refusal || !isSameChange(refusal, refusal.versions ? offer : { imageId: offer.imageId })) return undefined;

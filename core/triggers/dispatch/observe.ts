@@ -1,9 +1,11 @@
 // Derives ledger facts from a snapshot: what other tools and AMI publishers have done. It makes no calls. The
-// dispatcher stores each fact when it first sees it, so that the fact holds whatever the fleet runs later.
+// dispatcher, which starts automatic refreshes, stores each fact when it first sees it, so that the fact holds whatever
+// the fleet runs later.
 //
-// A ledger is the stored list of which AMIs a fleet has tried, proven, withdrawn or quarantined. A snapshot is all that
-// one run of the dispatcher read from AWS and the table. Its `firstSeen` is a cache of each AMI's date (`images`), the
-// AMI in each fleet's SSM parameter (`offered`), and the proven AMIs that version 0.1.0 stored (`settled`).
+// A ledger is the stored list of which AMIs a fleet has tried, proven, withdrawn (taken back without blame) or
+// quarantined. Its entry for a proven AMI is a "proof". A snapshot is all that one run of the dispatcher read from AWS
+// and the table. Its `firstSeen` is a cache of each AMI's date (`images`), the AMI in each fleet's SSM parameter
+// (`offered`), and the proven AMIs that version 0.1.0 stored (`settled`).
 import type { Fleet } from '../../model/fleet.ts';
 import { type Ledger, SERVICE } from '../../workflow/documents/ledger.ts';
 import { imagesTaken, wasAttemptedByRefresh, wasTaken } from '../../workflow/ledger/attempts.ts';

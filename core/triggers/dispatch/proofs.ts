@@ -1,5 +1,6 @@
-// Copies the fleets' proofs, the AMIs that each has run well, to the table items that later environments read. It also
-// writes a heartbeat, from which those environments can tell that the proofs are current.
+// Copies the fleets' proofs, the AMIs that each has run well, to the table items that later environments read, as
+// production reads staging's. It also writes a heartbeat, from which those environments can tell that the proofs are
+// current.
 import { isDeepStrictEqual } from 'node:util';
 import { forEachCall } from '../../aws/batches.ts';
 import { EMPTY_LEDGER } from '../../workflow/documents/ledger.ts';
@@ -8,7 +9,10 @@ import { hasLaterEnvironments, proofsToPublish } from '../../workflow/promotion.
 import type { RefreshService } from '../../workflow/service.ts';
 import type { StackSnapshot } from './types.ts';
 
-/** `snapshot` must hold every fleet, and must have been read after `asOf`. */
+/**
+ * `snapshot` has each fleet's stored proofs (in its `ledger`), and the AMIs quarantined for all (`bans`). It must hold
+ * every fleet, and must have been read after `asOf`.
+ */
 export async function publishAllProofs(service: RefreshService, snapshot: StackSnapshot, asOf: number): Promise<void> {
   if (!hasLaterEnvironments(service)) return;
   const { fleets: published } = await readProofs(service.table);

@@ -1,4 +1,5 @@
-// Counts the fleets whose automatic refresh keeps being refused, for the `RefusedFleets` metric.
+// Counts the fleets whose automatic refresh keeps being refused, for the `RefusedFleets` metric. A refresh is refused
+// when a check at its start fails, and the fleet's `ledger.refusal` stores that.
 import { nextFor } from './next.ts';
 import type { FleetSnapshot, StackSnapshot } from './types.ts';
 
@@ -8,7 +9,8 @@ export function countRefused(snapshot: StackSnapshot): number {
 }
 
 /**
- * A refusal counts until a refresh passes its checks, even while the window is closed or after a newer AMI has come.
+ * A refusal counts until a refresh passes its checks, even outside the fleet's window for automatic refreshes, or after
+ * a newer AMI has come. A fleet whose AMIs cannot be read (`unknown`) counts too.
  */
 function isRefused(snapshot: StackSnapshot, fleetSnapshot: FleetSnapshot): boolean {
   const { imageId, blocker } = nextFor(snapshot, fleetSnapshot);

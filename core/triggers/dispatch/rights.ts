@@ -47,13 +47,17 @@ export function isGranted(right: Right, grants: readonly string[]): boolean {
 }
 
 function templateRights({ follow, launchTemplates }: Fleet): Right[] {
+  // With `follow`, another tool makes the template versions.
   if (follow) return [];
   if (!launchTemplates) return [ANY_TEMPLATE];
   if ('tags' in launchTemplates) return [`${TEMPLATE_PREFIX}s tagged ${listTags(launchTemplates.tags)}`];
   return launchTemplates.ids.map((id) => `${TEMPLATE_PREFIX} ${id}`);
 }
 
-/** A `run` step needs only the right to its group's instances, which comes with the group. */
+/**
+ * A step is the user's own command (`run`), function (`invoke`) or ECS task. A `run` step needs only the right to its
+ * group's instances, which comes with the group.
+ */
 function stepRights(step: Step, { cluster }: Fleet): Right[] {
   if ('invoke' in step) return [`invoke ${step.invoke}`];
   if (!('task' in step)) return [];

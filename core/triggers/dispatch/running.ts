@@ -1,4 +1,5 @@
-// Works out, from the dispatcher's snapshot of the account, which AMIs a fleet runs and how old they are.
+// Works out, from a snapshot of what was read from AWS and the table, which AMIs a fleet runs and how old they are. The
+// snapshot's `firstSeen.images` caches each AMI's date.
 import type { FleetSnapshot, StackSnapshot } from './types.ts';
 
 /** The AMIs that the fleet runs, the one with the most instances first. */

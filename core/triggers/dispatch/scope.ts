@@ -5,8 +5,8 @@ import type { Deployment, Fleet } from '../../model/fleet.ts';
 import { whyNotInRule } from '../../planning/images/rule.ts';
 
 /**
- * The fleets whose image rule may match the AMI. Fleets on an Image Builder pipeline wait for the pipeline's own event,
- * which comes once the tests have passed.
+ * The fleets whose image rule may match the AMI. Those with `follow` take their AMI from a launch template instead.
+ * Fleets on an Image Builder pipeline wait for the pipeline's own event, which comes once the tests have passed.
  */
 export function fleetsOfImage(fleets: readonly Fleet[], image: Image, account: string): Fleet[] {
   return fleets.filter((fleet) => !fleet.follow && !fleet.image.pipeline && !whyNotInRule(image, fleet.image, account));
@@ -18,9 +18,9 @@ export function fleetsOfParameter(fleets: readonly Fleet[], name: string): Fleet
 }
 
 /**
- * The fleet whose refresh ended, and those that may have waited for its proof, its cluster or its place among the
- * `maxConcurrent` refreshes. Fleets start in the order of the fleet file, so those after the ended one are the
- * likeliest to be due, and come first.
+ * The fleet whose refresh ended, and those that may have waited for it to prove an AMI, or to free its cluster or its
+ * place among the `maxConcurrent` refreshes. Fleets start in the order of the fleet file, so those after the ended one
+ * are the likeliest to be due, and come first.
  */
 export function fleetsWaitingOn({ fleets, maxConcurrent }: Deployment, name: string): Fleet[] {
   const at = fleets.findIndex((fleet) => fleet.name === name);
@@ -35,7 +35,7 @@ export function fleetsWaitingOn({ fleets, maxConcurrent }: Deployment, name: str
   );
 }
 
-/** Adds to `some` the fleets that they come `after`, whose ledgers are needed to decide. */
+/** Adds to `some` the fleets that they come `after`, since they may take only the AMIs that those have proven. */
 export function withUpstream(all: readonly Fleet[], some: readonly Fleet[]): Fleet[] {
   const names = new Set(some.flatMap(({ name, after }) => [name, ...after.map((rule) => rule.fleet)]));
   return all.filter(({ name }) => names.has(name));

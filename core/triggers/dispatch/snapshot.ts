@@ -1,5 +1,6 @@
-// Reads the snapshot that the dispatcher and `status` work from: each fleet's groups, the AMIs that they run, and the
-// AMIs or template versions that they could take. The fleets share the AWS calls, to keep them few.
+// Reads the snapshot that `status` and the dispatcher (the function that starts automatic refreshes) work from: each
+// fleet's groups, the AMIs that they run, and the AMIs or template versions that they could take. The fleets share the
+// AWS calls, to keep them few.
 
 import { forEachCall } from '../../aws/batches.ts';
 import { readGroups } from '../../aws/groups.ts';
@@ -25,6 +26,9 @@ import { relevantImages } from './running.ts';
 import type { FleetSnapshot, GroupSnapshot, StackSnapshot } from './types.ts';
 
 /**
+ * `state` comes from the table. It has each fleet's ledger, which lists the AMIs that the fleet has tried, proven or
+ * quarantined, and the `bans`, which are quarantines for every fleet.
+ *
  * The AMI that a non-empty group would launch costs calls. It is read only with `everyLaunch`, which `status` sets, or
  * where the group may be pointed at a quarantined change.
  */
@@ -34,7 +38,8 @@ export async function readSnapshot(
   { everyLaunch = false, fleets: wanted = service.deployment.fleets } = {},
 ): Promise<StackSnapshot> {
   const { aws, table, deployment } = service;
-  // Read this first, so that an entry which another dispatcher stores meanwhile is never dropped as out of date.
+  // The first-seen document caches facts such as each AMI's date. Read it first, so that an entry which another
+  // dispatcher stores meanwhile is never dropped as out of date.
   const before = await readFirstSeen(table);
   const names = wanted.flatMap(({ group }) => ('name' in group ? group.name : []));
   const allGroups = await readGroups(aws, names.length === wanted.length ? names : undefined);
@@ -89,8 +94,9 @@ export async function readSnapshot(
     };
   });
 
+  // The AMIs that earlier environments, such as staging, have proven.
   const upstream = await readUpstreamProofs(aws, wanted);
-  // `settled` holds the proofs that fleet-refresh 0.1.0 stored, by fleet and AMI. Those AMIs need dates too.
+  // `settled` holds the proven AMIs that fleet-refresh 0.1.0 stored, by fleet. Those AMIs need dates too.
   const settled = wanted.flatMap(({ name }) => Object.keys(before.settled[name] ?? {}));
   const undated = [...fleets.flatMap(relevantImages), ...settled].filter((imageId) => !before.images[imageId]);
   const dated = addFirstSeen(before, fleets, await readImages(aws, undated));

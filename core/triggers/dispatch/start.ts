@@ -1,6 +1,9 @@
 // Starts the executions that are due. Besides refreshes there are two kinds, which replace no host. A pin moves a group
 // from `$Latest` or `$Default` to a version number. A point-back moves a group off a quarantined change that another
 // tool has pointed it at.
+//
+// The snapshot is what was last read from AWS and the table. Its `locks` name each fleet's execution under way, and a
+// fleet's `ledger.refusal` is set while the checks at the start of its automatic refresh keep refusing it.
 import { readExecution, startExecution } from '../../aws/executions.ts';
 import { type Fleet, IMAGE_ID } from '../../model/fleet.ts';
 import type { ExecutionInput } from '../../model/request.ts';
@@ -30,7 +33,9 @@ interface DueExecution {
   label: string;
   key?: string;
   input: Omit<ExecutionInput, 'fleet' | 'trigger'>;
-  /** Whether the run takes the fleet's cluster and a `maxConcurrent` slot from its start. */
+  /**
+   * Whether the run takes the fleet's cluster and a slot (a place among the `maxConcurrent` refreshes) from its start.
+   */
   rolling: boolean;
 }
 

@@ -1,4 +1,5 @@
-// The snapshot: what the dispatcher has read of the stack's fleets and their groups at one moment.
+// The snapshot: what the dispatcher, which starts automatic refreshes, has read of the fleets and their groups at one
+// moment. A "stack" is one installation of fleet-refresh.
 import type { Fleet } from '../../model/fleet.ts';
 import type { Candidate } from '../../planning/images/newest.ts';
 import type { FirstSeen } from '../../workflow/documents/first-seen.ts';
@@ -33,12 +34,16 @@ export interface GroupSnapshot {
 export interface FleetSnapshot {
   fleet: Fleet;
   groups: GroupSnapshot[];
+  /** The stored list of AMIs that the fleet has tried, proven, withdrawn or quarantined. */
   ledger: Ledger;
   /** The AMIs that the fleet's image rule offers, newest first. */
   candidates: Candidate[];
   /** The AMI that the fleet's `image.parameter` holds. */
   parameterValue?: { imageId: string; createdAt: number };
-  /** The latest template versions. A fleet with `follow` has these instead of candidates. */
+  /**
+   * The latest template versions. A fleet with `follow`, whose versions another tool makes, has these instead of
+   * candidates.
+   */
   latest?: Latest;
   /**
    * Why the AMIs that the fleet is offered, or those that it runs, could not be read. Nothing starts while this is set.
@@ -48,11 +53,12 @@ export interface FleetSnapshot {
   areHostsUnknown?: boolean;
 }
 
+/** `locks` name each fleet's refresh under way, and `bans` are the AMIs that are quarantined for every fleet. */
 export interface StackSnapshot extends Pick<State, 'locks' | 'pauses' | 'bans'> {
   now: number;
   maxConcurrent: number;
   fleets: Map<string, FleetSnapshot>;
-  /** The proofs of the earlier environments that the fleets wait for. */
+  /** The AMIs that are proven in the earlier environments, such as staging, that the fleets wait for. */
   upstream: UpstreamProofs;
   /** The cached AMI dates, parameter values and Image Builder results, including those that this snapshot read. */
   firstSeen: FirstSeen;

@@ -1,7 +1,7 @@
-// Updates each fleet's ledger from a snapshot, before the dispatcher starts anything from that snapshot. A ledger is
-// the stored list of which AMIs a fleet has tried, proven, withdrawn or quarantined. A snapshot is all that one run of
-// the dispatcher read from AWS and the table. A "proof" is the ledger's entry for a proven AMI, and does not count
-// while it has a `hold`.
+// Updates each fleet's ledger from a snapshot, before the dispatcher starts any automatic refresh from that snapshot. A
+// ledger is the stored list of which AMIs a fleet has tried, proven, withdrawn (taken back without blame) or
+// quarantined. A snapshot is all that one run of the dispatcher read from AWS and the table. A "proof" is the ledger's
+// entry for a proven AMI, and does not count while it has a `hold`.
 import { isDeepStrictEqual } from 'node:util';
 import { forEachCall } from '../../aws/batches.ts';
 import { announce } from '../../workflow/announce.ts';
@@ -64,6 +64,7 @@ async function updateFleetLedger(
   const hasChanged = !isDeepStrictEqual(edit(original.ledger), original.ledger);
   const observed = hasChanged ? await changeLedger(service, original.fleet.name, edit) : original.ledger;
   const fleetSnapshot = { ...original, ledger: await announceWithdrawals(service, { ...original, ledger: observed }) };
+  // If something waits on this fleet's health on an AMI, check it now and store the result.
   const imageId = imageToWatch(snapshot, fleetSnapshot, fleets);
   return imageId ? watchFleet(service, fleetSnapshot, imageId, snapshot.now + MAX_WATCH_MS) : fleetSnapshot.ledger;
 }

@@ -55,6 +55,7 @@ export interface Write {
   source: SourceText;
   /** True if the write empties the file first, as `>` does. */
   replaces: boolean;
+  /** True if the write happens only under a condition. */
   conditional: boolean;
   stage: Stage;
 }

@@ -28,6 +28,7 @@ export function readBottlerocket(source: SourceText, boot: Boot): void {
     const [reason] = cause.message.split('\n');
     const message = `${reason}. Bottlerocket does not boot with settings that it cannot read. Correct this line.`;
     boot.findings.push(lintError('cloud-config-invalid', source.lineOf(cause.line - 1), message));
+    // Mark the settings as unreadable, so that no other rule reports the cluster as missing.
     boot.unread.push(UNKNOWN_TEXT);
   }
 }

@@ -19,6 +19,7 @@ const CHECKED_ELSEWHERE = ['bootcmd', 'runcmd', 'write_files'];
 /** cloud-init fills in the placeholders of these itself. */
 const OWN_TEMPLATES = ['ntp', 'phone_home', 'final_message', 'apt'];
 
+/** The items of a YAML list as text. UNKNOWN_TEXT stands for one that is not a scalar. */
 function wordsOf(list: unknown, reader: YamlReader): string[] {
   const words = isSeq(list) ? list.items.map(reader.resolve) : [];
   return words.map((word) => (isScalar(word) ? sourceOf(word, reader).text : UNKNOWN_TEXT));
@@ -94,6 +95,7 @@ function readSettings(root: YAMLMap, headerMergeType: string, reader: YamlReader
     if (CHECKED_ELSEWHERE.includes(key) || OWN_TEMPLATES.includes(key) || !isNode(pair.value)) continue;
     visit(pair.value, { Scalar: (_, scalar) => checkSetting(sourceOf(scalar, reader), boot) });
   }
+  // With `[scripts-user, always]`, cloud-init runs the scripts again at every boot.
   boot.repeats ||= /scripts.user\W+always/.test(String(pairs.get('cloud_final_modules')?.value));
   const mergeType = String((pairs.get('merge_how') ?? pairs.get('merge_type'))?.value ?? headerMergeType);
   for (const key of LISTS) {

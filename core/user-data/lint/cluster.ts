@@ -63,6 +63,7 @@ const RUNS_UNSEEN_CODE = /^(?:(?:ba)?sh|ansible\S*|cfn-init|chef-\w+|puppet|salt
 
 /**
  * The cluster that a command sets by editing ecs.config in place, as sed does, or by starting the agent's container.
+ * Its `guard` is the condition under which it runs, if any.
  */
 function settingOf({ name, args, line, guard }: CommandCall): ClusterSetting[] {
   const text = args.join(' ');
@@ -78,7 +79,7 @@ function settingOf({ name, args, line, guard }: CommandCall): ClusterSetting[] {
   return mayChangeIt ? [{ value: UNKNOWN_TEXT, line }] : [];
 }
 
-/** Whether code that the lint cannot follow, or a unit or script that runs later, may set the cluster. */
+/** Whether code that the lint cannot follow (`unread`), or a unit or script that runs later, may set the cluster. */
 function maySetElsewhere({ unread, writes, platform }: Boot): boolean {
   const effective = platform === 'windows' ? unread.map((text) => text.replace(LINUX_AGENT_CONFIG, '')) : unread;
   if (
@@ -94,6 +95,7 @@ function maySetElsewhere({ unread, writes, platform }: Boot): boolean {
 
 function outcomeOf(boot: Boot): Outcome {
   const { settings, erasedAt } = replayConfig(boot);
+  // `boot.clusters` holds the settings of Windows and Bottlerocket, which have no ecs.config.
   const overrides = [...boot.calls.flatMap(settingOf), ...boot.clusters];
   // An edit overrules the lines written to ecs.config only if it is certain to run, and comes after them.
   const lastLine = Math.max(0, ...overrides.filter(({ conditional }) => !conditional).map(({ line }) => line));

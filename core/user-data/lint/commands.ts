@@ -1,6 +1,7 @@
 // The lint rules interactive-command and cut-short, for commands that work at a prompt but not in an unattended script:
-// a package manager that asks for confirmation, and a reboot before the end. A call's `guard` is the condition under
-// which it runs, if any.
+// a package manager that asks for confirmation, and a reboot before the end. A `Boot` lists the user data's commands
+// (`calls`) and file writes. A call's `guard` is the condition under which it runs, if any. UNKNOWN_TEXT stands for a
+// value that is known only on the instance.
 import type { Boot, CommandCall } from './boot.ts';
 import { UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintWarning } from './finding.ts';
@@ -35,6 +36,7 @@ function isReboot({ name, args }: CommandCall): boolean {
 }
 
 function* reboots({ calls, repeats }: Boot): Generator<LintFinding> {
+  // These stages run at the first boot only, unless cloud-init is set to run them at every boot (`repeats`).
   const once = calls.filter(({ stage, detached }) => (stage === 'script' || stage === 'runcmd') && !detached);
   const index = once.findIndex((call) => isReboot(call) && call.guard === undefined);
   const rest = once.slice(index + 1).filter(({ name }) => !['exit', 'echo', 'sleep', 'logger', 'true'].includes(name));

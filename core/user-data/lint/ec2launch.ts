@@ -1,4 +1,5 @@
-// Reads Windows user data in EC2Launch v2's YAML or JSON format for the lint, and adds what it finds to `boot`.
+// Reads Windows user data in EC2Launch v2's YAML or JSON format for the lint, and adds what it finds to `boot`, the
+// lint's model of what the user data does.
 // https://docs.aws.amazon.com/AWSEC2/latest/UserGuide/ec2launch-v2-task-definitions.html
 import { isMap, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import { reasonOf } from '../../config/yaml-document.ts';
@@ -17,6 +18,7 @@ export function isEc2Launch(text: string): boolean {
 
 export function readEc2Launch(source: SourceText, boot: Boot): void {
   boot.platform = 'windows';
+  // `unread` is code that the lint has not followed in full. Of the tasks, only the scripts are read.
   boot.unread.push(withoutComments(source.text));
   const lineAt = locator(source);
   const document = parseDocument(source.text, { uniqueKeys: false, prettyErrors: false });

@@ -1,6 +1,6 @@
 // Detects the format of user data as the instance would, and hands it to that format's reader. The readers fill in a
 // `Boot`: the commands that the user data runs, the files that it writes, the mistakes found, and under `unread` the
-// code that could not be followed.
+// code that could not be followed. UNKNOWN_TEXT there stands for code that the lint cannot see at all.
 import { isGzip, textOf } from '../content.ts';
 import {
   type Boot,
@@ -99,6 +99,7 @@ function readHeaderless(source: SourceText, boot: Boot, depth: number): void {
   boot.unread.push(source.text);
 }
 
+/** `stage` is when cloud-init runs it: `early` for a boothook, `per-boot` at every boot, and `script` once. */
 function readScript(source: SourceText, boot: Boot, stage: Stage): void {
   if (stage === 'script') boot.scripts++;
   if (/^#![^\r\n]*\r[^\n]/.test(source.text)) {

@@ -41,6 +41,7 @@ export function lintUserData(bytes: Uint8Array, { cluster, current, ignore = [] 
   const text = textOf(bytes);
   const before = current && readBoot(textOf(current));
   const findings = [
+    // The rules' messages may quote the user data, so any word that comes from a secret is masked.
     ...withoutQuotedSecrets(text, (each) => checkBoot(readBoot(each), cluster, before)),
     ...checkSecrets(text, current && textOf(current)),
   ];
@@ -51,6 +52,7 @@ function checkBoot(boot: Boot, cluster: string | undefined, before: Boot | undef
   return [
     ...boot.findings,
     ...checkClusterSetting(boot, cluster, before),
+    // The signal is CloudFormation's cfn-signal.
     ...checkSignal(boot, before),
     ...checkServices(boot, cluster !== undefined || namesCluster(boot)),
     ...checkLoadBalancerWaits(boot),

@@ -1,5 +1,6 @@
 // Reads user data with a jinja header for the lint. cloud-init renders it on the instance, so what jinja fills in is
-// unknown here, and may be any text.
+// unknown here, and may be any text. UNKNOWN_TEXT stands for it. Mistakes go into `boot.findings`, and text that the
+// lint cannot follow into `boot.unread`.
 import { type Boot, linesOf, locator, type SourceText, UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintError } from './finding.ts';
 

@@ -1,6 +1,7 @@
 // The lint rule load-balancer-deadlock, for user data that waits until its own instance is healthy in a load balancer.
 // Auto Scaling registers an instance there only after the launch hook lets it go, and the hook waits for the user data
-// to end.
+// to end. The rule looks at the user data's commands (`calls`), in which UNKNOWN_TEXT stands for a value that is known
+// only on the instance.
 import { type Boot, type CommandCall, UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 
@@ -22,7 +23,9 @@ function waitsForHealth(call: CommandCall): boolean {
 }
 
 /**
- * Whether the wait is certain to run (it has no `guard`), and either never ends or fails the script when it gives up.
+ * Whether the wait is certain to run, and either never ends or fails the script when it gives up. A call's `guard` is
+ * the condition under which it runs. It is `timed` under `timeout`, `isTested` if the script looks at its exit status,
+ * and `isFollowed` if more commands come after it.
  */
 function isFatal(call: CommandCall): boolean {
   if (call.loop) return !call.loop.bounded && !call.loop.guarded && !call.timed;
@@ -33,7 +36,7 @@ export function checkLoadBalancerWaits({ calls }: Boot): LintFinding[] {
   if (calls.some((call) => REGISTRATION.test(commandLineOf(call)))) return [];
   const knowsOwnId = calls.some((call) => READS_OWN_ID.test(commandLineOf(call)));
   return calls.filter(waitsForHealth).map((call) => {
-    // Otherwise it may wait for another tier's instances, which is fine.
+    // A wait that does not name the instance itself may be for another tier's instances, which is fine.
     const namesItself = knowsOwnId && COMPUTED_TARGET.test(commandLineOf(call));
     const report = namesItself && isFatal(call) ? lintError : lintWarning;
     return report('load-balancer-deadlock', call.loop?.line ?? call.line, WAITS_FOR_LOAD_BALANCER);

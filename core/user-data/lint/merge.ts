@@ -6,8 +6,8 @@ import { lintWarning } from './finding.ts';
 const APPEND = 'list(append)+dict(no_replace,recurse_list)+str()';
 
 /**
- * Calls `read`, which adds a list's commands, writes and findings to `boot`. If the list replaces an earlier one, what
- * that one added is removed first.
+ * Calls `read`, which adds a list's commands, writes and findings to `boot`, the lint's model of the user data. If the
+ * list replaces an earlier one, what that one added is removed first.
  */
 export function mergeList(boot: Boot, key: string, line: number, mergeType: string, read: () => void): void {
   const earlier = boot.lists.get(key) ?? [];

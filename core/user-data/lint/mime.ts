@@ -2,6 +2,7 @@
 import { textOf } from '../content.ts';
 import { type SourceText, sourceOn } from './boot.ts';
 
+/** A MIME message, or one of its parts. */
 export interface Entity {
   /** Lower case, without parameters. */
   type: string;
@@ -31,6 +32,7 @@ export function readEntity(source: SourceText): Entity {
 
   let body = slice(source, lines, lines[count]?.trim() === '' ? count + 1 : count);
   if (/^content-transfer-encoding: *base64/im.test(headers)) {
+    // Decoded lines have no place in the user data, so all get the number of the body's first line.
     body = sourceOn(textOf(Buffer.from(body.text, 'base64')), body.lineOf(0));
   } else if (/^content-transfer-encoding: *quoted-printable/im.test(headers)) {
     const text = body.text.replace(/=(?:\r?\n|([\dA-F]{2}))/g, (_, hex = '') =>

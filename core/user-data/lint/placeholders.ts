@@ -1,4 +1,6 @@
 // The lint rule unresolved-placeholder, for text that another tool was meant to replace before the instance saw it.
+// Findings are added to `boot`, the lint's model of the user data. In the messages, a "template" is a user data file
+// that the fleet file lists under `template`, and whose variables fleet-refresh fills in.
 import type { ParameterExpansionPart } from 'unbash';
 import { type Boot, locator, type SourceText } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';

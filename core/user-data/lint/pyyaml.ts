@@ -5,12 +5,14 @@ import { reasonOf } from '../../config/yaml-document.ts';
 import { type Boot, type SourceText, sourceAt, sourceOn } from './boot.ts';
 
 export interface YamlReader {
+  /** The lint's model of the user data, to which commands and findings are added. */
   boot: Boot;
   lineOf(node: unknown): number;
   /** Follows an alias. */
   resolve(node: unknown): unknown;
 }
 
+/** A scalar's text, with its line numbers. Only a `|` block keeps its lines. Any other counts as being on one line. */
 export function sourceOf(scalar: Scalar, { lineOf }: YamlReader): SourceText {
   const text = typeof scalar.value === 'string' ? scalar.value : (scalar.source ?? '');
   return scalar.type === 'BLOCK_LITERAL' ? sourceAt(text, lineOf(scalar) + 1) : sourceOn(text, lineOf(scalar));

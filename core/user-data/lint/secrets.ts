@@ -1,5 +1,7 @@
 // The lint rule `secret`. Whatever is likely to be a secret gets a warning. It is an error, which refuses the refresh,
-// only if it surely is one and the present user data lacks it: refusing one that is there would not take it back.
+// only if it surely is one and the present user data lacks it: refusing one that is there would not take it back. A
+// `Secret` has three offsets: `at` for the name or header that marks it, and `start` and `end` around its value. Its
+// kind is NAMED_KIND if only its name gives it away.
 import { MASK_WORD } from '../secrets/encoded.ts';
 import { findSecrets, NAMED_KIND, type Secret } from '../secrets/index.ts';
 import { endsInSecretWord } from '../secrets/names.ts';
@@ -50,7 +52,8 @@ function addedSecrets(text: string, secrets: Secret[], current: string): Secret[
   );
   return secrets.filter((secret) => {
     const label = labelOf(text, secret);
-    // In a snapshot, the present user data has MASK_WORD in place of each value.
+    // In an account that the `snapshot` command copied for a simulation, the present user data has MASK_WORD in place
+    // of each value.
     if (oldValues.has(literalOf(text, secret)) || current.includes(label + MASK_WORD)) return false;
     const replaced = takenOut.indexOf(label);
     if (replaced >= 0) takenOut.splice(replaced, 1);

@@ -1,6 +1,9 @@
 // The lint rules agent-deadlock, blocking-systemctl and upstart-command, for user data that waits for a service which
 // cannot start yet. systemd starts ecs.service only after cloud-final.service, which is what runs user data:
 // https://docs.aws.amazon.com/AmazonECS/latest/developerguide/ecs-agent-install.html
+//
+// A `Boot` lists the user data's commands (`calls`) and file writes. A call is `detached` if it runs in the background,
+// and `timed` if it runs under `timeout`. Its `guard` is the condition under which it runs, if any.
 import { type Boot, type CommandCall, UNKNOWN_TEXT } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { baseName, operandsOf } from './shell-words.ts';
@@ -62,6 +65,7 @@ function* agentDeadlocks(boot: Boot): Generator<LintFinding> {
       const fix = `${NO_BLOCK}, or drop the line: the agent starts by itself.`;
       yield (isCertain(call) ? lintError : lintWarning)('agent-deadlock', call.line, `${message} ${fix}`);
     } else if (!call.detached && asksAgent(call) && (call.loop || call.args.includes('--retry'))) {
+      // A loop is `bounded` if it ends by itself, and `guarded` if it runs only under a condition.
       const isEndless = call.loop?.bounded === false && !call.loop.guarded && !call.timed && !mayBeUpstart;
       const message = `${cause}, so this waits for it ${isEndless ? 'forever' : 'in vain'}.`;
       const fix = 'Move the wait to a launch step, or to a systemd unit with After=ecs.service.';
@@ -89,6 +93,7 @@ function* blockingStarts({ calls, writes }: Boot, isEcsHost: boolean): Generator
         const message = `${unit} is ordered after user data, so each would wait for the other. ${NO_BLOCK}.`;
         yield certain('blocking-systemctl', line, message);
       } else if (call.stage === 'early') {
+        // The `early` stage is bootcmd and boothooks.
         const message = `Most services wait for this stage of cloud-init, so waiting for ${unit} here can hang the boot.`;
         yield lintWarning('blocking-systemctl', line, `${message} ${NO_BLOCK}.`);
       } else if (isEcsHost && unit === 'docker') {

@@ -1,5 +1,6 @@
 // The lint rule settings-invalid, for lines of ecs.config, Docker's daemon.json and /etc/fstab that their programs
-// cannot use. UNKNOWN_TEXT (`\0` in the patterns) stands for text that is known only on the instance.
+// cannot use. A `Write` is text that the user data puts in a file, and it `replaces` the file if it empties it first.
+// In that text, UNKNOWN_TEXT (`\0` in the patterns) stands for text that is known only on the instance.
 import { type Boot, linesOf, UNKNOWN_TEXT, type Write } from './boot.ts';
 import { type LintFinding, lintWarning } from './finding.ts';
 

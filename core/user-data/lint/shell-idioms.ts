@@ -29,6 +29,7 @@ export function countsTries(loop: string): boolean {
 /** Drops the variables to which a command may give a value that is known only on the instance. */
 export function forget(name: string, args: string[], variables: Variables): void {
   if (['read', 'unset', 'mapfile', 'getopts'].includes(name)) for (const arg of args) variables.delete(arg);
+  // `\0` stands for text that is known only on the instance, as in `export $(cat settings)`.
   const imports =
     ['source', '.', 'eval'].includes(name) || (name === 'export' && args.some((arg) => arg.startsWith('\0')));
   // Imported code may set any variable. Those that hold a path are kept, since a settings file seldom changes them.

@@ -8,7 +8,7 @@ const MAX_SINKS = 4;
 
 /** What applies to the code being followed at present. `shell` is shared by the whole script. */
 export interface ShellContext {
-  /** The conditions and loops around the code. */
+  /** The conditions (`guard`) and loops around the code, and the `stage` of cloud-init in which it runs. */
   flow: Flow;
   /** The files that standard output goes to. */
   sinks: string[];
@@ -20,13 +20,17 @@ export interface ShellContext {
 }
 
 export interface Shell {
+  /** The lint's model of the user data, to which commands and file writes are added. */
   boot: Boot;
   variables: Variables;
   /**
    * By name. `home` is where the function was defined, and `wraps` is true if it runs its arguments, as a retry does.
    */
   functions: Map<string, { body: SyntaxNode; home: ShellContext; wraps: boolean; called: boolean }>;
-  /** Following each function or file once in each way keeps the work linear. */
+  /**
+   * The functions and files that have been followed, each with its circumstances, such as in the background or under a
+   * condition. Following each such pair only once keeps the work linear.
+   */
   followed: Set<string>;
   /** How many more characters of code in strings and files may be parsed. */
   allowance: number;

@@ -1,4 +1,5 @@
 // The lint rules that need only a shell script's parse tree: shell-syntax, slash-comment and unresolved-placeholder.
+// They add their findings to `boot`, the lint's model of the user data.
 import { type Command, forEachChild, type HereDoc, type ParsedScript, type SyntaxNode } from 'unbash';
 import { type Boot, locator, type SourceText, sourceAt, withoutComments } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
@@ -79,23 +80,23 @@ export function checkSyntax(script: ParsedScript, source: SourceText, boot: Boot
     if (finding) boot.findings.push(finding);
   }
 
-  function checkCommand(command: Command, isPlain: boolean): void {
+  function checkCommand(command: Command, isTopLevel: boolean): void {
     const line = lineAt(command.pos);
     const words = [command.name ?? [], command.args].flat().map(({ text }) => text);
     if (words[0] === 'set') {
       // One that may not run, or runs in a subshell, turns nothing on for certain.
-      const after = (before: boolean, given = before): boolean => given && (isPlain || before);
+      const after = (before: boolean, given = before): boolean => given && (isTopLevel || before);
       stopsOnError = after(stopsOnError, optionIn(words.join(' '), 'e', 'errexit'));
       stopsOnUnset = after(stopsOnUnset, optionIn(words.join(' '), 'u', 'nounset'));
     }
     add(mistyped(command, line));
-    add(slashComment(command, line, isPlain && stopsOnError));
+    add(slashComment(command, line, isTopLevel && stopsOnError));
     checkCommandText(sourceAt(source.text.slice(command.pos, command.end), line), boot);
   }
 
-  // `isPlain` is true at the script's top level, outside any block, pipeline or subshell. `isSure` is true outside any
-  // condition, loop or function.
-  function visit(node: SyntaxNode, isPlain: boolean, isSure: boolean): void {
+  // `isTopLevel` is true outside any block, pipeline or subshell. `alwaysRuns` is true outside any condition, loop or
+  // function.
+  function visit(node: SyntaxNode, isTopLevel: boolean, alwaysRuns: boolean): void {
     if (node.pos > end) return;
     if (node.type === 'Script') {
       // Inside escaped backticks, positions count in another text.
@@ -106,11 +107,11 @@ export function checkSyntax(script: ParsedScript, source: SourceText, boot: Boot
         const message = `The shell cannot parse this (${first.message}), so the script stops here. Correct the syntax.`;
         add(lintError('shell-syntax', lineAt(Math.min(first.pos, source.text.trimEnd().length)), message));
       }
-    } else if (node.type === 'Command') checkCommand(node, isPlain);
+    } else if (node.type === 'Command') checkCommand(node, isTopLevel);
     else if (node.type === 'ParameterExpansion') {
       const namesCluster = /ECS_CLUSTER=["']?$/.test(source.text.slice(Math.max(0, node.pos - 13), node.pos));
-      const finding = checkExpansion(node, lineAt(node.pos), isSet, isPlain && (stopsOnUnset || namesCluster));
-      add(finding && !isSure ? { ...finding, severity: 'warning' } : finding);
+      const finding = checkExpansion(node, lineAt(node.pos), isSet, isTopLevel && (stopsOnUnset || namesCluster));
+      add(finding && !alwaysRuns ? { ...finding, severity: 'warning' } : finding);
     } else if (node.type === 'SimpleExpansion' && source.text.startsWith('$${', node.pos)) {
       const message = 'Outside a template the shell reads "$${" as its process ID and a brace. Write one "$", or';
       add(lintWarning('unresolved-placeholder', lineAt(node.pos), `${message} name the file under "template".`));
@@ -120,7 +121,7 @@ export function checkSyntax(script: ParsedScript, source: SourceText, boot: Boot
     }
     const mayBeSkipped = (child: SyntaxNode): boolean =>
       node.type === 'AndOr' ? child !== node.commands[0] : CONDITIONAL.has(node.type);
-    forEachChild(node, (child) => visit(child, isPlain && PLAIN.has(node.type), isSure && !mayBeSkipped(child)));
+    forEachChild(node, (child) => visit(child, isTopLevel && PLAIN.has(node.type), alwaysRuns && !mayBeSkipped(child)));
   }
   visit(script, true, true);
 }

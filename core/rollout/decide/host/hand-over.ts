@@ -25,6 +25,10 @@ export interface HandOver extends Pick<Draining, 'passed' | 'kept'> {
   effects: Effect[];
 }
 
+/**
+ * Takes the steps one poll further. The host's drain stores their progress: `passed` names the steps that are over, and
+ * `kept` is set while the host is kept for a failed step's next try.
+ */
 export function handOver(
   host: Host,
   { passed = [], kept }: Draining,
@@ -80,6 +84,7 @@ function goBack(host: Host, failure: Symptom): Effect {
  * agent: a command or a function can still hand data over without it.
  */
 function isBroken({ failure }: Host, steps: RolloutConfig['steps'], { instance, node }: HostObservation): boolean {
+  // `node` is the host's ECS container instance, and its `problem` says why it has not registered.
   const { disconnected, problem } = ifKnown(node) ?? {};
   const lacksAgent = (disconnected || problem) && steps.every((step) => 'task' in step);
   return Boolean(failure || instance?.healthy === false || lacksAgent);

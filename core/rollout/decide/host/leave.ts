@@ -1,5 +1,7 @@
 // Lets hosts go by completing their lifecycle actions: departing ones through the termination hook, and rejected ones
-// through the launch hook. Each is drained first, and is `released` once it is empty.
+// through the launch hook. Each is drained first, and is `released` once it is empty. `observed` is what this poll read
+// of the host. Its `node` is the host's ECS container instance, whose `standing` says how far it is registered, and
+// whose `load` is its number of tasks.
 import type { Hook } from '../../../model/hooks.ts';
 import { ifKnown } from '../../../model/read.ts';
 import type { GroupFacts, HostObservation, HostUpdate } from '../../analysis/host-facts.ts';
@@ -48,6 +50,7 @@ export function releaseTerminating(
   observed: HostObservation,
   groupFacts: GroupFacts,
 ): HostUpdate {
+  // Without our hooks on the group, there is no lifecycle action to complete.
   if (!groupFacts.gated) return { host, effects: [] };
   // Before the hook, Auto Scaling waits for load balancers to drain.
   if (!isOnHook(host)) return { host, effects: [wakeIn(2 + secondsBetween(before.since, observed.now) / 10)] };
@@ -56,7 +59,8 @@ export function releaseTerminating(
   const { isEmpty, state, effects } = drain(host, begun, observed, groupFacts);
   const draining = { ...host, times: { ...host.times, draining: begun.since } };
   const isRunningStep = observed.jobs.some(({ job }) => job.key.startsWith('terminate:'));
-  // The host also stays while the old hosts are being asked about their boot, since it may be one of those asked.
+  // The host also stays while the old hosts are being asked about their boot, since it may be one of those asked. Their
+  // answers settle `bootCheck`: whether new hosts are asked too.
   if ((!isEmpty && !isRunningStep) || (groupFacts.bootCheck === undefined && !groupFacts.hasAskedOldHosts))
     return { host: { ...draining, state }, effects };
 

@@ -1,5 +1,6 @@
 // Takes a launched host through its checks while the launch hook holds it, and keeps watching its health after them.
-// The host is `proving` until it has passed them all, and then `held` until it is admitted.
+// The host is `proving` until it has passed them all, and then `held` until it is admitted. `observed` is what this
+// poll read of the host, and its `node` is the host's ECS container instance.
 
 import { formatDuration } from '../../../config/duration.ts';
 import { ifKnown } from '../../../model/read.ts';
@@ -23,6 +24,7 @@ export function failHost(host: Host, symptom: Omit<Failure, 'at'>, now: number, 
   const failure = { ...symptom, at: now };
   // An admission cannot be taken back, so an admitted host goes on into service, and is replaced from there.
   const state: HostState = host.state.is === 'admitted' ? host.state : { is: 'failed' };
+  // `surveyIn` asks for a poll that reads every host and task.
   return { host: { ...host, state, failure, unwellSince: undefined }, effects: [...effects, surveyIn(1)] };
 }
 
@@ -49,8 +51,10 @@ export function prove(host: Host, state: ProvingState, observed: HostObservation
   }
   if (symptom) return failHost(host, { ...symptom, check: name }, now, effects);
 
+  // `targeted` marks a host that is being registered in target groups, and must be taken out if it is rejected.
   const times = answer.targeted ? { targeted: now, ...host.times } : host.times;
   const waitingFor = 'what' in answer ? answer.what : undefined;
+  // An `expect` effect says what the host is on its way to, so that the next poll can be timed for it.
   const isPaced = effects.some(({ type }) => type === 'expect');
   const pace: Effect[] = isPaced ? [] : [{ type: 'expect', milestone: 'proven', since: host.times.launched ?? now }];
   return { host: { ...host, times, state: { ...state, passed, waitingFor } }, effects: [...effects, ...pace] };

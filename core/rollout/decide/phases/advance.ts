@@ -1,5 +1,6 @@
 // Moves the rollout from one phase to the next. Each group has a `trial` and then is `rolling`. After the last group
-// come `closing`, which undoes the temporary changes listed in `rollout.undo`, and `baking`.
+// come `closing`, which undoes the temporary changes listed in `rollout.undo`, and `baking`, in which the new hosts are
+// watched for faults that take a while to show.
 //
 // A "verdict", the decision to go back, leads from any phase to `stopping`. Then come `returning`, which replaces the
 // new hosts, `control` if one is needed, and `closing`. A "survey" is a poll that reads every host and task.
@@ -63,6 +64,7 @@ function enterNextGroup(context: Context, verdict: Verdict | undefined): Effect[
     const failed = awaitedControl(context.rollout);
     return failed && enter({ is: 'control', verdict, group: failed.group, since });
   }
+  // A group is `untouched` until it is set to launch the new version.
   const group = groups.find((each) => each.progress.launch.is === 'untouched' || hasWork(context, each));
   if (!group) return undefined;
   const isUntouched = group.progress.launch.is === 'untouched';
@@ -82,21 +84,25 @@ function finishGroup(context: Context, phase: Extract<Phase, { is: 'rolling' | '
     if (standingBy) return [rollBack('launch-failed', `${standingBy.id} ${standby}`)];
     if (!context.snapshot.survey) return [surveyIn(1)];
     if (awaitsFirstHost(context, group)) return [waitFor(`a first instance in ${group.name}`)];
-    const hold = holdUntilPassed(context);
-    if (hold) return hold;
+    const waitForEvidence = holdUntilPassed(context);
+    if (waitForEvidence) return waitForEvidence;
     if (phase.batch.is !== 'clear') return [waitFor('the last batch to enter service and its tasks to turn healthy')];
   }
   const next = enterNextGroup(context, verdict) ?? enter({ is: 'closing', verdict, since: context.now });
   return [...(group ? [setGroup(group, { refresh: undefined })] : []), ...next];
 }
 
-/** Whether the group has no host left to replace, none coming or going, and its final launch setting. */
+/**
+ * Whether the group has no host left to replace, none coming or going, no instance refresh of ours running
+ * (`isAtRest`), and its final launch setting (`isSettled`).
+ */
 function isGroupFinished(context: Context, group: GroupContext): boolean {
   const isOutdated = outdatedIn(context, group);
   // A host that a terminate step keeps does not hold up another group's way back.
   const hosts = context.rollout.phase.is === 'returning' ? group.hosts.filter((host) => !keptOf(host)) : group.hosts;
   const isInMotion = hosts.some(
     (host) =>
+      // An `evicted` host failed in service, and we are asking for its termination.
       isLaunching(host) || isDraining(host, 'evicted') || (isLeaving(host) && (isOutdated(host) || host.failure)),
   );
   const knowsPool = context.snapshot.warmPools.get(group.name)?.known ?? true;
@@ -118,6 +124,7 @@ function finishStopping(context: Context, phase: Extract<Phase, { is: 'stopping'
   const isGated = groups.some((group) => hasGate(context, group));
   // The gate stays on through a control, which ends in this phase again.
   const goesOnToControl = awaitedControl(rollout) !== undefined && !groups.some((group) => hasWork(context, group));
+  // `readLag` is how many seconds AWS took to list an instance refresh that we had started.
   const settleSeconds = Math.max(STOP_SETTLES_WITHIN_SECONDS, 2 * rollout.clock.readLag);
   const left = isGated && !goesOnToControl ? settleSeconds - ageOf(context, stoppedAt) : 0;
   const rejected = context.hosts.filter(
@@ -156,8 +163,8 @@ function finishBaking(context: Context): Effect[] {
   const { rollout, now } = context;
   const next = enterNextGroup(context, undefined);
   if (next) return next;
-  const hold = holdUntilPassed(context);
-  if (hold) return hold;
+  const waitForEvidence = holdUntilPassed(context);
+  if (waitForEvidence) return waitForEvidence;
   const left = bakeSecondsLeft(context);
   if (left > 0) return [waitFor('the bake time'), surveyIn(left)];
   const isFinalSurvey = context.snapshot.survey && context.groups.every((group) => isSettled(group, 'forward'));
@@ -170,7 +177,8 @@ function finishBaking(context: Context): Effect[] {
   const [leftOver] = rollout.undo;
   const evidence = evidenceAfterBake(context);
   if (!leftOver) return [setRollout({ evidence }), setPhase({ is: 'done', since: now })];
-  // A canary is still to be removed. The hooks go on again, so that it is drained like any other host.
+  // A canary, the one host that was launched to test an empty group, is still to be removed. The hooks go on again, so
+  // that it is drained like any other host.
   const clock = { ...rollout.clock, bakedAt: now };
   return [
     setRollout({ clock, evidence }),

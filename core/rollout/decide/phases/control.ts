@@ -20,6 +20,7 @@ const WATCH_EVERY_SECONDS = 10;
 /** A control host that fails some other check is replaced. After this many, the control is given up. */
 const MOST_HOSTS_LOST = 2;
 
+/** Stores the control's result. `surveyIn` asks for a poll that reads every host and task. */
 const settle = (control: Control): Effect[] => [{ type: 'control', control }, surveyIn(1)];
 
 export const runControl: Rule = (context) => {
@@ -43,21 +44,25 @@ export const runControl: Rule = (context) => {
   return hasHost || isHostComing ? waiting : settle({ result: 'unavailable' });
 };
 
-/** Brings a task of a failed service onto the control, by draining an old host as the trial does. */
+/**
+ * Brings a task of a failed service onto the control, by draining an old host as the trial does. A service's `launched`
+ * tasks are those on hosts that the refresh launched, and `old` those on the others.
+ */
 function tryTasks(context: Context, group: GroupContext, failed: FailedCheck, mayHaveHost: boolean): Effect[] {
   const liveHosts = group.hosts.filter((host) => !isWarm(host));
   if (!seesAllWork(context, liveHosts)) return [];
   const services = failedServices(context, failed).filter(({ service }) => service?.desired);
   const destinations = freshHosts(context, failed).filter(isHealthy);
   const again = surveyIn(WATCH_EVERY_SECONDS);
-  const hasLanded = services.some(({ launched }) => launched.some(({ host }) => destinations.includes(host)));
-  if (hasLanded) return [again];
+  const hasTaskOnControl = services.some(({ launched }) => launched.some(({ host }) => destinations.includes(host)));
+  if (hasTaskOnControl) return [again];
   if (mayHaveHost && services.length > 0 && destinations.length === 0) return [];
 
   const moves = moveWork(context, group, {
     destinations,
     services,
     leastHosts: 0,
+    // Leave alone the services whose tasks a drain stops before their replacements run.
     sparesStopFirst: true,
     hasStuckDrain: false,
   });

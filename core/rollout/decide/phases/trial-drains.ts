@@ -19,6 +19,7 @@ const RESOURCES = ['cpu', 'memory', 'gpus'] as const;
 export interface Move {
   /** The hosts under test. They come empty, so there is room for the tasks of that many old ones. */
   destinations: Host[];
+  /** The services to move. Each has its stored `record`, and its tasks on `old` hosts and on newly `launched` ones. */
   services: ServiceStatistics[];
   /** At least this many hosts are drained, even if fewer would move every service. */
   leastHosts: number;

@@ -11,12 +11,14 @@ import { type Effect, rollBack } from '../../effects.ts';
 import type { Trial } from '../../state/rollout.ts';
 
 /**
- * The services that have fewer healthy tasks than before the trial, and have not passed. One with a task starting, of
- * a revision that ran on an old host, is left out: if that task never starts, its host fails.
+ * The services that have fewer healthy tasks than before the trial, and have not yet passed on a new host. One with a
+ * task starting, of a revision that ran on an old host (a `trusted` one), is left out: if that task never starts, its
+ * host fails.
  */
 export function shortServices(context: Context, { healthy: before = [] }: Trial): ServiceStatistics[] {
   const [had, has] = [new Map(before), healthyTasks(context)];
   return statisticsOf(context).filter(({ record, service, launched }) => {
+    // `record` is what the rollout has stored of the service, and `launched` are its tasks on the new hosts.
     const isShort = (has?.get(record.name) ?? 0) < Math.min(service?.desired ?? 0, had.get(record.name) ?? 0);
     const isStarting = launched.some(
       ({ task }) => task.state.is === 'starting' && record.trusted.includes(task.revision),

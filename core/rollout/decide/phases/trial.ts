@@ -2,7 +2,8 @@
 // launch hook, and can be rejected at no cost, old hosts are drained to move each unproven service onto them.
 //
 // Each group begins with a trial, and a repeat comes before a later batch if a service has still not passed. A "survey"
-// is a poll that reads every host and task.
+// is a poll that reads every host and task. Of a service's statistics, `record` is what the rollout has stored, `old`
+// are its tasks on old hosts, and `launched` those on new ones.
 
 import { formatDuration } from '../../../config/duration.ts';
 import { abridgedList } from '../../../config/wording.ts';
@@ -40,7 +41,7 @@ export const runTrial: Rule = (context) => {
   if (trial.is !== 'trial' || !group) return [];
   const hasSomethingToWatch =
     config.cluster !== undefined || config.alarms.length + group.group.targetGroupArns.length > 0;
-  // With no old host left to lose, the bake watches the new ones.
+  // With no old host left to lose, a trial protects nothing. The new hosts are watched after the rollout instead.
   if (!outdatedOf(context, group).some(isInService))
     return config.trialOnly ? tryNextGroup(context, group) : roll(context, trial);
   if (!config.trialOnly && (config.trial.hosts === 0 || !hasSomethingToWatch)) return roll(context, trial);
@@ -50,6 +51,7 @@ export const runTrial: Rule = (context) => {
   const leastHosts = trial.isRepeat ? 0 : configuredHosts;
   const waitsForMoreHosts = trial.begunAt === undefined && held.length < leastHosts && areMoreComing(group);
   if (held.length === 0 || waitsForMoreHosts) return [];
+  // `holdUntilPassed` gives a wait while the change has something left to show, and undefined once it has not.
   if (!hasSomethingToWatch) return holdUntilPassed(context) ?? pass(context, trial);
   const liveHosts = group.hosts.filter((host) => !isWarm(host));
   if (!seesAllWork(context, liveHosts)) {
@@ -99,8 +101,8 @@ function waitOf(
   short: ServiceStatistics[],
 ): Effect[] | undefined {
   const { duration } = context.config.trial;
-  const hold = holdUntilPassed(context);
-  if (hold) return hold;
+  const waitForEvidence = holdUntilPassed(context);
+  if (waitForEvidence) return waitForEvidence;
   if (short.length > 0) return wait(`tasks of ${namesOf(short)} to find room`);
   const starting = statisticsOf(context).filter((each) => isStartingOn(each, held));
   if (starting.length > 0) return wait(`tasks of ${namesOf(starting)} to turn healthy`);
@@ -115,8 +117,9 @@ function waitOf(
 const namesOf = (services: ServiceStatistics[]): string => abridgedList(services.map(({ record }) => record.name));
 
 /**
- * Whether a task of the service is starting on these hosts. One that never turns healthy fails its host in the end. A
- * service that crashes on old hosts too is left out, since it always has a task starting.
+ * Whether a task of the service is starting on these hosts, of a revision that has been healthy on an old host. One
+ * that never turns healthy fails its host in the end. A service that crashes on old hosts too is left out, since it
+ * always has a task starting.
  */
 function isStartingOn({ launched, record, baseline }: ServiceStatistics, hosts: Host[]): boolean {
   return (
@@ -135,19 +138,20 @@ function isStartingOn({ launched, record, baseline }: ServiceStatistics, hosts: 
 function conclude(context: Context, group: GroupContext, trial: Trial, held: Host[]): Effect[] {
   const { config, rollout } = context;
   const unproven = unprovenServices(context);
-  const hasProof = hasRunWork(rollout.evidence);
+  const hasWorkPassed = hasRunWork(rollout.evidence);
   const outdated = outdatedOf(context, group).filter(isInService);
   const isLastBatch = outdated.length <= boundsOf(context, group).batch;
   // A service can wait if old hosts of another group, or of a later batch, still run it. Within this group that also
   // takes some other service's pass, unless the service's constraints rule out the held hosts.
   const mayBeTriedLater = (each: ServiceStatistics): boolean => {
-    if (config.trialOnly) return hasProof;
+    if (config.trialOnly) return hasWorkPassed;
     const groups = context.groups.filter((other) => each.old.some(({ host }) => host.group === other.name));
     if (groups.some(({ name }) => name !== group.name)) return true;
-    return groups.length > 0 && !isLastBatch && (hasProof || !canRunOn(context, each, held));
+    return groups.length > 0 && !isLastBatch && (hasWorkPassed || !canRunOn(context, each, held));
   };
   const untried = config.trial.required ? unproven.filter((each) => !mayBeTriedLater(each)) : [];
-  const lacksWork = config.trial.requiresWork && config.cluster !== undefined && !hasProof && unproven.length === 0;
+  const lacksWork =
+    config.trial.requiresWork && config.cluster !== undefined && !hasWorkPassed && unproven.length === 0;
   if (untried.length === 0 && !lacksWork) return pass(context, trial);
   const names = untried.map(({ record }) => record.name);
   const events = untried.flatMap(({ service }) => service?.event ?? []);
@@ -185,6 +189,7 @@ function tryNextGroup(context: Context, { name }: GroupContext): Effect[] {
 export const repeatTrial: Rule = (context) => {
   const { phase } = context.rollout;
   const group = context.groups.find((each) => isCurrent(context, each));
+  // While a batch is `landing`, the tasks that the last one moved are not all healthy again.
   if (phase.is !== 'rolling' || phase.batch.is === 'landing' || !group || context.config.trial.hosts === 0) return [];
   if (!outdatedOf(context, group).some(isInService) || readyOf(context, group).length === 0) return [];
   // Between surveys the services are not read, so it is the records that say whether one may need a trial.
@@ -208,6 +213,7 @@ export const endTrialDrains: Rule = (context) =>
 function keepsTrialDrains(context: Context, group: GroupContext): boolean {
   const { phase } = context.rollout;
   if (phase.is === 'trial') return group.hosts.some((host) => isHealthyNewHost(host) && host.state.is === 'held');
+  // A `restored` host is one of the old version that the rollback has launched.
   if (phase.is === 'control') return group.hosts.some((host) => host.side === 'restored' && isHealthy(host));
   if (phase.is !== 'rolling' || ageOf(context, phase.since) >= TERMINATIONS_CHOSEN_WITHIN_SECONDS) return false;
   const isEntering = group.hosts.some(

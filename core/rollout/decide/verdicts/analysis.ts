@@ -44,7 +44,10 @@ export const stopOnFailure: Rule = (context) => {
   return stop(context, assessment);
 };
 
-/** The change is not blamed yet. The control must first run the very revision that crashed, and for longer. */
+/**
+ * For crashes of a task definition revision that has not run long enough on old hosts to compare. The change is not
+ * blamed yet. The control must first run the very revision that crashed, and for longer.
+ */
 function stopForUncomparedCrashes({ rollout, config, now }: Context, crash: Crash): Effect {
   const failedCheck: FailedCheck = {
     check: 'tasks',
@@ -59,6 +62,7 @@ function stopForUncomparedCrashes({ rollout, config, now }: Context, crash: Cras
   return goBack(explainUncomparedCrashes(crash), config.isRollback ? {} : { failedCheck });
 }
 
+/** Goes back for a failed check. `subject` is the alarm or host that failed it, and `hosts` are the failed hosts. */
 function stop(context: Context, { check, subject, hosts }: Extract<Assessment, { subject: string }>): Effect[] {
   const { rollout, config, snapshot } = context;
   if (check === 'alarms') {
@@ -68,8 +72,8 @@ function stop(context: Context, { check, subject, hosts }: Extract<Assessment, {
   const host = rollout.hosts[subject] as FailedHost;
   // `fault` is set if the host is not to blame, as when one of our own calls failed.
   const blamesImage = host.failure.fault === undefined;
-  // No control is needed for the fit check, which compares with old hosts already, or in a rollback, which quarantines
-  // nothing.
+  // No control is needed for the `fit` check, which compares the host's resources and attributes with the old hosts',
+  // or in a rollback, which quarantines nothing.
   const needsControl = blamesImage && check !== 'fit' && !config.isRollback;
   const others = hosts.filter((id) => id !== subject);
   return goBackFor(context, host, others, {

@@ -17,6 +17,7 @@ const FAILING_LAUNCH_LIMIT_SECONDS = 120;
  */
 export const watchLaunches = forEachGroup((context, group) => {
   const { rollout, config } = context;
+  // Once the rollout has decided to go back (its verdict), only the group whose hosts are being replaced matters.
   if (verdictOf(rollout) && !isCurrent(context, group)) return [];
   // Only hosts that served or that we rejected show progress. One that the group's own hook rejected is a failed
   // launch.
@@ -46,6 +47,7 @@ export const nameLaunchWait = forEachGroup((context, group) => {
     : [];
 });
 
+/** Whether the group needs a host, and has none that has passed its checks and is about to enter service. */
 function awaitsLaunch(context: Context, group: GroupContext): boolean {
   const { capacityInService, desired } = group.group;
   const holdsOne = group.hosts.some(({ state }) => state.is === 'held' || state.is === 'admitted');

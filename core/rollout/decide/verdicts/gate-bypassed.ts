@@ -1,6 +1,7 @@
 // Stops the refresh if old hosts are terminated without proven replacements. The gate relies on a launch hook holding
 // up an instance refresh. That is inferred from AWS's documentation and not promised by it, so every poll checks it. A
-// host's `takenBy` is its termination cause, from the group's scaling activities.
+// host's `takenBy` is its termination cause, from the group's scaling activities. A rollout has a "verdict" once it has
+// decided to stop, and the gate is no longer checked then.
 
 import { abridgedList } from '../../../config/wording.ts';
 import { type Group, leastHealthy } from '../../../model/group.ts';
@@ -30,6 +31,7 @@ export function unexpectedTerminationsOf(
   const served = Object.values(rollout.hosts).filter((host) => host.group === group.name && hasServed(host));
   const left = served.filter(hasLeft);
   const terminatedByRefresh = left.filter(({ takenBy = 'refresh', failure }) => takenBy === 'refresh' && !failure);
+  // `desired.lowest` is the group's lowest desired capacity during this refresh.
   const floor = leastHealthy(progress.desired.lowest, config.minHealthyPercentage);
   // A host's weight is unknown once it has left, so any other termination could explain a weighted group's shortfall.
   const isShort = group.weighted
@@ -41,6 +43,7 @@ export function unexpectedTerminationsOf(
 export const watchGate = forEachGroup((context, group) => {
   const { rollout, config } = context;
   if (verdictOf(rollout) || !('group' in rollout.phase)) return [];
+  // `undo` lists our temporary changes. The hooks are `seen` once a read has listed them.
   const wasSeen = rollout.undo.some((change) => change.of === 'hooks' && change.group === group.name && change.seen);
   if (wasSeen && ifKnown(group.hooks)?.includes(HOOK_NAMES.launch) === false) {
     const next =

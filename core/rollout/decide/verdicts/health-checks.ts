@@ -11,10 +11,14 @@ import { type Rollout, verdictOf } from '../../state/rollout.ts';
 /** For this many seconds after a host has gone, the group's activities are read to learn why it went. */
 const CAUSE_LOOKUP_SECONDS = 600;
 
-/** The hosts that recently left service without a known failure. Empty unless a new host is among them. */
+/**
+ * The hosts that recently left service without a known failure. Empty if no new host is among them, or if the rollout
+ * has a "verdict", the decision to stop going forward.
+ */
 export function lostOf(rollout: Rollout, now: number): Host[] {
   const lost = Object.values(rollout.hosts).filter((host) => {
     const { failure, times } = host;
+    // `times.served` is when the host entered service.
     const hasLeftService = times.served !== undefined && hasLeft(host);
     return hasLeftService && !failure && secondsBetween(times.gone ?? now, now) < CAUSE_LOOKUP_SECONDS;
   });

@@ -1,6 +1,6 @@
 // Reasons to stop a refresh that have nothing to do with the new hosts: a person cancels it, an AWS call keeps failing,
 // or a group is deleted. A rollout has a "verdict" once it has decided to stop, and is `returning` while it replaces
-// the new hosts with old ones.
+// the new hosts with old ones. It is `stopping` before that, and `closing` while it undoes its temporary changes.
 
 import { formatDuration } from '../../../config/duration.ts';
 import { ifKnown } from '../../../model/read.ts';
@@ -21,6 +21,7 @@ export const obeyCancel: Rule = ({ snapshot, rollout }) => {
   const request = ifKnown(snapshot.cancel);
   if (!request || verdictOf(rollout)) return [];
   const { message } = cancelledBy(request).cause;
+  // `ordered` is the cause code for a rollback that a person asked for.
   return [request.rollback ? rollBack('ordered', message) : cancel(message)];
 };
 
@@ -32,6 +33,7 @@ export const watchFailingCalls: Rule = (context) => {
   const { phase, troubles: failingCalls } = context.rollout;
   if (phase.is === 'stopping' || phase.is === 'closing' || failingCalls.length === 0) return [];
   // A launch setting or instance refresh that Auto Scaling calls invalid will stay so, and gets a shorter limit.
+  // `point-forward` is the call that sets the group to launch the new version.
   const isRejection = (failingCall: FailingCall): boolean =>
     failingCall.kind === 'invalid' &&
     ['point-forward', 'start-refresh'].includes(actionOf(failingCall) ?? '') &&
@@ -83,6 +85,7 @@ export const watchGroups: Rule = (context) => {
     if (!verdictOf(rollout)) return [cancel(`${name} was deleted during the refresh.`), wakeIn(1)];
     const hosts = Object.values(rollout.hosts).filter(({ group, state }) => group === name && state.is !== 'gone');
     return [
+      // Nothing can be restored in it, so its launch setting is `left` alone, and its temporary changes are dropped.
       setGroup(progress, { deleted: true, launch: { is: 'left' } }),
       setRollout({ undo: rollout.undo.filter(({ group }) => group !== name) }),
       ...hosts.map((host) => setHost(withLifecycleState(host, 'Terminated', now))),

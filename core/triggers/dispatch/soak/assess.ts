@@ -1,4 +1,6 @@
-// Judges a fleet's health from one reading of its hosts, services and alarms. Times are epoch milliseconds.
+// Judges a fleet's health from one reading of its hosts, services and alarms. This is done between refreshes, to prove
+// an AMI or to time its "soak": the period for which the fleet must stay healthy before later fleets take it. Times are
+// epoch milliseconds.
 import type { EcsTask } from '../../../aws/tasks.ts';
 import { abridgedList } from '../../../config/wording.ts';
 import type { Fleet } from '../../../model/fleet.ts';
@@ -142,6 +144,7 @@ function isWorking({ cluster, rollout }: Fleet, before: Watch, reading: HealthRe
     const provesHosts = runsHere && (!isDaemon || hasOnlyDaemons);
     return { provesHosts, isFailing: isFailing && !rollout.trial.except?.includes(name) };
   });
+  // A standalone task that exited with 0 is work too, unless fleet-refresh started it itself (`isStep`).
   const hasJobSucceeded = tasks.some(({ service, isStep, succeeded }) => service === undefined && !isStep && succeeded);
   const hasWork =
     states.some(({ provesHosts }) => provesHosts) || (hasJobSucceeded && wanted.every(({ isDaemon }) => isDaemon));

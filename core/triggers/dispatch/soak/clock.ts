@@ -1,10 +1,12 @@
-// Applies a health assessment to the ledger. A soak is time spent healthy, so a failure restarts it. An unproven AMI
-// earns its proof once the fleet's workload has run well for long enough.
+// Applies a health check's result to the fleet's ledger, its stored list of AMIs, whose `watch` is what one check
+// leaves for the next. The soak is the time for which the fleet must stay healthy before later fleets take its AMI, so
+// a failure restarts it. An unproven AMI earns its proof, the entry that it is proven, once the fleet's workload has
+// run well for long enough.
 import { type ImageProof, type Ledger, SERVICE } from '../../../workflow/documents/ledger.ts';
 import { withProof } from '../../../workflow/ledger/facts.ts';
 import type { Health, SoakAssessment } from './assess.ts';
 
-/** How long the workload must run well to prove an AMI. This is the default bake time of a refresh. */
+/** How long the workload must run well to prove an AMI. A refresh watches its new hosts for as long, by default. */
 const PROVING_MS = 15 * 60_000;
 
 export function withAssessment(ledger: Ledger, { health, watch }: SoakAssessment, now: number): Ledger {

@@ -1,4 +1,5 @@
-// Whether a fleet's services crash clearly more often than they did before it took its AMI.
+// Whether a fleet's services crash clearly more often than they did before it took its AMI. That fails its "soak", the
+// time for which it must stay healthy before later fleets take the AMI.
 import type { EcsTask } from '../../../aws/tasks.ts';
 import { chanceOfAtLeast } from '../../../rollout/analysis/services/compare.ts';
 import type { CrashRate, Watch } from '../../../workflow/documents/ledger.ts';
@@ -54,7 +55,7 @@ export function measureCrashRates(tasks: EcsTask[], now: number): Record<string,
 
 /**
  * The task definition revisions that are known to work: those that ran when the fleet took the AMI (`since`), and later
- * ones that have run for an hour without a crash.
+ * ones that have run for an hour without a crash. The `Watch` is what the last health check stored.
  */
 export function goodRevisionsOf({ since, goodRevisions = [] }: Watch, tasks: EcsTask[], now: number): string[] {
   const crashing = new Set(tasks.flatMap(({ crashed, revision }) => (crashed ? revision : [])));

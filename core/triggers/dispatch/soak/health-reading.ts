@@ -1,4 +1,5 @@
-// Reads the health of a fleet that is soaking or unproven: its hosts, its services and its alarms.
+// Reads the health of a fleet between refreshes: its hosts, its services and its alarms. That is needed while its AMI
+// is unproven, and during the "soak", the time for which it must stay healthy before later fleets take the AMI.
 import { findFiringSince } from '../../../aws/alarm-history.ts';
 import { readAlarms } from '../../../aws/alarms.ts';
 import { forEachCall } from '../../../aws/batches.ts';

@@ -1,6 +1,7 @@
-// Checks the health of fleets whose proof another fleet or environment is waiting for. Other fleets cost no calls.
-// A proof is the ledger's entry that the fleet's workload has run well on an AMI. The soak is the time for which the
-// fleet must then stay healthy. The ledger's `watch` holds what one health check leaves for the next.
+// Checks the health of fleets whose proof another fleet or environment is waiting for. Other fleets cost no calls. Each
+// fleet has a stored ledger of AMIs, and a proof is its entry that the fleet's workload has run well on one. The soak
+// is the time for which the fleet must then stay healthy. The ledger's `watch` holds what one health check leaves for
+// the next.
 import { writeParameter } from '../../../aws/parameters.ts';
 import { messageOf } from '../../../model/errors.ts';
 import type { Fleet } from '../../../model/fleet.ts';
@@ -21,7 +22,7 @@ import { type HealthReading, readHealth } from './health-reading.ts';
 
 /**
  * The AMI whose health must be checked in this fleet, if any. `all` is every fleet of the stack, of which the snapshot
- * may hold only some.
+ * (what was just read from AWS and the table) may hold only some.
  */
 export function imageToWatch(
   snapshot: StackSnapshot,
@@ -32,11 +33,11 @@ export function imageToWatch(
   const [imageId, otherImageId] = runningImages(fleetSnapshot);
   if (!imageId || snapshot.locks[fleet.name]?.rolling || groups.every(({ desired }) => desired === 0)) return undefined;
 
-  const followers = all.filter(({ after }) => after.some((rule) => rule.fleet === fleet.name));
+  const laterFleets = all.filter(({ after }) => after.some((rule) => rule.fleet === fleet.name));
   const proof = proofOf(ledger, snapshot.bans, imageId);
   if (!proof) {
     // `awaitedFor` is set if a later environment waits for this fleet, and says for how many seconds it may wait.
-    const isProofNeeded = fleet.publish !== undefined || fleet.awaitedFor !== undefined || followers.length > 0;
+    const isProofNeeded = fleet.publish !== undefined || fleet.awaitedFor !== undefined || laterFleets.length > 0;
     // A refresh that did not succeed can still leave every host on its AMI, which nobody chose to keep.
     const { outcome } = ledger.attempts.findLast((attempt) => attempt.imageId === imageId) ?? {};
     const wasLeftBehind = outcome === 'cancelled' || outcome === 'rolled-back' || outcome === 'failed';
@@ -51,9 +52,9 @@ export function imageToWatch(
   // A `found` proof, of an AMI that the fleet got without a refresh, does not count in other environments.
   const isAwaitedElsewhere =
     proof.source !== 'found' && snapshot.now < proof.soakingSince + (fleet.awaitedFor ?? 0) * 1000;
-  const isAwaitedHere = followers.some(({ name }) => {
-    const follower = snapshot.fleets.get(name);
-    return follower !== undefined && isWaitingFor(snapshot, follower, imageId);
+  const isAwaitedHere = laterFleets.some(({ name }) => {
+    const laterFleet = snapshot.fleets.get(name);
+    return laterFleet !== undefined && isWaitingFor(snapshot, laterFleet, imageId);
   });
   // A proof has a `hold` after a failed or inconclusive health check, and only a later check can lift it.
   return proof.hold || isAwaitedElsewhere || isAwaitedHere ? imageId : undefined;
@@ -81,7 +82,8 @@ export async function watchFleet(
   const isNewlyProven = !proof && proofOf(withAssessment(ledger, assessment, now), {}, imageId);
   if (isNewlyProven && fleet.publish) await writeParameter(service.aws, fleet.publish, imageId, { overwrite: true });
 
-  // Drop this result if a refresh has started a new watch meanwhile, or another dispatcher has stored a later check.
+  // Drop this result if a refresh has started a new watch meanwhile, or a concurrent invocation has stored a later
+  // check.
   const isOvertaken = ({ watch }: Ledger): boolean =>
     watch?.since !== ledger.watch?.since || (watch?.lookedAt ?? 0) > now;
   return changeLedger(service, fleet.name, (stored) =>
