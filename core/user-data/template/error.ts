@@ -51,7 +51,8 @@ export function unknownVariableError(
 function sequenceError(source: TemplateSource, failure: SequenceFailure, names: readonly string[]): TemplateError {
   const { opener, at = opener } = failure;
   const sequence = sequenceAt(source.text, opener);
-  // In ${#list[@]} or ${path//a/b} a comment hides the brace, and the parser only stumbles lines later.
+  // Terraform reads the `#` or `//` in shell code such as ${#list[@]} or ${path//a/b} as the start of a comment. It
+  // then misses the closing brace and fails lines later, so the error points at the start of the sequence instead.
   const overran = at >= source.text.length || (sequence.endsWith('}') && at >= opener + sequence.length);
   const reason = `${failure.reason}${escapeAdvice(sequence)} ${available(names)}`;
   return new TemplateError(source, overran && /#|\/\/|\{$/.test(sequence) ? opener : at, reason);

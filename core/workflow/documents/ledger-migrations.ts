@@ -1,4 +1,5 @@
 // Converts a fleet's ledger, its stored list of what is known about each AMI, from the format of earlier releases.
+// An attempt is the result of the latest refresh to one AMI, with the launch template `versions` if it named any.
 // Format 1 kept only attempts, and worked out from them whether an AMI was proven or quarantined. Format 2 stores each
 // such fact, with the fleet's proven AMIs as `proofs`.
 import type { CauseCode } from '../../model/record.ts';
@@ -19,6 +20,7 @@ function toFormat2({ attempts, refusal }: LedgerV1): Ledger {
   return {
     attempts: attempts.map(({ provenAt: _, quarantine: __, ...attempt }) => attempt),
     proofs: imageIds.flatMap((imageId) => proofOf(attempts, imageId) ?? []),
+    // Format 1 had no list of the AMIs that were taken back without being blamed for a failure.
     withdrawals: [],
     quarantines: attempts.flatMap((attempt, index) => quarantineOf(attempt, attempts.slice(index + 1)) ?? []),
     refusal,
@@ -31,17 +33,20 @@ function proofOf(attempts: AttemptV1[], imageId: string): ImageProof | undefined
     (attempt) => attempt.imageId === imageId && (attempt.provenAt !== undefined || attempt.outcome !== 'unchanged'),
   )?.provenAt;
   if (at === undefined) return undefined;
+  // The soak, the time for which this fleet must stay healthy before later fleets take the AMI, starts with the proof.
   return { imageId, source: 'refresh', at, soakingSince: at, by: SERVICE, reason: 'a refresh proved it' };
 }
 
 /**
  * The scope says what is barred: the AMI with any settings (`image`), the AMI with these settings (`change`), or only
- * the `settings`, because the fleet has run that AMI well. The code `ordered` means that a person rolled it back.
+ * the `settings`, because the fleet has run that AMI well. The settings are the launch template versions and
+ * the user data. The code `ordered` means that a person rolled it back.
  */
 function quarantineOf(attempt: AttemptV1, later: AttemptV1[]): Quarantine | undefined {
   const { imageId, versions, endedAt: at, quarantine } = attempt;
   const hasRunWell = later.some((other) => other.imageId === imageId && other.outcome === 'succeeded');
   if (quarantine) {
+    // `keptImage` means that the fleet already ran this AMI, so the failure says nothing against it.
     const isImageCleared = hasRunWell || attempt.keptImage || attempt.provenAt !== undefined;
     const scope = isImageCleared ? 'settings' : 'change';
     return { imageId, versions, ...quarantine, scope, at, by: SERVICE, reason: quarantine.code };

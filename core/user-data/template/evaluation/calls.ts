@@ -1,6 +1,6 @@
-// Evaluates function calls in a Terraform template, including `try` and `can`. An unknown value stands for an
-// expression that failed where the failure may yet be ignored, as inside `context.attempt`. Each such failure raises
-// `context.failureCount`.
+// Evaluates function calls in a Terraform template, including `try` and `can`. Those two may ignore a failure, so they
+// evaluate their arguments inside `context.attempt`. There, an expression that fails does not throw: it adds one to
+// `context.failureCount` and gives an `Unknown`, a placeholder that has only a type, so that evaluation can go on.
 import { fail, TemplateFailure } from '../failure.ts';
 import { findFunctionProblem, functionNamed, shortName } from '../functions/index.ts';
 import type { Expression, FunctionCall } from '../syntax/ast.ts';
