@@ -82,6 +82,8 @@ export interface ClusterService {
   requires: string[];
   /** Expressions that a host must meet to take its tasks. */
   constraints?: string[];
+  /** The revision from which it starts tasks now. During a deploy, tasks of earlier ones still run. */
+  revision?: string;
   /** The service's latest event, which is quoted when its tasks do not move. */
   event?: string;
 }

@@ -41,6 +41,10 @@ export function endsForAReason(facts: Facts): void {
     ...draw.hazards.map(({ name }) => (HAZARDS[name] as Hazard).excuses),
     deed && (MEDDLING[deed.name] as Meddling).excuses,
     isStopped && /^cancelled/,
+    // A try that follows a failed rollback may find no old host, and so no sign that the service crashes anyway.
+    facts.has('a flaky service') &&
+      records.some(({ outcome }) => outcome === 'failed') &&
+      /^rolled-back: tasks-failing/,
     excuseOfOutage(facts),
     !draw.assume.hookHoldsRefresh && /^rolled-back: gate-bypassed/,
     requiresTrial && mayFindNoTask && /^rolled-back: untried/,

@@ -134,6 +134,7 @@ export function toService(service: EcsService, kinds: ServiceRevision[]): Cluste
     isDaemon: service.isDaemon,
     desired,
     running,
+    revision: service.revision,
     // True if ECS starts a task's replacement before it stops the task.
     keepsTasks: minimumHealthyPercent >= 100,
     targetGroups,

@@ -12,7 +12,8 @@ import { type Host, isInService } from '../state/host.ts';
 import { type Evidence, newHostsOf, type Rollout } from '../state/rollout.ts';
 import { secondsHealthy } from './passing.ts';
 import { mustBeProven, withinUsualLife } from './services/proof.ts';
-import { isWorkingNewHost, type ServiceStatistics, statisticsOf } from './services/statistics.ts';
+import { isWorkingNewHost, longestHealthy, type ServiceStatistics, statisticsOf } from './services/statistics.ts';
+import { hasStuckDeploy } from './services/uncompared.ts';
 
 export const bakeSecondsOf = ({ bakeTime }: RolloutConfig): number => bakeTime ?? DEFAULT_BAKE_SECONDS;
 
@@ -32,17 +33,21 @@ const secondsToLast = (config: RolloutConfig): number => Math.min(bakeSecondsOf(
 /**
  * Time alone shows nothing. A deploy, a scale-in or a Spot reclaim replaces what the bake was watching, and a fault
  * that comes at a certain age then stays hidden. So the bake goes on until a host and a task of each service have
- * lasted, but for no longer than that takes: some services are deployed too often for any task to grow old.
+ * lasted. Some services are deployed too often for any task to grow old, so it waits only for those that have started
+ * within that same time after the bake should have ended.
  */
 export function isBakeExtended(context: Context): boolean {
   const { rollout, config, now } = context;
   const overdueSeconds = Math.min(-bakeSecondsLeft(context), ageOf(context, rollout.clock.bakingAt ?? now));
-  if (overdueSeconds >= secondsToLast(config)) return false;
+  const startedInTime = (ageSeconds = 0): boolean => overdueSeconds - ageSeconds < secondsToLast(config);
   const awaitsTask = (service: ServiceStatistics): boolean =>
-    mustBeProven(context, service) && service.record.hasPassed && !hasTaskLasted(context, service);
-  const awaitsHost =
-    context.hosts.some((host) => isWorkingNewHost(host) && isInService(host)) && !hasHostLasted(context);
-  return awaitsHost || statisticsOf(context).some(awaitsTask);
+    mustBeProven(context, service) &&
+    service.record.hasPassed &&
+    !hasTaskLasted(context, service) &&
+    startedInTime(longestHealthy(context, service.launched, isWorkingNewHost)?.seconds);
+  const mayYetLast = (host: Host): boolean =>
+    isWorkingNewHost(host) && isInService(host) && startedInTime(secondsHealthy(context, host));
+  return (context.hosts.some(mayYetLast) && !hasHostLasted(context)) || statisticsOf(context).some(awaitsTask);
 }
 
 function hasTaskLasted({ config }: Context, service: ServiceStatistics): boolean {
@@ -65,8 +70,8 @@ function hasHostLasted(context: Context): boolean {
 
 /**
  * The evidence as the bake leaves it. The change is unproven if no host has lasted, or a service has not, as when it
- * was scaled to zero early on. It is also unproven if a service has only ever run on new hosts and has not passed
- * there, since nothing says that the old version would do no better.
+ * was scaled to zero early on. It is also unproven if a service, or its present revision, has only ever run on new
+ * hosts and has not passed there, since nothing says that the old version would do no better.
  */
 export function evidenceAfterBake(context: Context): Evidence {
   const { rollout, config } = context;
@@ -77,6 +82,7 @@ export function evidenceAfterBake(context: Context): Evidence {
     // `healthySeconds` carries over from one deploy to the next, so a service that is deployed often can last too.
     const hasLasted = hasTaskLasted(context, each) || record.healthySeconds >= seconds;
     if (!hasLasted && (service?.desired === 0 || mustBeProven(context, each))) return { ...record, hasPassed: false };
+    if (mustBeProven(context, each) && hasStuckDeploy(context, each)) return { ...record, hasPassed: false };
     // `mostOnNew` is the most tasks that it has had on new hosts, and `old.seconds` its running time on old ones.
     const ranOnlyOnNewHosts = record.mostOnNew > 0 && record.old.seconds === 0 && record.old.crashes.length === 0;
     return ranOnlyOnNewHosts && service?.desired && !record.hasPassed ? { ...record, mustPass: true } : record;

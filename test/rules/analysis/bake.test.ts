@@ -4,6 +4,7 @@ import {
   ago,
   changed,
   contextFor,
+  crash,
   failedInService,
   type Given,
   gone,
@@ -15,6 +16,7 @@ import {
   record,
   service,
   serving,
+  task,
 } from '../kit/index.ts';
 
 const ranAt = (name: string, seconds: number, mustPass = true) => record(name, { firstRanAt: ago(seconds), mustPass });
@@ -91,6 +93,13 @@ describe('the bake has watched a host', () => {
 });
 
 const flaky = { old: { crashes: [['api:1', 60]], seconds: 36_000 } };
+const deploying = (crashes: number, more = {}): Given => ({
+  services: [service('api', { revision: 'api:2' })],
+  evidence: {
+    services: [lasted(900, { timedTask: { id: 't', revision: 'api:1' }, ...more })],
+    crashes: Array.from({ length: crashes }, (_, n) => crash('n1', n, { revision: 'api:2' })),
+  },
+});
 const OVER = changed(BASE, { hosts: { n1: provenAt(1000) }, services: [service()], ...services(lasted(899)) });
 
 describe("the bake leaves a service's pass", () => {
@@ -101,6 +110,19 @@ describe("the bake leaves a service's pass", () => {
     ['standing if the service has been deleted', { services: [] }, true],
     ['standing if the trial leaves the service out', { config: { trial: { except: ['api'] } } }, true],
     ['taken back if no task has lasted', {}, false],
+    ['taken back if its latest revision keeps crashing', deploying(3), false],
+    ['standing if that has crashed only twice', deploying(2), true],
+    [
+      'standing if that deploy has been undone',
+      { ...deploying(3), services: [service('api', { revision: 'api:3' })] },
+      true,
+    ],
+    [
+      'standing if that crashes on old hosts too',
+      deploying(3, { old: { crashes: [['api:2', 1]], seconds: 36_000 } }),
+      true,
+    ],
+    ['standing if that has since run well', deploying(3, { timedTask: { id: 't', revision: 'api:2' } }), true],
     ['taken back if it was scaled to zero early', { services: [service('api', { desired: 0 })] }, false],
   ])('%s', (_, given, hasPassed) =>
     expect(evidenceAfterBake(contextFor(changed(OVER, given))).services).toMatchObject([{ hasPassed }]),
@@ -109,6 +131,7 @@ describe("the bake leaves a service's pass", () => {
 
 describe('a bake whose time is up', () => {
   const longAgo = services(lasted(899, { firstRanAt: ago(5000) }));
+  const aged = (seconds: number) => ({ hosts: { n1: { tasks: [task('api', seconds)] } } });
   const noServices = { ...services(), services: [] };
   it.each<[string, Given, boolean]>([
     ['goes on until a task of each service has lasted', {}, true],
@@ -116,7 +139,9 @@ describe('a bake whose time is up', () => {
     ['does not wait for a service that is scaled to zero', { services: [service('api', { desired: 0 })] }, false],
     ['does not wait for a service that was never tried', services(lasted(0, { hasPassed: false })), false],
     ['goes on after a long rollout too', { ...longAgo, clock: { bakingAt: ago(899) } }, true],
-    ['goes on for 15 minutes at most', { ...longAgo, clock: { bakingAt: ago(900) } }, false],
+    ['waits 15 minutes at most for a task to start', { ...longAgo, clock: { bakingAt: ago(900) } }, false],
+    ['lets a task finish that started within them', { ...longAgo, ...aged(101), clock: { bakingAt: ago(1000) } }, true],
+    ['does not wait for one that started later', { ...longAgo, ...aged(100), clock: { bakingAt: ago(1000) } }, false],
     ['counts those 15 minutes from when its time was up', { clock: { bakingAt: ago(950) } }, true],
     ['goes on until a host has lasted', { ...noServices, hosts: { n1: provenAt(899) } }, true],
     ['ends once a host has', noServices, false],

@@ -95,10 +95,15 @@ function mayRepeat(context: Context, { at, lived }: Crash, mostSeconds: number):
   return ageOf(context, at) < Math.min(secondsToOutlive(context.config, lived), mostSeconds) + REPLACED_WITHIN_SECONDS;
 }
 
-/** Whether the service has crashed on new hosts several times, and more often than its rate on old ones explains. */
+/**
+ * Whether the service has crashed on new hosts several times, and more often than its rate on old ones explains. A
+ * revision that has never run well is left out: its crashes have not stopped, ECS has only paused between its tries.
+ */
 function wasRunOfCrashes(context: Context, statistics: ServiceStatistics): boolean {
-  const crashes = crashesOnNewHosts(context, statistics);
   const { record, baseline } = statistics;
+  const hasRunWell = ({ revision }: Crash): boolean =>
+    record.trusted.includes(revision) || revision === record.timedTask?.revision;
+  const crashes = crashesOnNewHosts(context, statistics).filter(hasRunWell);
   return crashes.length >= LEAST_CRASHES && isUnexplained(crashes, record.mostOnNew, baseline, context.now);
 }
 

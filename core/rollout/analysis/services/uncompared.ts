@@ -30,3 +30,17 @@ function isPersistent(crashes: Crash[]): boolean {
   const times = crashes.map(({ at }) => at);
   return times.length >= LEAST_CRASHES && secondsBetween(Math.min(...times), Math.max(...times)) >= PERSISTENT_SECONDS;
 }
+
+/**
+ * Whether the service's present revision keeps crashing on new hosts, while tasks of an earlier one keep it up. That is
+ * no reason to roll back, since a bad deploy looks the same. But the new hosts may be unable to start any task by now.
+ */
+export function hasStuckDeploy({ rollout }: Context, { record, service }: ServiceStatistics): boolean {
+  const present = service?.revision;
+  if (present === record.timedTask?.revision || record.old.crashes.some(([revision]) => revision === present))
+    return false;
+  const crashes = rollout.evidence.crashes.filter(
+    ({ service: name, revision }) => name === record.name && revision === present,
+  );
+  return crashes.length >= LEAST_CRASHES;
+}

@@ -175,6 +175,11 @@ describe('the bake starts again', () => {
       NOW,
     ],
     ['not while they may go on', fleet(serving(runs(5)), {}, crashed(...loop('n1'))), undefined],
+    [
+      'not for a revision that has never run well',
+      fleet(serving(runs(300)), {}, crashed(...burst.map((each) => ({ ...each, revision: 'api:2' })))),
+      undefined,
+    ],
     ['not for two crashes', fleet(serving(runs(300)), {}, crashed(...burst.slice(1))), undefined],
     ['not for as many as the old hosts have', fleet(serving(runs(300)), flaky(600), crashed(...burst)), undefined],
   ])('%s', (_, given, restartedAt) => expect(after(noteServiceProof, given).clock.bakeRestartedAt).toBe(restartedAt));
