@@ -25,6 +25,7 @@ test.each([
   ['is fetched at boot', withUserData('DB_PASSWORD=$(aws ssm get-parameter --name /db)')],
   ['is named by a variable', withUserData('fetch ${db_secret}', { vars: { db_secret: 'arn:aws:secretsmanager:db' } })],
   ['is only a guess', withUserData('TOKEN_ISSUER=shop1', { vars: { db_secret: 'prod/db-credentials' } })],
+  ['is named by its ID', withUserData('DB_SECRET=prod-db-v2', { vars: { db_secret: 'rds!db-1234abcd' } })],
   ['comes from a lookup', withUserData('DB_PASSWORD="${media}"')],
   ['the fleet file accepts', withUserData('DB_PASSWORD=FAKE1hunter2', { ignoreLint: ['secret'] })],
 ])('the layer is built with a secret that %s', (_, scenario) => {

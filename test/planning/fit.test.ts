@@ -128,7 +128,7 @@ it.each<[string, Edit[], string, string]>([
     'user-data-lint',
     'new user data',
   ],
-  ['a secret that the refresh would write', [runs('API_TOKEN=c0rrect-h0rse')], 'user-data-lint', 'ignoreLint'],
+  ['a secret that the refresh would write', [runs('API_TOKEN=c0rrecth0rse')], 'user-data-lint', 'ignoreLint'],
   [
     "another tool's version that keeps the old AMI's disk",
     [
@@ -183,7 +183,7 @@ it.each<[string, Edit[], string, string]>([
   ],
   [
     'a secret that another tool has written',
-    [keepsUserData, theirUserData('API_TOKEN=c0rrect-h0rse', 1, 1, 1, 1)],
+    [keepsUserData, theirUserData('API_TOKEN=c0rrecth0rse', 1, 1, 1, 1)],
     'user-data-lint',
     '(secret)',
   ],

@@ -443,7 +443,7 @@ describe('against the current user data', () => {
   });
 
   test.each([
-    ['secret', 'export DB_PASSWORD=c0rrect-h0rse', 'export API_TOKEN=tr0ub4dor-and-3'],
+    ['secret', 'export DB_PASSWORD=c0rrecth0rse', 'export API_TOKEN=tr0ub4dor-and-3'],
     ['mount-not-persistent', 'mount /dev/xvdf /data', 'mount /dev/xvdf /logs'],
   ])('%s is an error only where the change brings it', (rule, line, other) => {
     const after = (present: string) => lint(host(line), { current: Buffer.from(host('date', present)) });
@@ -470,22 +470,42 @@ describe('against the current user data', () => {
     'echo api_key=PLACEHOLDER > /etc/a.conf',
     'echo "Fetching secret: prod-db-2"',
     '# Bearer tokens are fetched later',
+    'cat > /a.py <<END\ntoken = response.text\npassword = args.password\nconnect(password=db_password)\nEND',
+    `jq '.password = env.DB_PASSWORD' /etc/a.json`,
+    'DB_SECRET=prod-db-v2',
+    `DB_SECRET='rds!db-8f3a9c1d-7e5b-4c2a-9d1e-0a1b2c3d4e5f'`,
+    'echo "imagePullSecret: regcred1" > /etc/a.yaml',
+    'docker build --secret id=npm,src=/x .',
+    'echo api_key=__api_key__ > /etc/a.conf',
+    'echo "api_key: <your-api-key>" > /etc/a.yaml',
+    'docker login -u ci -p REPLACE_ME_1 example.com',
+    'git clone https://deploy:__password__@example.com/app.git',
+    `mysql -e "CREATE USER app IDENTIFIED BY '$DB_PW'"`,
     'mount -t hugetlbfs nodev /mnt/huge',
     'mount -t tracefs nodev /sys/kernel/tracing',
     'mount -t efs fs-1:/ /mnt/seed; umount /mnt/seed/',
     'mount /dev/xvdf /mnt/seed; umount /dev/xvdf',
+    'mount /dev/xvdf /data; echo -e "/dev/xvdf\\t/data\\txfs\\tdefaults 0 0" >> /etc/fstab',
+    'mount /dev/xvdf /data; printf "%s\\t%s\\txfs\\tdefaults 0 0\\n" /dev/xvdf /data >> /etc/fstab',
+    'mount /dev/xvdf /data; printf "%b\\n" "/dev/xvdf\\t/data\\txfs\\tdefaults 0 0" >> /etc/fstab',
+    `mount /dev/xvdf /data; sed -i '$a /dev/xvdf\\t/data\\txfs\\tdefaults 0 0' /etc/fstab`,
   ])('adding %j is no error', (line) => expect(errorsAdded(line)).toEqual([]));
 
   const [KEY, OTHER_KEY] = ['Q2', 'R3'].map((pair) => `AKIA${pair.repeat(8)}`);
   test.each([
     `DB_PASSWORD='pa$sword1'`,
     'JWT_SECRET=8f3a9c1d7e5b',
-    'DB_PASS=correct-horse',
+    'DB_PASS=Summer2024!',
+    `AWS_SECRET_ACCESS_KEY=${'wJalr/XUtn'.repeat(4)}`,
     `TOKEN_HEADER="token ghp_${'a1'.repeat(18)}"`,
     `echo ${KEY}`,
     'git clone https://deploy:s3cr3tvalue@example.com/app.git',
     'docker login -u ci -p s3cr3tvalue example.com',
   ])('adding %j is an error', (line) => expect(errorsAdded(line)).toEqual(['error secret 3']));
+
+  test('a password that could be the name of a secret is a warning', () => {
+    expect(lint(host('DB_PASS=correct-horse'), { current: Buffer.from(host()) })).toEqual(['warning secret 3']);
+  });
 
   test('a second key of the same format is new, and one that replaces the first is not', () => {
     expect(errorsAdded(`ID=${OTHER_KEY}\nID=${KEY}`, `ID=${KEY}`)).toEqual(['error secret 3']);
@@ -495,7 +515,7 @@ describe('against the current user data', () => {
 
   test('a new value of a secret that is there already is only a warning', () => {
     const current = Buffer.from(host('export DB_PASSWORD=MASKED'));
-    expect(lint(host('export DB_PASSWORD=c0rrect-h0rse'), { current })).toEqual(['warning secret 3']);
+    expect(lint(host('export DB_PASSWORD=c0rrecth0rse'), { current })).toEqual(['warning secret 3']);
   });
 
   test('a signal counts only where it runs', () => {

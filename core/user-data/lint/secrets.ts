@@ -8,23 +8,33 @@ import { endsInSecretWord } from '../secrets/names.ts';
 import { locator, sourceAt } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 
-/** A value with a variable or a pattern in it, or a placeholder such as CHANGE_ME that a later command replaces. */
-const NOT_LITERAL = /\$[A-Za-z_{(]|\.[*+]|^[A-Z_@]*$/;
-/** Words joined as in `prod/db-credentials`. Under a name such as DB_SECRET, that is usually a secret's ID. */
-const LOOKS_LIKE_ID = /^[A-Za-z]+(?:[-_/][A-Za-z]+)+$/;
-/** The argument that says which secret to fetch from Secrets Manager or Parameter Store. */
-const SECRET_ID_ARGUMENT = /(?:(?:secret-?id|--names?| -Name)[ =]{1,4}|\bName=)(\S{1,300})/gi;
+/** A value with a variable or a pattern in it. */
+const NOT_LITERAL = /\$[A-Za-z_{(]|\.[*+]/;
+/** A value that is filled in later. It starts with a symbol, as `__key__` and `$KEY` do, or is like CHANGE_ME_1. */
+const PLACEHOLDER = /^(?:$|[^A-Za-z\d]|[A-Z][A-Z_@]*\d*$)/;
+/** A setting that holds the secret half of an AWS access key, which may have no digits at all. */
+const AWS_SECRET_KEY = /secret_?access_?key\W+[A-Za-z\d/+]{40}$/i;
 
 const literalOf = (text: string, { start, end }: Secret): string => text.slice(start, end);
 const lineBefore = (text: string, at: number): string =>
   /[^\n]*$/.exec(text.slice(Math.max(0, at - 80), at))?.[0] ?? '';
 
-/** `ids` are the words in the user data's arguments that say which secret to fetch. */
-function isCertain(text: string, secret: Secret, ids: Set<string>): boolean {
+/**
+ * True if the value starts with a long word that has digits or symbols in two places, as `s3cr3tvalue` and
+ * `Summer2024!` do. Code, and the name of a secret, start with a plain word: `args.password`, `regcred1`, `prod-db-v2`.
+ */
+function looksLikePassword(value: string): boolean {
+  const [firstWord = ''] = /^[A-Za-z\d!@#$%^+?~]{8,}/.exec(value) ?? [];
+  return (firstWord.match(/\d+|[^A-Za-z\d]+/g) ?? []).length >= 2;
+}
+
+/** A false refusal blocks a patch, so a value that may be code, a name or a placeholder is not certain. */
+function isCertain(text: string, secret: Secret): boolean {
   const { kind, at, start } = secret;
   const value = literalOf(text, secret);
   const introduction = text.slice(at, start);
-  if (introduction === '') return true;
+  if (introduction === '' || AWS_SECRET_KEY.test(introduction + value)) return true;
+  if (PLACEHOLDER.test(value)) return false;
   // The shell expands nothing in single quotes.
   if (NOT_LITERAL.test(introduction.endsWith("'") ? value.replaceAll('$', '') : value)) return false;
   // A known format is certain, except in prose such as "Bearer tokens".
@@ -32,9 +42,7 @@ function isCertain(text: string, secret: Secret, ids: Set<string>): boolean {
   if (findSecrets(value).some((inner) => inner.kind !== NAMED_KIND)) return true;
 
   const [name = ''] = /^[\w.-]+/.exec(introduction) ?? [];
-  const isProse = introduction.startsWith(`${name}: `) && /[a-z] $/i.test(lineBefore(text, at));
-  const isId = ids.has(name) || ids.has(value) || (/secret$/i.test(name) && LOOKS_LIKE_ID.test(value));
-  return endsInSecretWord(name) && !isProse && !isId;
+  return endsInSecretWord(name) && looksLikePassword(value);
 }
 
 /** What tells a secret from others when its value changes: its name, or else the word before it. */
@@ -61,26 +69,20 @@ function addedSecrets(text: string, secrets: Secret[], current: string): Secret[
   });
 }
 
-function secretIdsIn(text: string): Set<string> {
-  return new Set([...text.matchAll(SECRET_ID_ARGUMENT)].flatMap(([, id = '']) => id.match(/[\w./-]+/g) ?? []));
-}
-
 /** The secrets that are sure enough to refuse user data for. */
 export function findCertainSecrets(text: string): Secret[] {
-  const ids = secretIdsIn(text);
-  return findSecrets(text).filter((secret) => secret.isLikely && isCertain(text, secret, ids));
+  return findSecrets(text).filter((secret) => secret.isLikely && isCertain(text, secret));
 }
 
 export function checkSecrets(text: string, current: string | undefined): LintFinding[] {
   const lineAt = locator(sourceAt(text, 1));
   const secrets = findSecrets(text).filter(({ isLikely }) => isLikely);
   const added = new Set(current === undefined ? [] : addedSecrets(text, secrets, current));
-  const ids = secretIdsIn(text);
   return secrets.map((secret) => {
     const message =
       `This looks like ${secret.kind}. Any process on the instance, and anyone who may describe the launch template, ` +
       'can read user data. Fetch it at boot from Secrets Manager or Parameter Store.';
-    const isError = added.has(secret) && isCertain(text, secret, ids);
+    const isError = added.has(secret) && isCertain(text, secret);
     return (isError ? lintError : lintWarning)('secret', lineAt(secret.at), message);
   });
 }

@@ -34,7 +34,7 @@ export function copyDestination(name: string, args: string[]): string | undefine
   return copies || downloads ? operandsOf(args, /^--(?:region|profile|endpoint-url)$/).at(-1) : undefined;
 }
 
-const withLineBreaks = (text: string): string => text.replaceAll('\\n', '\n');
+export const expandEscapes = (text: string): string => text.replaceAll('\\n', '\n').replaceAll('\\t', '\t');
 
 function printfOutput([format = '', ...values]: string[]): string {
   const specifier = /%[-\d.]*[a-z]/g;
@@ -43,7 +43,10 @@ function printfOutput([format = '', ...values]: string[]): string {
   const rounds = perRound === 0 ? 1 : Math.max(1, Math.ceil(values.length / perRound));
   if (rounds * format.length > 65_536) return UNKNOWN_TEXT;
   let next = 0;
-  return withLineBreaks(format.repeat(rounds)).replace(specifier, () => values[next++] ?? '');
+  return expandEscapes(format.repeat(rounds)).replace(specifier, (found) => {
+    const value = values[next++] ?? '';
+    return found.endsWith('b') ? expandEscapes(value) : value;
+  });
 }
 
 export function outputOf(name: string, args: string[]): string {
@@ -51,5 +54,5 @@ export function outputOf(name: string, args: string[]): string {
   if (['', ':', 'true', 'tee'].includes(name)) return '';
   if (name !== 'echo') return UNKNOWN_TEXT;
   // Whether echo reads escapes depends on the shell, so assume that it does.
-  return withLineBreaks(args.filter((arg) => !/^-[neE]+$/.test(arg)).join(' '));
+  return expandEscapes(args.filter((arg) => !/^-[neE]+$/.test(arg)).join(' '));
 }

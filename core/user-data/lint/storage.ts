@@ -5,6 +5,7 @@ import { plainPath } from '../mount-points.ts';
 import { type Boot, type CommandCall, UNKNOWN_TEXT, withoutComments } from './boot.ts';
 import { type LintFinding, lintError, lintWarning } from './finding.ts';
 import { mountMistake } from './settings.ts';
+import { expandEscapes } from './shell-output.ts';
 import { baseName, operandsOf } from './shell-words.ts';
 
 /** Files that can restore a mount at the next boot. */
@@ -55,7 +56,7 @@ function* mountsLostAtReboot({ calls, writes, repeats }: Boot): Generator<{ fold
     ...writes.filter(({ path }) => READ_AT_BOOT.test(path)).map(({ source }) => withoutComments(source.text)),
     ...calls
       .filter(({ name, args }) => name === 'sed' && args.includes('/etc/fstab'))
-      .map(({ args }) => args.join(' ')),
+      .map(({ args }) => expandEscapes(args.join(' '))),
   ];
   const words = new Set(kept.flatMap(pathsIn));
   // An fstab line, or its mount point, that only the instance knows may be for any of the mounts.
