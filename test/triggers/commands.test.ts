@@ -47,6 +47,9 @@ test.each([
   ['reject shop not today', { action: 'reject', fleet: 'shop', reason: 'not today' }],
   ['pause all for the sale', { action: 'pause', reason: 'for the sale' }],
   ['pause shop for 2h sale', { action: 'pause', fleet: 'shop', until: '2026-03-02T11:00:00.000Z', reason: 'sale' }],
+  ['pause shop 1h30m', { action: 'pause', fleet: 'shop', until: '2026-03-02T10:30:00.000Z' }],
+  ['rollback shop 500 errors in shop', { action: 'rollback', fleet: 'shop', reason: '500 errors in shop' }],
+  ['cancel shop because docker --gpus fails', { action: 'cancel', fleet: 'shop', reason: 'docker --gpus fails' }],
   ['pause shop 90m', { action: 'pause', fleet: 'shop', until: '2026-03-02T10:30:00.000Z' }],
   ['pause all until 2026-04-01T08:00+02:00', { action: 'pause', until: '2026-04-01T08:00+02:00' }],
 ])('the slash command "%s" is parsed', (text, order) => {
@@ -73,12 +76,26 @@ test.each([
   [`reject shop not \`${NEW_AMI}\``, `Did not understand "${NEW_AMI}"`],
   ['cancel shop rollback', 'Did not understand "rollback"'],
   ['pause shop sale for 2h', 'Did not understand "for 2h"'],
+  ['pause shop 1d 12h', '"12h". Give one duration, such as 1h30m'],
+  ['pause shop for 1h 30 minutes', '"30 minutes". Give one duration'],
+  ['pause shop because release for 2h', '"for 2h". Put options before the reason'],
+  ['rollback shop to version 3', '"version 3". Name the AMI to go back to'],
+  [`rollback shop ${executionName('shop', 'key')}`, 'Name the AMI to go back to'],
+  ['rollback shop because test --dry-run please', '"--dry-run". Put options before the reason'],
+  [`quarantine ${NEW_AMI} because false alarm lift`, '"lift". Put options before the reason'],
   ['resume shop 2h', 'Did not understand "2h"'],
   ['pause shop 2hours', '"2hours" is not a duration'],
   ['pause shop until 2026-04-01T08:00', 'a time with its zone'],
   ['pause shop until 2026-02-30T08:00Z', 'a time with its zone'],
 ])('the slash command "%s" is turned down', (text, message) => {
   expect(() => slash(text)).toThrow(message);
+});
+
+test.each(['pause', 'cancel'])('%s takes the name of a second fleet as a reason only after "because"', (action) => {
+  const fleets = deployment.fleets.flatMap((fleet) => [fleet, { ...fleet, name: 'api' }]);
+  const parseWords = (words: string) => parseSlashCommand(`${action} ${words}`, { ...deployment, fleets }, 0);
+  expect(() => parseWords('shop api')).toThrow('"api". Send one command for each fleet.');
+  expect(parseWords('shop because api is down')).toEqual({ action, fleet: 'shop', reason: 'api is down' });
 });
 
 test.each([

@@ -48,10 +48,19 @@ const OPTION_NAME = 'dry[-_ ]?run|ignore[-_ ]?quarantine|keep[-_]?image|from[-_]
 /** A keyboard may turn two hyphens into a dash. */
 const DASHED = String.raw`(?<!\S)(?:--|[–—])[a-z]\S*`;
 const OPTION = new RegExp(String.raw`\b(?:ami-[0-9a-f]+|${OPTION_NAME})\b|${DASHED}`, 'i');
-const TRAILING_FLAG = new RegExp(`^(?:${OPTION_NAME}|${DASHED})$`, 'i');
+/** A reason may quote another program's option, so in the middle of one only these count. */
+const OWN_DASHED_OPTION = new RegExp(String.raw`(?<!\S)(?:--|[–—])(?:${OPTION_NAME}|force|rollback|lift|to)\b`, 'i');
 /** These are also ordinary words, as in "need to rollback", so they count only where an option would stand. */
 const LEADING_OPTION = /^(?:(?:force|rollback|lift)(?!\S)|(?:--|-[a-z]|ami-)\S*)/i;
-const PAUSE_END = /\b(?:for|until) \d\S*|(?<!\S)(?:\d+[smhd])+(?!\S)/i;
+const PAUSE_END = /\b(?:for|until) \d\S*|(?<!\S)(?:(?:\d+[smhd])+|\d+ ?(?:[mhd]|min|minute|hr|hour|day|week)s?)\b/i;
+/** A launch template version, or a long word with a digit in it, as the ID of a refresh is. */
+const ROLLBACK_TARGET = /\b(?:version|to) v?\d+\b|\bv\d+\b|^\d+$|(?<![\w-])(?=[\w-]*\d)[\w-]{18,}/i;
+
+/** Words in a reason that were probably meant as part of the command, and how to write that command. */
+interface Misplaced {
+  text: string;
+  advice?: string;
+}
 
 export function helpText(slashCommand: string): string {
   const lines = Object.entries(USAGE).map(
@@ -74,12 +83,21 @@ export function parseSlashCommand(text: string, deployment: Deployment, now: num
   if (mayMeanEveryFleet(action) && !isFleet && input.fleet?.toLowerCase() === 'all') input.fleet = undefined;
 
   while (takeOption(input, words, now));
-  const misplaced = optionInReason(input, words);
-  const hasBecause = /^because$/i.test(words[0] ?? '');
-  const unknown = misplaced ?? (NEEDS_BECAUSE.includes(action) && !hasBecause ? words[0] : undefined);
+  const because = words.findIndex((word) => /^because$/i.test(word));
+  const hasBecause = because === 0;
+  const unmarked = because < 0 ? words : words.slice(0, because);
+  const unknown =
+    argumentInReason(input, unmarked, deployment) ??
+    optionInProse(input, words.join(' ')) ??
+    (NEEDS_BECAUSE.includes(action) && unmarked[0] ? { text: unmarked[0] } : undefined);
   if (unknown) {
-    const hint = hasBecause ? '' : ' If it is part of the reason, put "because" before the reason.';
-    throw new InputError(`Did not understand ${quoted(unknown)}.${hint} Use: ${action} ${USAGE[action][0]}`);
+    const sentences = [
+      `Did not understand ${quoted(unknown.text)}.`,
+      unknown.advice,
+      unmarked.length > 0 && 'If it is part of the reason, put "because" before the reason.',
+      `Use: ${action} ${USAGE[action][0]}`,
+    ];
+    throw new InputError(sentences.filter(Boolean).join(' '));
   }
   if (hasBecause) words.shift();
   input.reason = words.join(' ') || undefined;
@@ -104,16 +122,41 @@ function takeOption(input: CommandInput, words: string[], now: number): boolean 
 }
 
 /**
- * The part of a reason that was probably meant as an option, so that ignoring it would do something other than what
- * was asked. After "because" the words are prose, and only a flag at the very end is taken for one.
+ * Checks the words of a reason that no "because" introduces. They may hold nothing that could be an argument, since
+ * the command would run without it and do something other than what was asked.
  */
-function optionInReason({ action, until }: CommandInput, words: string[]): string | undefined {
-  const because = words.findIndex((word) => /^because$/i.test(word));
-  const unmarked = (because < 0 ? words : words.slice(0, because)).join(' ');
-  const mayMeanEnd = (action === 'pause' || action === 'resume') && until === undefined;
-  const patterns = [LEADING_OPTION, OPTION, ...(mayMeanEnd ? [PAUSE_END] : [])];
-  const found = patterns.map((pattern) => pattern.exec(unmarked)?.[0]).find(Boolean);
-  return found ?? TRAILING_FLAG.exec(words.at(-1) ?? '')?.[0];
+function argumentInReason(input: CommandInput, words: string[], { fleets }: Deployment): Misplaced | undefined {
+  const find = (pattern: RegExp): string | undefined => pattern.exec(words.join(' '))?.[0];
+  const otherFleet = words
+    .flatMap((word) => word.match(/[\w-]+/g) ?? [])
+    .find((word) => input.fleet && word !== input.fleet && fleets.some(({ name }) => name === word));
+  const candidates = [
+    { text: find(LEADING_OPTION) ?? find(OPTION) },
+    { text: input.action === 'pause' && find(PAUSE_END), advice: 'Give one duration, such as 1h30m, after the fleet.' },
+    { text: input.action === 'resume' && find(PAUSE_END) },
+    {
+      text: input.action === 'rollback' && find(ROLLBACK_TARGET),
+      advice: 'Name the AMI to go back to, or nothing to undo the last refresh.',
+    },
+    { text: otherFleet, advice: 'Send one command for each fleet.' },
+  ];
+  return candidates.find((candidate): candidate is typeof candidate & Misplaced => Boolean(candidate.text));
+}
+
+/**
+ * Checks the whole reason, also after "because". There the words are prose, so an option counts only if it has its
+ * dashes or ends the command.
+ */
+function optionInProse({ action, until }: CommandInput, reason: string): Misplaced | undefined {
+  const endings = [
+    OPTION_NAME,
+    DASHED,
+    ...FLAGS.filter(({ actions }) => actions.includes(action)).map(({ name }) => name),
+    ...(action === 'pause' && until === undefined ? [String.raw`(?:for|until) \d\S*`] : []),
+  ];
+  const atEnd = new RegExp(String.raw`(?<!\S)(?:${endings.join('|')})$`, 'i');
+  const text = (OWN_DASHED_OPTION.exec(reason) ?? atEnd.exec(reason))?.[0];
+  return text ? { text, advice: 'Put options before the reason, or reword the reason.' } : undefined;
 }
 
 /**
