@@ -36,7 +36,7 @@ async function showDemo(options: Options): Promise<void> {
   const chapters: Chapter[] = [];
   for (const setup of [broken, good]) chapters.push(...(await compare(await run([setup], options), options)));
   if (options.html) writePage(options.html, pageOfSimulation({ chapters }));
-  printLines([tellDemo(chapters.toReversed())]);
+  printLines([tellDemo(chapters.toReversed(), Boolean(options.html))]);
 }
 
 async function showOneRun(options: Options): Promise<void> {

@@ -21,13 +21,13 @@ export interface Story {
   chapters: Chapter[];
 }
 
-export function tellDemo([good, broken]: readonly Chapter[]): string {
+export function tellDemo([good, broken]: readonly Chapter[], hasPage: boolean): string {
   return paragraphs([
     ['A simulated account: 8 ECS hosts under managed scaling run 24 tasks. Nothing here touches AWS.'],
     good ? ['1. A good AMI appears', ...describeChapter(good)] : [],
     broken ? ['2. A broken AMI appears instead: its ECS agent never starts', ...describeChapter(broken)] : [],
     broken ? tableOf(broken) : [],
-    ['See each instance over time: fleet-refresh simulate --html rollout.html'],
+    hasPage ? [] : ['See each instance over time: fleet-refresh simulate --html rollout.html'],
   ]);
 }
 

@@ -18,6 +18,7 @@ describe('simulate', () => {
       /succeeded: 8 hosts replaced.*rolled-back \(never-registered\).*working hosts +8 of 8 +5 of 8/s,
     );
     expect(stdout.split('\n').length).toBeLessThanOrEqual(40);
+    expect(stdout).not.toContain('--html');
     expect(readFileSync(join(folder, 'page.html'), 'utf8').match(/<article>/g)).toHaveLength(4);
   });
 
