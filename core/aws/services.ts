@@ -88,3 +88,14 @@ export function listServiceTasks(aws: Aws, cluster: string, serviceName: string)
   const pages = paginateListTasks({ client: aws.client(ECSClient), pageSize: 100 }, { cluster, serviceName });
   return collect(pages, (page) => page.taskArns);
 }
+
+/**
+ * False if ECS may neither stop one of the service's tasks nor start another, so that it can never move one off a
+ * draining host. ECS rounds the minimum up and the maximum down.
+ * https://docs.aws.amazon.com/AmazonECS/latest/developerguide/container-instance-draining.html
+ */
+export function canBeDrained({ desired, minimumHealthyPercent, maximumPercent }: EcsService): boolean {
+  const mayStop = Math.ceil((desired * minimumHealthyPercent) / 100) < desired;
+  const mayStart = Math.floor((desired * maximumPercent) / 100) > desired;
+  return mayStop || mayStart;
+}

@@ -76,6 +76,8 @@ export interface ClusterService {
    * https://docs.aws.amazon.com/AmazonECS/latest/developerguide/container-instance-draining.html
    */
   keepsTasks: boolean;
+  /** Its deployment limits let ECS neither stop one of its tasks nor start another, so no drain can move one. */
+  isImmovable?: boolean;
   /** The ARNs of the service's target groups. A host with no task of the service cannot be healthy in them. */
   targetGroups: string[];
   /** The attributes that a host must have to run its tasks. */

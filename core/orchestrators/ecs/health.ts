@@ -1,8 +1,9 @@
 // Decides whether an ECS task is healthy, by its containers' health checks and its service's target groups. The rollout
 // counts only healthy tasks as evidence that a new host works.
+
 import { forEachCall } from '../../aws/batches.ts';
 import type { Aws } from '../../aws/connection.ts';
-import { describeServices, type EcsService, readReplicaServices } from '../../aws/services.ts';
+import { canBeDrained, describeServices, type EcsService, readReplicaServices } from '../../aws/services.ts';
 import { readTargetList, type TargetEntry } from '../../aws/targets.ts';
 import { type Definition, readDefinition } from '../../aws/task-definitions.ts';
 import type { EcsTask } from '../../aws/tasks.ts';
@@ -137,6 +138,7 @@ export function toService(service: EcsService, kinds: ServiceRevision[]): Cluste
     revision: service.revision,
     // True if ECS starts a task's replacement before it stops the task.
     keepsTasks: minimumHealthyPercent >= 100,
+    isImmovable: (!service.isDaemon && desired > 0 && !canBeDrained(service)) || undefined,
     targetGroups,
     requires: [...new Set([...capabilities, ...definitions.flatMap(({ requires }) => requires)])],
     constraints: [...constraints, ...(present?.constraints ?? [])],

@@ -1,10 +1,11 @@
 // Checks that a fleet's ECS cluster exists, that its services can move to new hosts, and that neither scale-in
 // protection nor managed scaling will get in the way.
+
 import { forEachCall } from '../../aws/batches.ts';
 import { type CapacityProvider, readCluster } from '../../aws/clusters.ts';
 import type { Aws } from '../../aws/connection.ts';
 import { describeContainerInstances } from '../../aws/container-instances.ts';
-import { type EcsService, listServiceTasks, readReplicaServices } from '../../aws/services.ts';
+import { canBeDrained, type EcsService, listServiceTasks, readReplicaServices } from '../../aws/services.ts';
 import { describeTasks } from '../../aws/tasks.ts';
 import { formatDuration } from '../../config/duration.ts';
 import type { Fleet } from '../../model/fleet.ts';
@@ -79,14 +80,9 @@ async function checkServices(
   return findings.flat();
 }
 
-/**
- * Says why the service can never be drained, if ECS may neither stop one of its tasks nor start another. ECS rounds the
- * minimum up and the maximum down.
- */
-function whyNotDrained({ desired, minimumHealthyPercent, maximumPercent }: EcsService): string | undefined {
-  const mayStop = Math.ceil((desired * minimumHealthyPercent) / 100) < desired;
-  const mayStart = Math.floor((desired * maximumPercent) / 100) > desired;
-  if (mayStop || mayStart) return undefined;
+function whyNotDrained(service: EcsService): string | undefined {
+  if (canBeDrained(service)) return undefined;
+  const { desired, minimumHealthyPercent, maximumPercent } = service;
   return (
     `can never be drained: with ${desired} desired, minimumHealthyPercent ${minimumHealthyPercent} and maximumPercent ` +
     `${maximumPercent}, ECS may neither stop a task nor start one more. ` +

@@ -18,6 +18,7 @@ import { secondsToOutlive } from './outlive.ts';
 import { hasPassed } from './passing.ts';
 import { seesAllWork } from './services/note.ts';
 import { serviceRequirement } from './services/proof.ts';
+import { statisticsOf } from './services/statistics.ts';
 import { lastCrashOfUncomparedLoop } from './services/uncompared.ts';
 
 export type Assessment =
@@ -96,7 +97,16 @@ function requirementOfSurvey(context: Context): Requirement | undefined {
     const unread = group.hosts.find((host) => isCounted(host) && !healthProblemOf(host, observationOf(host)).known);
     if (unread) return { of: 'host-health', host: unread.id };
   }
-  return outliveRequirement(context) ?? serviceRequirement(context);
+  return outliveRequirement(context) ?? serviceRequirement(context) ?? movableRequirement(context);
+}
+
+/**
+ * A service that is scaled in during the refresh can become impossible to drain. Auto Scaling cannot take back a
+ * termination, so an old host with such a task would wait on its hook for 48 hours, and then lose the task.
+ */
+function movableRequirement(context: Context): Requirement | undefined {
+  const stuck = statisticsOf(context).find(({ service, old }) => service?.isImmovable && old.length > 0);
+  return stuck && { of: 'movable', service: stuck.record.name };
 }
 
 /**

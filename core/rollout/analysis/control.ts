@@ -87,9 +87,15 @@ function hostWithFailingTasks(context: Context, failed: FailedCheck): string | u
   const { hosts, evidence } = context.rollout;
   const runsOldVersion = (id: string): boolean => hosts[id] !== undefined && hosts[id].side !== 'new';
   const youngSeconds = 2 * secondsToOutlive(context.config, failed.afterSeconds ?? 0);
+  // A host fails for the first service that shows a loop. Others may have begun to crash on the new hosts with it.
+  const beganOnNewHost = (name: string): boolean =>
+    hosts[evidence.crashes.find(({ service }) => service === name)?.host ?? '']?.side === 'new';
   const crashes = evidence.crashes.filter(
     ({ service, host, at, ranFor }) =>
-      failed.services?.includes(service) && runsOldVersion(host) && at >= failed.at && ranFor < youngSeconds,
+      (failed.services?.includes(service) || beganOnNewHost(service)) &&
+      runsOldVersion(host) &&
+      at >= failed.at &&
+      ranFor < youngSeconds,
   );
   if (crashes.length >= CRASHES_THAT_FAIL) return crashes.at(-1)?.host;
   const stuck = failedServices(context, failed).flatMap((each) =>

@@ -23,6 +23,8 @@ export function describeRequirement(requirement: Requirement): string {
       return `a task of ${requirement.service} to stay healthy on a new instance for ${formatDuration(requirement.seconds)}`;
     case 'no-crash':
       return `tasks of ${requirement.service} to stop crashing`;
+    case 'movable':
+      return `the minimumHealthyPercent and maximumPercent of ${requirement.service} to let ECS move one of its tasks`;
     case 'alarm-data':
       return `data for the alarm ${requirement.alarm}`;
   }
@@ -30,12 +32,16 @@ export function describeRequirement(requirement: Requirement): string {
 
 /** `lastCrash` is ECS's reason for the latest crash of the service that was waited for. */
 export function explainTimeout(waitingFor: Requirement | string, seconds: number, lastCrash?: string): Cause {
-  const isAboutTasks = typeof waitingFor !== 'string' && 'service' in waitingFor;
   const what = typeof waitingFor === 'string' ? waitingFor : describeRequirement(waitingFor);
   return {
-    code: isAboutTasks ? 'tasks-failing' : 'service-error',
+    code: typeof waitingFor === 'string' ? 'service-error' : timeoutCodeOf(waitingFor),
     message: `The refresh waited ${formatDuration(seconds)} for ${what}.${quoteLines(lastCrash, 2)}\n${NO_BLAME}`,
   };
+}
+
+function timeoutCodeOf(requirement: Requirement): Cause['code'] {
+  if (requirement.of === 'movable') return 'drain-timeout';
+  return 'service' in requirement ? 'tasks-failing' : 'service-error';
 }
 
 /** `reason` is CloudWatch's, and unset for an alarm that no longer exists. */

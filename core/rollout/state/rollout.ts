@@ -32,6 +32,8 @@ export type Requirement =
   /** A task of the service must stay healthy on a new host. */
   | { of: 'service'; service: string; seconds: number; secondsLeft: number }
   | { of: 'no-crash'; service: string }
+  /** The service's deployment limits must let ECS move its tasks off the old hosts. */
+  | { of: 'movable'; service: string }
   | { of: 'alarm-data'; alarm: string };
 
 /** The decision to stop going forward, and why. */

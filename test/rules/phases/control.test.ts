@@ -458,3 +458,15 @@ table('a host that the control drained', drainedForControl, [
     { states: { o1: 'trial' }, did: expect.arrayContaining(['suspend web AlarmNotification']) },
   ],
 ]);
+
+const ofDb = (host, seconds) => crash(host, seconds, { service: 'db' });
+const dbCrashes = (...earlier) => ({ evidence: { crashes: [...earlier, ofDb('o1', 30), ofDb('o1', 10)] } });
+
+table(
+  'crashes of another service on an old host',
+  { ...fleet, ...awaiting('tasks', CRASHED), hosts: { o1: old(), n1: gone({ side: 'new' }) } },
+  [
+    ['fail the control if they began on the new hosts', dbCrashes(ofDb('n1', 1200)), fails('o1')],
+    ['do not if they began on an old host', dbCrashes(ofDb('o1', 1300), ofDb('n1', 1200)), unavailable],
+  ],
+);
