@@ -86,7 +86,13 @@ export const COINCIDENCES = {
   'a crash in the hour before': { needs: 'tasks', add: (occasion) => crashes(occasion, { every: 3600, until: 1 }) },
   'a flaky service': {
     needs: 'tasks',
-    add: (occasion) => crashes(occasion, { every: occasion.pick(300, 600, 1200) }),
+    add(occasion) {
+      const { fault } = occasion.draw;
+      const every = occasion.pick(300, 600, 1200);
+      // If the service's tasks never lived to the age at which the AMI breaks them, the AMI would not be broken at all.
+      const masksTheFault = fault?.service === occasion.service && every <= (fault.after ?? 0);
+      crashes(occasion, { every: masksTheFault ? 1200 : every });
+    },
   },
   'an incident on all hosts': {
     needs: 'tasks',
