@@ -18,7 +18,7 @@ export default {
   ],
   // A timeout counts as a kill, so a busy machine must not cause one. Stryker ends an endless loop by its count.
   timeoutMS: 60_000,
-  thresholds: { high: 95, low: 85, break: 85 },
+  thresholds: { high: 95, low: 90, break: 90 },
   incremental: true,
   incrementalFile: 'coverage/mutants.json',
   reporters: ['clear-text', 'progress', 'html'],

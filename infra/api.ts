@@ -2,7 +2,7 @@ import { CfnApi, CfnIntegration, CfnRoute, CfnStage } from 'aws-cdk-lib/aws-apig
 import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
-import { RemovalPolicy } from 'aws-cdk-lib/core';
+import { CfnDeletionPolicy, type CfnResource, RemovalPolicy } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { Place } from '../core/aws/connection.ts';
 import { acknowledge } from './acknowledgements.ts';
@@ -44,6 +44,8 @@ export function createApi(parent: Construct, { webhook, paths, place, logRetenti
     retention: logRetention,
     removalPolicy: RemovalPolicy.DESTROY,
   });
+  // Giving a log group another name replaces it, and CloudFormation would delete the old one with its logs.
+  (logs.node.defaultChild as CfnResource).cfnOptions.updateReplacePolicy = CfnDeletionPolicy.RETAIN;
   new CfnStage(scope, 'Stage', {
     apiId: api.ref,
     stageName: '$default',

@@ -40,3 +40,9 @@ test("the API's access log is under /aws/vendedlogs/", () => {
   const names = propertiesOf(templateOf(everyFeature), 'AWS::Logs::LogGroup').map((logs) => logs.LogGroupName);
   expect(names.filter((name) => !name.startsWith('/aws/lambda/'))).toEqual(['/aws/vendedlogs/fleet-refresh/api']);
 });
+
+test("an upgrade that renames the API's log group keeps the old one", () => {
+  const resources = Object.values(templateOf(everyFeature).Resources);
+  const logs = resources.find(({ Properties }) => Properties?.LogGroupName?.startsWith?.('/aws/vendedlogs/'));
+  expect(logs).toMatchObject({ UpdateReplacePolicy: 'Retain', DeletionPolicy: 'Delete' });
+});
