@@ -108,6 +108,14 @@ export function provesNoBrokenAmi(facts: Facts): void {
 export function publishesAGoodAmi(facts: Facts): void {
   const { draw, flaw, last, sharesCluster } = facts;
   if (flaw || last?.outcome !== 'succeeded' || sharesCluster || (draw.isEmpty && draw.ecs)) return;
+  // A deploy that is still crashing when the bake ends looks the same as hosts that can no longer start a task.
+  const endedAt = facts.secondOf(last.endedAt);
+  const isStillCrashing = (event) =>
+    event.type === 'deploy' &&
+    event.broken &&
+    event.at < endedAt &&
+    endedAt - ROUNDING_SECONDS < event.at + event.seconds;
+  if (facts.trace.before.events.some(isStillCrashing)) return;
   assert.ok(isPublished(facts), 'a good AMI took over the work, and is not published');
 }
 
