@@ -92,7 +92,8 @@ export const FUNCTION_TRANSLATORS: Record<string, ResourceTranslator> = {
     type: 'aws_cloudwatch_log_group',
     file: 'functions',
     attributes: { Ref: 'name', Arn: 'arn' },
-    translate: ({ Properties: logs }) => [
+    // `UpdateReplacePolicy` is read and dropped: Terraform can keep a replaced log group only by never deleting it.
+    translate: ({ Properties: logs, UpdateReplacePolicy: _dropped }) => [
       {
         body: {
           name: logs.LogGroupName,
