@@ -18,12 +18,15 @@ export function lastCrashOfUncomparedLoop(context: Context): Crash | undefined {
   return loops.find(isPersistent)?.at(-1);
 }
 
-/** A revision that has crashed on an old host too is left out: that is a bad deploy, which someone may still undo. */
+/** A revision that crashes on an old host too is a bad deploy, which someone may still undo. */
+function hasCrashedOnOldHosts({ record }: ServiceStatistics, revision: string | undefined): boolean {
+  return record.old.crashes.some(([crashed]) => crashed === revision);
+}
+
 function uncomparedCrashes(context: Context, service: ServiceStatistics): Crash[] {
   // `baseline.seconds` is the service's running time on the old hosts.
   const compared = service.baseline.seconds > 0 ? comparableCrashes(context, service) : [];
-  const crashesOnOldHosts = new Map(service.record.old.crashes);
-  return service.crashes.filter((crash) => !compared.includes(crash) && !crashesOnOldHosts.has(crash.revision));
+  return service.crashes.filter((crash) => !compared.includes(crash) && !hasCrashedOnOldHosts(service, crash.revision));
 }
 
 function isPersistent(crashes: Crash[]): boolean {
@@ -35,10 +38,10 @@ function isPersistent(crashes: Crash[]): boolean {
  * Whether the service's present revision keeps crashing on new hosts, while tasks of an earlier one keep it up. That is
  * no reason to roll back, since a bad deploy looks the same. But the new hosts may be unable to start any task by now.
  */
-export function hasStuckDeploy({ rollout }: Context, { record, service }: ServiceStatistics): boolean {
+export function hasStuckDeploy({ rollout }: Context, statistics: ServiceStatistics): boolean {
+  const { record, service } = statistics;
   const present = service?.revision;
-  if (present === record.timedTask?.revision || record.old.crashes.some(([revision]) => revision === present))
-    return false;
+  if (present === record.timedTask?.revision || hasCrashedOnOldHosts(statistics, present)) return false;
   const crashes = rollout.evidence.crashes.filter(
     ({ service: name, revision }) => name === record.name && revision === present,
   );
