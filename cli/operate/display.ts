@@ -42,7 +42,7 @@ export function createDisplay(commandLine: Session['commandLine'], fleets: strin
   const terminal = process.stderr.isTTY && process.env.TERM !== 'dumb' ? process.stderr : undefined;
   const shown = new Map<string, string>();
   /** Whether `value` differs from what was last shown under `key`. It is then remembered as shown. */
-  const countsAsLastRefresh = (key: string, value: string): boolean => {
+  const isNewToShow = (key: string, value: string): boolean => {
     if (shown.get(key) === value) return false;
     shown.set(key, value);
     return true;
@@ -72,21 +72,19 @@ export function createDisplay(commandLine: Session['commandLine'], fleets: strin
         const isUntouched = host.side === 'old' && host.status === 'serving' && !shown.has(host.id);
         if (fleets.length > 0 && host.failedAt === undefined) return false;
         const settledBeforeWatching = printedAt === undefined && isSettled(host);
-        return countsAsLastRefresh(host.id, host.status) && !isUntouched && !settledBeforeWatching;
+        return isNewToShow(host.id, host.status) && !isUntouched && !settledBeforeWatching;
       })
       .map((host) => ({ host, at: Math.max(timeOf(host) ?? run.updatedAt, printedAt ?? 0) }))
       .sort((a, b) => a.at - b.at);
     const cause = view.phase === 'ended' ? undefined : progress && verdictOf(progress)?.cause;
     return [
-      ...(images && countsAsLastRefresh(`${id} images`, images) ? [`AMI: ${images}`] : []),
+      ...(images && isNewToShow(`${id} images`, images) ? [`AMI: ${images}`] : []),
       ...hosts.map(({ host, at }) => `${clockOf(run, at)}    ${hostLine(host)}`),
-      ...(view.phase !== 'ended' && countsAsLastRefresh(`${id} headline`, headline)
+      ...(view.phase !== 'ended' && isNewToShow(`${id} headline`, headline)
         ? [`${now}  ${paint('bold', headline)}`]
         : []),
-      ...(run.record && fleets.length > 0 && countsAsLastRefresh(`${id} end`, '')
-        ? [`${now}  ${run.record.outcome}`]
-        : []),
-      ...(cause && countsAsLastRefresh(`${id} cause`, cause.code)
+      ...(run.record && fleets.length > 0 && isNewToShow(`${id} end`, '') ? [`${now}  ${run.record.outcome}`] : []),
+      ...(cause && isNewToShow(`${id} cause`, cause.code)
         ? indent(`${cause.code}: ${cause.message}`).map((line) => ' '.repeat(now.length + 2) + line)
         : []),
     ];
@@ -108,7 +106,7 @@ export function createDisplay(commandLine: Session['commandLine'], fleets: strin
       print(lines.map((line) => (width > 0 ? run.fleet.name.padEnd(width) : '') + line));
     },
     noteOnce(line) {
-      if (countsAsLastRefresh(line, 'noted')) print([line]);
+      if (isNewToShow(line, 'noted')) print([line]);
     },
     close() {
       footer = '';
